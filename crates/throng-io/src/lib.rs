@@ -1,0 +1,1 @@
+//! Model, placement and scene files for Throng.

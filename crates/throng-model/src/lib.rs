@@ -1,0 +1,1 @@
+//! Meshes, materials, clips and levels of detail for Throng, as plain data.

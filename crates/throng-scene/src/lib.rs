@@ -1,0 +1,1 @@
+//! Throng's scene values, cells and CPU culler.

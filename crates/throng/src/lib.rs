@@ -1,0 +1,1 @@
+//! Draws millions of copies of real meshes on any wgpu device.
