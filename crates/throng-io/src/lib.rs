@@ -1,1 +1,12 @@
 //! Model, placement and scene files for Throng.
+//!
+//! Every reader treats its input as untrusted: a broken file gives an [`Error`] that names the file and
+//! the cause, and a file past the [`Limits`] is refused before anything large is allocated.
+
+mod error;
+mod files;
+mod limits;
+
+pub use error::{Error, ErrorKind};
+pub use files::{read_file, write_atomically};
+pub use limits::Limits;

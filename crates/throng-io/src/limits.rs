@@ -1,0 +1,51 @@
+//! How much a file may ask for.
+
+use crate::{Error, ErrorKind};
+
+/// The most that one file may ask for. The defaults are well above real use; a file past one is refused
+/// with [`ErrorKind::TooLarge`] before the memory is allocated.
+///
+/// To change one, start from `Limits::default()` and set the field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Bytes in any one file. Default: 2 GiB.
+    pub file_bytes: u64,
+    /// Bytes that a model may unpack to in all: side files, geometry, animation and pixels. Default: 8 GiB.
+    pub decoded_bytes: u64,
+    /// Vertices in a model. Default: 100 million.
+    pub vertices: u64,
+    /// Triangles in a model, counting a mesh once for each use. Default: 100 million.
+    pub triangles: u64,
+    /// Nodes, parts, materials, textures or clips in a model, each. Default: 1 million.
+    pub objects: u64,
+    /// Width or height of a texture, in pixels. Default: 16,384.
+    pub texture_side: u32,
+    /// Depth of a node hierarchy. Default: 1,024.
+    pub nesting: u32,
+    /// Instances or placements in a file. Default: 100 million.
+    pub instances: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            file_bytes: 2 << 30,
+            decoded_bytes: 8 << 30,
+            vertices: 100_000_000,
+            triangles: 100_000_000,
+            objects: 1_000_000,
+            texture_side: 16_384,
+            nesting: 1_024,
+            instances: 100_000_000,
+        }
+    }
+}
+
+/// Refuses `count` of `what` (a plural noun) if that is more than `limit`.
+pub(crate) fn check(what: &str, count: u64, limit: u64) -> Result<(), Error> {
+    if count > limit {
+        return Err(Error::new(ErrorKind::TooLarge, format!("{count} {what}, but the limit is {limit}")));
+    }
+    Ok(())
+}
