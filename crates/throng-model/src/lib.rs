@@ -1,1 +1,34 @@
-//! Meshes, materials, clips and levels of detail for Throng, as plain data.
+//! Meshes, materials, skins and clips as plain data, with levels of detail, ray casts and built-in shapes.
+//!
+//! A [`Model`] is a cheap copy-on-write handle. Nothing here touches a GPU or a file.
+
+mod bounds;
+mod builder;
+mod builtin;
+mod bvh;
+mod clip;
+mod error;
+mod extent;
+mod levels;
+mod material;
+mod mesh;
+mod mips;
+mod model;
+mod pose;
+mod ray;
+mod revision;
+mod texture;
+
+pub use bounds::{Bounds, Sphere};
+pub use builder::ModelBuilder;
+pub use clip::{Channel, Clip, Interpolation, Property};
+pub use error::ModelError;
+pub use levels::{Impostor, Level, LevelOptions, Switch};
+pub use material::Material;
+pub use mesh::{Mesh, MorphTarget, Part, Vertices};
+pub use mips::{Mip, MipKind};
+pub use model::Model;
+pub use pose::{Binding, Node, Palette, Pose, Skeleton, Skin};
+pub use ray::RayHit;
+pub use revision::Revision;
+pub use texture::{Map, Texture, Wrap};

@@ -1,0 +1,146 @@
+//! How far a model reaches: at rest, in one pose, and over all its levels and clips.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use crate::{Binding, Bounds, Model, Palette, Part, Sphere};
+
+/// The mesh-space boxes of one part, from which its box in any pose follows cheaply.
+#[derive(Clone, Debug)]
+pub(crate) struct Reach {
+    binding: Binding,
+    /// The vertices that each joint pulls.
+    joints: Vec<(usize, Bounds)>,
+    /// The deltas of each morph target.
+    targets: Vec<Bounds>,
+}
+
+impl Reach {
+    fn of(part: &Part, used: &[u32], binding: Binding) -> Self {
+        let vertices = part.mesh.vertices();
+        let mut joints = BTreeMap::new();
+        for &vertex in used {
+            let i = vertex as usize;
+            let (ids, weights) = if binding.skinned {
+                (vertices.joints[i], vertices.weights[i])
+            } else {
+                ([0; 4], [1.0, 0.0, 0.0, 0.0])
+            };
+            for (id, _) in ids.into_iter().zip(weights).filter(|&(_, weight)| weight > 0.0) {
+                let bounds = joints.entry(binding.first_joint + id as usize).or_insert(Bounds::EMPTY);
+                *bounds = bounds.including(vertices.position(vertex));
+            }
+        }
+        let deltas =
+            vertices.targets.iter().map(|t| Bounds::of(used.iter().map(|&i| t.positions[i as usize].into())));
+        Self { binding, joints: joints.into_iter().collect(), targets: deltas.collect() }
+    }
+
+    fn corners<'a>(&'a self, palette: &'a Palette) -> impl Iterator<Item = Vec3> + 'a {
+        let (mut low, mut high) = (Vec3::ZERO, Vec3::ZERO);
+        for (k, deltas) in self.targets.iter().enumerate() {
+            let [a, b] = [deltas.min, deltas.max].map(|d| d * palette.weight(self.binding.first_weight + k));
+            low += a.min(b);
+            high += a.max(b);
+        }
+        self.joints.iter().flat_map(move |(joint, bounds)| {
+            let morphed = Bounds { min: bounds.min + low, max: bounds.max + high };
+            morphed.corners().map(|corner| palette.joint(*joint).transform_point3(corner))
+        })
+    }
+}
+
+impl Model {
+    /// The box round the full mesh at rest.
+    pub fn bounds(&self) -> Bounds {
+        *self.geometry().cache.bounds.get_or_init(|| {
+            Bounds::of(self.parts().iter().flat_map(|part| self.rest_points(part, part.mesh.used_vertices())))
+                .or_origin()
+        })
+    }
+
+    /// A box that holds every level through the whole motion of every clip.
+    pub fn draw_bounds(&self) -> Bounds {
+        self.envelope().0
+    }
+
+    /// A sphere that holds every level through the whole motion of every clip.
+    pub fn sphere(&self) -> Sphere {
+        self.envelope().1
+    }
+
+    /// A box that holds every level in one pose. It is cheap, and may be a little large.
+    pub fn posed_bounds(&self, palette: &Palette) -> Bounds {
+        Bounds::of(self.reach().iter().flat_map(|reach| reach.corners(palette))).or_origin()
+    }
+
+    fn rest_points<'a>(&'a self, part: &'a Part, used: Vec<u32>) -> impl Iterator<Item = Vec3> + 'a {
+        let (binding, palette) = (self.skeleton().binding(part), self.rest_palette());
+        used.into_iter().map(move |vertex| palette.place(part, binding, vertex))
+    }
+
+    /// The parts of all levels with the vertices they use, less those that add nothing to an earlier one.
+    fn distinct_parts(&self) -> impl Iterator<Item = (&Part, Vec<u32>)> {
+        let mut complete = HashSet::new();
+        self.levels().iter().flat_map(|level| &level.parts).filter_map(move |part| {
+            let key = (Arc::as_ptr(part.mesh.vertices()), part.node, part.skin);
+            if complete.contains(&key) {
+                return None;
+            }
+            let used = part.mesh.used_vertices();
+            if used.len() == part.mesh.vertices().len() {
+                complete.insert(key);
+            }
+            Some((part, used))
+        })
+    }
+
+    fn reach(&self) -> &[Reach] {
+        self.geometry().cache.reach.get_or_init(|| {
+            self.distinct_parts()
+                .map(|(part, used)| Reach::of(part, &used, self.skeleton().binding(part)))
+                .collect()
+        })
+    }
+
+    /// Times that follow a clip closely: its keys, with steps between them.
+    fn sample_times(&self, clip: usize) -> Vec<f32> {
+        let mut keys: Vec<f32> =
+            self.clips()[clip].channels.iter().flat_map(|c| c.times.iter().copied()).collect();
+        keys.sort_by(f32::total_cmp);
+        keys.dedup();
+        let steps = (256 / keys.len().max(1)).clamp(2, 32);
+        let between =
+            keys.windows(2).flat_map(|k| (0..steps).map(|s| k[0] + (k[1] - k[0]) * s as f32 / steps as f32));
+        between.chain(keys.last().copied()).collect()
+    }
+
+    fn envelope(&self) -> (Bounds, Sphere) {
+        *self.geometry().cache.envelope.get_or_init(|| {
+            let rest: Vec<Vec3> =
+                self.distinct_parts().flat_map(|(part, used)| self.rest_points(part, used)).collect();
+            let visit = |point: &mut dyn FnMut(Vec3)| {
+                rest.iter().copied().for_each(&mut *point);
+                for clip in 0..self.clips().len() {
+                    for seconds in self.sample_times(clip) {
+                        let palette = self.palette(&self.pose_at(clip, seconds));
+                        self.reach().iter().flat_map(|reach| reach.corners(&palette)).for_each(&mut *point);
+                    }
+                }
+            };
+            let mut bounds = Bounds::EMPTY;
+            visit(&mut |point| bounds = bounds.including(point));
+            let bounds = bounds.or_origin();
+            let (centre, mut radius) = (bounds.centre(), 0.0_f32);
+            visit(&mut |point| radius = radius.max(point.distance(centre)));
+            // An arc bulges a little between two samples of a clip.
+            let margin = if self.clips().is_empty() { 0.0 } else { radius * 0.01 };
+            (
+                Bounds { min: bounds.min - margin, max: bounds.max + margin },
+                Sphere { centre, radius: radius + margin },
+            )
+        })
+    }
+}

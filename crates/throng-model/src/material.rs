@@ -1,0 +1,189 @@
+use glam::{Vec2, Vec3};
+
+use crate::{Map, Vertices};
+
+/// How a surface looks: glTF's metallic-roughness model, with additions for plants.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Material {
+    /// A name, for people.
+    pub name: String,
+    /// Base colour: linear RGBA.
+    pub colour: [f32; 4],
+    /// 0 (the default) to 1.
+    pub metallic: f32,
+    /// 0 to 1; 0.8 by default.
+    pub roughness: f32,
+    /// Light given off: linear RGB.
+    pub emissive: [f32; 3],
+    /// Multiplies the base colour; sRGB.
+    pub colour_map: Option<Map>,
+    /// Roughness in green, metallic in blue.
+    pub metallic_roughness_map: Option<Map>,
+    /// Tangent-space normals.
+    pub normal_map: Option<Map>,
+    /// The strength of the normal map.
+    pub normal_scale: f32,
+    /// Ambient occlusion in red.
+    pub occlusion_map: Option<Map>,
+    /// The strength of the occlusion map, 0 to 1.
+    pub occlusion_strength: f32,
+    /// Multiplies the emissive colour; sRGB.
+    pub emissive_map: Option<Map>,
+    /// Replaces ambient light; read with the second UV set.
+    pub lightmap: Option<Map>,
+    /// Makes it a cut-out: pixels with less alpha than this are holes.
+    pub cutoff: Option<f32>,
+    /// Whether back faces are drawn.
+    pub double_sided: bool,
+    /// Whether it shows its base colour whatever the light.
+    pub unlit: bool,
+    /// The strength of non-metallic reflection, 0 to 1.
+    pub specular: f32,
+    /// The share of light that passes through, as through leaves: 0 to 1.
+    pub translucency: f32,
+    /// The base colour is multiplied by a mix of these two, chosen by each instance's tint.
+    pub tint: [[f32; 3]; 2],
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            colour: [1.0; 4],
+            metallic: 0.0,
+            roughness: 0.8,
+            emissive: [0.0; 3],
+            colour_map: None,
+            metallic_roughness_map: None,
+            normal_map: None,
+            normal_scale: 1.0,
+            occlusion_map: None,
+            occlusion_strength: 1.0,
+            emissive_map: None,
+            lightmap: None,
+            cutoff: None,
+            double_sided: false,
+            unlit: false,
+            specular: 1.0,
+            translucency: 0.0,
+            tint: [[1.0; 3], [1.15, 1.0, 0.6]],
+        }
+    }
+}
+
+impl Material {
+    /// A matt material of one linear RGB colour.
+    pub fn new([r, g, b]: [f32; 3]) -> Self {
+        Self { colour: [r, g, b, 1.0], ..Self::default() }
+    }
+
+    /// Sets [`Self::name`].
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// Sets [`Self::colour`].
+    pub fn with_colour(self, colour: [f32; 4]) -> Self {
+        Self { colour, ..self }
+    }
+
+    /// Sets [`Self::metallic`].
+    pub fn with_metallic(self, metallic: f32) -> Self {
+        Self { metallic, ..self }
+    }
+
+    /// Sets [`Self::roughness`].
+    pub fn with_roughness(self, roughness: f32) -> Self {
+        Self { roughness, ..self }
+    }
+
+    /// Sets [`Self::emissive`].
+    pub fn with_emissive(self, emissive: [f32; 3]) -> Self {
+        Self { emissive, ..self }
+    }
+
+    /// Sets [`Self::colour_map`].
+    pub fn with_colour_map(self, colour_map: impl Into<Map>) -> Self {
+        Self { colour_map: Some(colour_map.into()), ..self }
+    }
+
+    /// Sets [`Self::metallic_roughness_map`].
+    pub fn with_metallic_roughness_map(self, metallic_roughness_map: impl Into<Map>) -> Self {
+        Self { metallic_roughness_map: Some(metallic_roughness_map.into()), ..self }
+    }
+
+    /// Sets [`Self::normal_map`].
+    pub fn with_normal_map(self, normal_map: impl Into<Map>) -> Self {
+        Self { normal_map: Some(normal_map.into()), ..self }
+    }
+
+    /// Sets [`Self::normal_scale`].
+    pub fn with_normal_scale(self, normal_scale: f32) -> Self {
+        Self { normal_scale, ..self }
+    }
+
+    /// Sets [`Self::occlusion_map`].
+    pub fn with_occlusion_map(self, occlusion_map: impl Into<Map>) -> Self {
+        Self { occlusion_map: Some(occlusion_map.into()), ..self }
+    }
+
+    /// Sets [`Self::occlusion_strength`].
+    pub fn with_occlusion_strength(self, occlusion_strength: f32) -> Self {
+        Self { occlusion_strength, ..self }
+    }
+
+    /// Sets [`Self::emissive_map`].
+    pub fn with_emissive_map(self, emissive_map: impl Into<Map>) -> Self {
+        Self { emissive_map: Some(emissive_map.into()), ..self }
+    }
+
+    /// Sets [`Self::lightmap`].
+    pub fn with_lightmap(self, lightmap: impl Into<Map>) -> Self {
+        Self { lightmap: Some(lightmap.into()), ..self }
+    }
+
+    /// Sets [`Self::cutoff`].
+    pub fn with_cutoff(self, cutoff: f32) -> Self {
+        Self { cutoff: Some(cutoff), ..self }
+    }
+
+    /// Sets [`Self::double_sided`].
+    pub fn with_double_sided(self, double_sided: bool) -> Self {
+        Self { double_sided, ..self }
+    }
+
+    /// Sets [`Self::unlit`].
+    pub fn with_unlit(self, unlit: bool) -> Self {
+        Self { unlit, ..self }
+    }
+
+    /// Sets [`Self::specular`].
+    pub fn with_specular(self, specular: f32) -> Self {
+        Self { specular, ..self }
+    }
+
+    /// Sets [`Self::translucency`].
+    pub fn with_translucency(self, translucency: f32) -> Self {
+        Self { translucency, ..self }
+    }
+
+    /// Sets [`Self::tint`].
+    pub fn with_tint(self, tint: [[f32; 3]; 2]) -> Self {
+        Self { tint, ..self }
+    }
+
+    /// Whether the point of a triangle with these barycentric weights is cut out.
+    pub(crate) fn is_hole(&self, vertices: &Vertices, face: [u32; 3], weights: Vec3) -> bool {
+        let Some(cutoff) = self.cutoff else { return false };
+        let mut alpha = self.colour[3];
+        if !vertices.colours.is_empty() {
+            alpha *= weights.dot(Vec3::from(face.map(|i| vertices.colours[i as usize][3])));
+        }
+        if let Some(map) = &self.colour_map {
+            let [a, b, c]: [Vec2; 3] = face.map(|i| map.uv(vertices, i));
+            alpha *= map.alpha(a * weights.x + b * weights.y + c * weights.z);
+        }
+        alpha < cutoff
+    }
+}

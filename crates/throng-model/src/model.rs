@@ -1,0 +1,308 @@
+use std::any::Any;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use crate::error::{ModelError, in_range};
+use crate::extent::Reach;
+use crate::levels::Origin;
+use crate::ray::Caster;
+use crate::{
+    Bounds, Clip, Level, Material, Mesh, ModelBuilder, Node, Palette, Part, Revision, Skeleton, Skin, Sphere,
+    Vertices,
+};
+
+const LEVELS_DROPPED: &str =
+    "levels dropped by an edit: the model draws at full detail until they are built again";
+
+/// Something to draw: parts, materials, a hierarchy, clips and levels of detail.
+///
+/// Clones share their data, and an edit copies only what it must.
+#[derive(Clone)]
+pub struct Model(Arc<Data>);
+
+#[derive(Clone)]
+struct Data {
+    revision: Revision,
+    geometry: Arc<Geometry>,
+    materials: Vec<Material>,
+    tolerance: f32,
+    name: String,
+    warnings: Vec<String>,
+    failure: Option<(String, String)>,
+    source: Option<Arc<dyn Any + Send + Sync>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Geometry {
+    pub revision: Revision,
+    /// Never empty: the first is the full model.
+    pub levels: Vec<Level>,
+    pub origin: Origin,
+    pub impostor: bool,
+    pub nodes: Vec<Node>,
+    pub skins: Vec<Skin>,
+    pub clips: Vec<Clip>,
+    pub cache: Cache,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Cache {
+    pub skeleton: OnceLock<Skeleton>,
+    pub rest_palette: OnceLock<Palette>,
+    pub bounds: OnceLock<Bounds>,
+    pub envelope: OnceLock<(Bounds, Sphere)>,
+    pub reach: OnceLock<Vec<Reach>>,
+    pub caster: OnceLock<Arc<Caster>>,
+}
+
+impl Geometry {
+    pub fn new(parts: Vec<Part>, nodes: Vec<Node>, skins: Vec<Skin>, clips: Vec<Clip>) -> Self {
+        let levels = vec![Level::new(parts, 0.0)];
+        Self {
+            revision: Revision::fresh(),
+            levels,
+            origin: Origin::None,
+            impostor: false,
+            nodes,
+            skins,
+            clips,
+            cache: Cache::default(),
+        }
+    }
+}
+
+impl Model {
+    /// A model of one part, with no levels yet.
+    pub fn new(mesh: Mesh, material: Material) -> Self {
+        Self::assemble(
+            Geometry::new(vec![Part::new(mesh, 0)], Vec::new(), Vec::new(), Vec::new()),
+            vec![material],
+        )
+    }
+
+    /// Starts a model of several parts, or one with nodes, skins and clips.
+    pub fn builder() -> ModelBuilder {
+        ModelBuilder::default()
+    }
+
+    /// A magenta cube that stands in for a model that could not be had.
+    pub fn missing(subject: String, reason: String) -> Self {
+        let mut model = Self::cube();
+        let data = model.edit();
+        data.materials = vec![Material::new([1.0, 0.0, 1.0])];
+        data.name = subject.clone();
+        data.failure = Some((subject, reason));
+        model
+    }
+
+    pub(crate) fn assemble(geometry: Geometry, materials: Vec<Material>) -> Self {
+        Self(Arc::new(Data {
+            revision: Revision::fresh(),
+            geometry: Arc::new(geometry),
+            materials,
+            tolerance: 1.0,
+            name: String::new(),
+            warnings: Vec::new(),
+            failure: None,
+            source: None,
+        }))
+    }
+
+    fn edit(&mut self) -> &mut Data {
+        let data = Arc::make_mut(&mut self.0);
+        data.revision = Revision::fresh();
+        data
+    }
+
+    pub(crate) fn geometry(&self) -> &Geometry {
+        &self.0.geometry
+    }
+
+    pub(crate) fn edit_geometry(&mut self) -> &mut Geometry {
+        let data = self.edit();
+        data.warnings.retain(|warning| warning != LEVELS_DROPPED);
+        let geometry = Arc::make_mut(&mut data.geometry);
+        geometry.revision = Revision::fresh();
+        geometry.cache = Cache::default();
+        geometry
+    }
+
+    /// The slot of an equal material, added if there is none.
+    pub(crate) fn slot_for(&mut self, material: &Material) -> usize {
+        self.materials().iter().position(|known| known == material).unwrap_or_else(|| {
+            self.edit().materials.push(material.clone());
+            self.materials().len() - 1
+        })
+    }
+
+    /// For a placeholder: what was asked for, and why it could not be had.
+    pub fn failure(&self) -> Option<(&str, &str)> {
+        self.0.failure.as_ref().map(|(subject, reason)| (subject.as_str(), reason.as_str()))
+    }
+
+    /// Changes with any edit.
+    pub fn revision(&self) -> Revision {
+        self.0.revision
+    }
+
+    /// Changes with parts, nodes, levels and clips, but not with materials or tolerance.
+    pub fn geometry_revision(&self) -> Revision {
+        self.geometry().revision
+    }
+
+    /// What notes call it: a file path or a built-in name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Sets what notes call it.
+    pub fn set_name(&mut self, name: impl Into<String>) {
+        self.edit().name = name.into();
+    }
+
+    /// Caveats from loading or editing, which a renderer passes on as notes.
+    pub fn warnings(&self) -> &[String] {
+        &self.0.warnings
+    }
+
+    /// Adds a caveat, unless it is there already.
+    pub fn add_warning(&mut self, warning: String) {
+        if !self.0.warnings.contains(&warning) {
+            self.edit().warnings.push(warning);
+        }
+    }
+
+    /// The parts of the full model.
+    pub fn parts(&self) -> &[Part] {
+        &self.levels()[0].parts
+    }
+
+    /// The materials, by slot. All levels share them.
+    pub fn materials(&self) -> &[Material] {
+        &self.0.materials
+    }
+
+    /// The hierarchy.
+    pub fn nodes(&self) -> &[Node] {
+        &self.geometry().nodes
+    }
+
+    /// The skins.
+    pub fn skins(&self) -> &[Skin] {
+        &self.geometry().skins
+    }
+
+    /// The animations.
+    pub fn clips(&self) -> &[Clip] {
+        &self.geometry().clips
+    }
+
+    /// The index of the first clip with this name.
+    pub fn clip_index(&self, name: &str) -> Option<usize> {
+        self.clips().iter().position(|clip| clip.name == name)
+    }
+
+    /// The number of triangles at full detail.
+    pub fn triangles(&self) -> usize {
+        self.levels()[0].triangles()
+    }
+
+    /// Whether it has skins, morph targets or clips.
+    pub fn is_animated(&self) -> bool {
+        !self.skins().is_empty() || !self.clips().is_empty() || self.skeleton().weights() > 0
+    }
+
+    /// Replaces a material at every level. A slot that does not exist leaves a warning on the model.
+    pub fn set_material(&mut self, slot: usize, material: Material) {
+        match in_range("material slot", slot, self.materials().len()) {
+            Ok(()) => self.material_mut(slot).into_iter().for_each(|old| old.clone_from(&material)),
+            Err(error) => self.add_warning(error.to_string()),
+        }
+    }
+
+    /// A material to change in place, for every level.
+    pub fn material_mut(&mut self, slot: usize) -> Option<&mut Material> {
+        self.materials().get(slot)?;
+        let data = self.edit();
+        data.source = None;
+        data.materials.get_mut(slot)
+    }
+
+    /// Changes a part's vertices and indices. This drops the levels, with a warning, until they are asked for again.
+    /// After an error the model is as it was.
+    pub fn edit_mesh(
+        &mut self,
+        part: usize,
+        edit: impl FnOnce(&mut Vertices, &mut Vec<u32>),
+    ) -> Result<(), ModelError> {
+        in_range("part", part, self.parts().len())?;
+        let old = &self.parts()[part];
+        let (mut vertices, mut indices) = (Vertices::clone(old.mesh.vertices()), old.mesh.indices().to_vec());
+        edit(&mut vertices, &mut indices);
+        let edited = old.with_mesh(Mesh::new(vertices, indices)?);
+        self.geometry().check_part(&edited, self.materials().len())?;
+        let dropped = self.levels().len() > 1
+            || self.geometry().impostor
+            || self.warnings().iter().any(|w| w == LEVELS_DROPPED);
+        self.clear_levels();
+        self.edit_geometry().levels[0].parts[part] = edited;
+        self.edit().source = None;
+        if dropped {
+            self.add_warning(LEVELS_DROPPED.into());
+        }
+        Ok(())
+    }
+
+    /// The error, in pixels, at which a level may take over: 1 by default.
+    pub fn tolerance(&self) -> f32 {
+        self.0.tolerance
+    }
+
+    /// Sets the tolerance, in pixels. A value that is negative or not finite leaves a warning instead.
+    pub fn set_tolerance(&mut self, pixels: f32) {
+        if !(pixels.is_finite() && pixels >= 0.0) {
+            self.add_warning(format!(
+                "a tolerance of {pixels} pixels was ignored: it must be finite and not negative"
+            ));
+        } else if pixels != self.tolerance() {
+            self.edit().tolerance = pixels;
+        }
+    }
+
+    /// What the loader kept for saving the model again. Edits to meshes and materials drop it.
+    pub fn source(&self) -> Option<&Arc<dyn Any + Send + Sync>> {
+        self.0.source.as_ref()
+    }
+
+    /// Attaches a loader's own record of the model.
+    pub fn set_source(&mut self, source: Arc<dyn Any + Send + Sync>) {
+        self.edit().source = Some(source);
+    }
+}
+
+impl PartialEq for Geometry {
+    fn eq(&self, other: &Self) -> bool {
+        self.revision == other.revision
+            || (&self.levels, self.impostor, &self.nodes, &self.skins, &self.clips)
+                == (&other.levels, other.impostor, &other.nodes, &other.skins, &other.clips)
+    }
+}
+
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        let (a, b) = (&*self.0, &*other.0);
+        a.revision == b.revision
+            || (a.tolerance, &a.failure, &a.materials, &a.geometry)
+                == (b.tolerance, &b.failure, &b.materials, &b.geometry)
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let triangles: Vec<usize> = self.levels().iter().map(Level::triangles).collect();
+        f.debug_struct("Model")
+            .field("name", &self.name())
+            .field("triangles", &triangles)
+            .finish_non_exhaustive()
+    }
+}

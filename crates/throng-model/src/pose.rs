@@ -1,0 +1,354 @@
+use std::collections::BTreeMap;
+
+use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
+
+use crate::model::Geometry;
+use crate::{Model, Part};
+
+/// A place in a model's hierarchy, at rest.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Node {
+    /// Its name.
+    pub name: String,
+    /// The node it moves with.
+    pub parent: Option<usize>,
+    /// Relative to the parent.
+    pub translation: Vec3,
+    /// Relative to the parent.
+    pub rotation: Quat,
+    /// Relative to the parent.
+    pub scale: Vec3,
+    /// Morph weights of the parts attached here; missing ones are 0.
+    pub weights: Vec<f32>,
+}
+
+impl Default for Node {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            parent: None,
+            translation: Vec3::ZERO,
+            rotation: Quat::IDENTITY,
+            scale: Vec3::ONE,
+            weights: Vec::new(),
+        }
+    }
+}
+
+impl Node {
+    /// A named node at an offset from its parent.
+    pub fn new(name: impl Into<String>, parent: Option<usize>, translation: Vec3) -> Self {
+        Self { name: name.into(), parent, translation, ..Self::default() }
+    }
+}
+
+/// The joints that deform a mesh.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Skin {
+    /// The node of each joint.
+    pub joints: Vec<usize>,
+    /// For each joint, from the mesh's space to the joint's.
+    pub inverse_binds: Vec<Mat4>,
+}
+
+impl Skin {
+    /// A skin. It is checked when its model is built.
+    pub fn new(joints: Vec<usize>, inverse_binds: Vec<Mat4>) -> Self {
+        Self { joints, inverse_binds }
+    }
+}
+
+/// Each node's local transform and morph weights. Setters ignore nodes that the model lacks, and numbers that are
+/// not finite.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pose {
+    nodes: Vec<Local>,
+    /// For parts attached to no node.
+    loose_weights: Vec<f32>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Local {
+    translation: Vec3,
+    rotation: Quat,
+    scale: Vec3,
+    weights: Vec<f32>,
+}
+
+impl Local {
+    fn at_rest(node: &Node) -> Self {
+        Self {
+            translation: node.translation,
+            rotation: unit(node.rotation),
+            scale: node.scale,
+            weights: node.weights.clone(),
+        }
+    }
+}
+
+fn unit(rotation: Quat) -> Quat {
+    Quat::from_vec4(Vec4::from(rotation).normalize_or(Vec4::W))
+}
+
+impl Pose {
+    fn edit(&mut self, node: usize, finite: bool, change: impl FnOnce(&mut Local)) -> &mut Self {
+        if let Some(local) = self.nodes.get_mut(node).filter(|_| finite) {
+            change(local);
+        }
+        self
+    }
+
+    /// Moves a node, relative to its parent.
+    pub fn set_translation(&mut self, node: usize, translation: Vec3) -> &mut Self {
+        self.edit(node, translation.is_finite(), |local| local.translation = translation)
+    }
+
+    /// Turns a node, relative to its parent.
+    pub fn set_rotation(&mut self, node: usize, rotation: Quat) -> &mut Self {
+        self.edit(node, rotation.is_finite(), |local| local.rotation = unit(rotation))
+    }
+
+    /// Scales a node, relative to its parent.
+    pub fn set_scale(&mut self, node: usize, scale: Vec3) -> &mut Self {
+        self.edit(node, scale.is_finite(), |local| local.scale = scale)
+    }
+
+    /// Sets the morph weights of the parts on a node.
+    pub fn set_weights(&mut self, node: usize, weights: &[f32]) -> &mut Self {
+        self.edit(node, weights.iter().all(|w| w.is_finite()), |local| local.weights = weights.to_vec())
+    }
+
+    /// Sets the morph weights of every part, on a node or not.
+    pub fn set_all_weights(&mut self, weights: &[f32]) -> &mut Self {
+        if weights.iter().all(|w| w.is_finite()) {
+            self.loose_weights = weights.to_vec();
+            self.nodes.iter_mut().for_each(|local| local.weights = weights.to_vec());
+        }
+        self
+    }
+
+    /// A node's translation, rotation and scale.
+    pub fn transform(&self, node: usize) -> Option<(Vec3, Quat, Vec3)> {
+        self.nodes.get(node).map(|local| (local.translation, local.rotation, local.scale))
+    }
+}
+
+/// A pose ready to draw: one list of matrices and one of morph weights for the whole model.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Palette {
+    /// From mesh space to model space.
+    pub joints: Vec<Affine3A>,
+    /// Morph weights.
+    pub weights: Vec<f32>,
+}
+
+impl Palette {
+    /// Mixes matrices and weights linearly, as the GPU does: `t` = 0 is `self`, and 1 is `other`.
+    pub fn blend(&self, other: &Self, t: f32) -> Self {
+        let mix = |(a, b): (&Affine3A, &Affine3A)| Affine3A {
+            matrix3: a.matrix3 * (1.0 - t) + b.matrix3 * t,
+            translation: a.translation.lerp(b.translation, t),
+        };
+        Self {
+            joints: self.joints.iter().zip(&other.joints).map(mix).collect(),
+            weights: self.weights.iter().zip(&other.weights).map(|(a, b)| a * (1.0 - t) + b * t).collect(),
+        }
+    }
+
+    pub(crate) fn joint(&self, index: usize) -> &Affine3A {
+        self.joints.get(index).unwrap_or(&Affine3A::IDENTITY)
+    }
+
+    pub(crate) fn weight(&self, index: usize) -> f32 {
+        self.weights.get(index).copied().unwrap_or(0.0)
+    }
+
+    /// One vertex in model space.
+    pub(crate) fn place(&self, part: &Part, binding: Binding, vertex: u32) -> Vec3 {
+        let (vertices, i) = (part.mesh.vertices(), vertex as usize);
+        let mut position = vertices.position(vertex);
+        for (k, target) in vertices.targets.iter().enumerate() {
+            position += Vec3::from(target.positions[i]) * self.weight(binding.first_weight + k);
+        }
+        if !binding.skinned {
+            return self.joint(binding.first_joint).transform_point3(position);
+        }
+        let pulls =
+            vertices.joints[i].into_iter().zip(vertices.weights[i]).filter(|&(_, weight)| weight > 0.0);
+        pulls
+            .map(|(joint, weight)| {
+                self.joint(binding.first_joint + joint as usize).transform_point3(position) * weight
+            })
+            .sum()
+    }
+}
+
+/// Where a part finds its matrices and weights in a [`Palette`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Binding {
+    /// The part's matrix or, if it is skinned, that of its joint 0.
+    pub first_joint: usize,
+    /// Whether vertices blend several matrices.
+    pub skinned: bool,
+    /// The weight of its first morph target.
+    pub first_weight: usize,
+}
+
+/// The layout of a model's palettes, shared by all its levels.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Skeleton {
+    /// Each palette entry's node and inverse bind matrix.
+    entries: Vec<(Option<usize>, Affine3A)>,
+    rigid: BTreeMap<Option<usize>, usize>,
+    skins: BTreeMap<usize, usize>,
+    /// By node: the first weight, and how many.
+    morphs: BTreeMap<Option<usize>, (usize, usize)>,
+    parents_first: Vec<usize>,
+}
+
+fn skin_of(part: &Part) -> Option<usize> {
+    part.skin.filter(|_| !part.mesh.vertices().joints.is_empty())
+}
+
+impl Skeleton {
+    fn of(geometry: &Geometry) -> Self {
+        let mut skeleton = Self::default();
+        for part in geometry.levels.iter().flat_map(|level| &level.parts) {
+            let next = skeleton.entries.len();
+            if let Some(index) = skin_of(part) {
+                skeleton.skins.entry(index).or_insert_with(|| {
+                    let skin = &geometry.skins[index];
+                    let joints = skin.joints.iter().zip(&skin.inverse_binds);
+                    skeleton.entries.extend(joints.map(|(&node, &bind)| (Some(node), affine(bind))));
+                    next
+                });
+            } else {
+                skeleton.rigid.entry(part.node).or_insert_with(|| {
+                    skeleton.entries.push((part.node, Affine3A::IDENTITY));
+                    next
+                });
+            }
+            let targets = part.mesh.vertices().targets.len();
+            if targets > 0 {
+                let (_, count) = skeleton.morphs.entry(part.node).or_default();
+                *count = targets.max(*count);
+            }
+        }
+        if skeleton.entries.is_empty() {
+            skeleton.entries.push((None, Affine3A::IDENTITY));
+        }
+        let mut next = 0;
+        for (first, count) in skeleton.morphs.values_mut() {
+            *first = next;
+            next += *count;
+        }
+        let mut listed = vec![false; geometry.nodes.len()];
+        for start in 0..listed.len() {
+            let from = skeleton.parents_first.len();
+            let line = std::iter::successors(Some(start), |&node| geometry.nodes[node].parent);
+            skeleton
+                .parents_first
+                .extend(line.take_while(|&node| !std::mem::replace(&mut listed[node], true)));
+            skeleton.parents_first[from..].reverse();
+        }
+        skeleton
+    }
+
+    /// The number of matrices in a palette: at least 1.
+    pub fn joints(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The number of morph weights in a palette.
+    pub fn weights(&self) -> usize {
+        self.morphs.values().next_back().map_or(0, |(first, count)| first + count)
+    }
+
+    /// Where a part of any of this model's levels reads a palette.
+    pub fn binding(&self, part: &Part) -> Binding {
+        let skin = skin_of(part);
+        let first_joint = skin.map_or_else(|| self.rigid.get(&part.node), |skin| self.skins.get(&skin));
+        Binding {
+            first_joint: first_joint.copied().unwrap_or(0),
+            skinned: skin.is_some(),
+            first_weight: self.morphs.get(&part.node).map_or(0, |&(first, _)| first),
+        }
+    }
+}
+
+/// Drops the last row, whatever it holds.
+fn affine(m: Mat4) -> Affine3A {
+    let [x, y, z, w] = [m.x_axis, m.y_axis, m.z_axis, m.w_axis].map(glam::Vec3A::from_vec4);
+    Affine3A::from_cols(x, y, z, w)
+}
+
+impl Model {
+    /// The layout of this model's palettes.
+    pub fn skeleton(&self) -> &Skeleton {
+        self.geometry().cache.skeleton.get_or_init(|| Skeleton::of(self.geometry()))
+    }
+
+    /// The pose that the nodes state.
+    pub fn rest_pose(&self) -> Pose {
+        Pose { nodes: self.nodes().iter().map(Local::at_rest).collect(), loose_weights: Vec::new() }
+    }
+
+    /// The pose at a time in a clip, clamped to its ends. A clip that does not exist gives the rest pose.
+    pub fn pose_at(&self, clip: usize, seconds: f32) -> Pose {
+        let mut pose = self.rest_pose();
+        for channel in self.clips().get(clip).iter().flat_map(|clip| &clip.channels) {
+            channel.apply(seconds, &mut pose);
+        }
+        pose
+    }
+
+    /// The matrices and weights that draw a pose. Nodes that the pose lacks stay at rest.
+    pub fn palette(&self, pose: &Pose) -> Palette {
+        let (skeleton, nodes) = (self.skeleton(), self.nodes());
+        let mut world = vec![Affine3A::IDENTITY; nodes.len()];
+        for &index in &skeleton.parents_first {
+            let node = &nodes[index];
+            let (translation, rotation, scale) =
+                pose.transform(index).unwrap_or_else(|| (node.translation, unit(node.rotation), node.scale));
+            let local = Affine3A::from_scale_rotation_translation(scale, rotation, translation);
+            world[index] = node.parent.map_or(local, |parent| world[parent] * local);
+        }
+        let mut weights = Vec::with_capacity(skeleton.weights());
+        for (node, &(_, count)) in &skeleton.morphs {
+            let given = node
+                .map_or(&pose.loose_weights, |n| pose.nodes.get(n).map_or(&nodes[n].weights, |l| &l.weights));
+            weights.extend((0..count).map(|k| given.get(k).copied().unwrap_or(0.0)));
+        }
+        let joints = skeleton.entries.iter().map(|&(node, bind)| node.map_or(bind, |n| world[n] * bind));
+        Palette { joints: joints.collect(), weights }
+    }
+
+    /// The palette of the rest pose.
+    pub fn rest_palette(&self) -> &Palette {
+        self.geometry().cache.rest_palette.get_or_init(|| self.palette(&self.rest_pose()))
+    }
+
+    /// Every vertex of one of this model's parts, posed, in model space.
+    pub fn posed_positions(&self, part: &Part, palette: &Palette) -> Vec<Vec3> {
+        let binding = self.skeleton().binding(part);
+        (0..part.mesh.vertices().len() as u32).map(|vertex| palette.place(part, binding, vertex)).collect()
+    }
+
+    /// Whether a part's transform reverses its winding.
+    pub(crate) fn is_mirrored(&self, part: &Part, palette: &Palette) -> bool {
+        palette.joint(self.skeleton().binding(part).first_joint).matrix3.determinant() < 0.0
+    }
+
+    /// The full mesh's triangles at rest, in model space, counter-clockwise from outside.
+    pub fn rest_triangles(&self) -> impl Iterator<Item = [Vec3; 3]> + '_ {
+        self.parts().iter().flat_map(|part| {
+            let positions = self.posed_positions(part, self.rest_palette());
+            let mirrored = self.is_mirrored(part, self.rest_palette());
+            part.mesh.faces().iter().map(move |&[a, b, c]| {
+                if mirrored { [a, c, b] } else { [a, b, c] }.map(|i| positions[i as usize])
+            })
+        })
+    }
+}

@@ -1,0 +1,159 @@
+use std::{fmt, sync::Arc};
+
+use glam::{Affine2, Vec2};
+
+use crate::error::{ModelError, same_length};
+use crate::{Revision, Vertices};
+
+/// A shared, immutable RGBA8 image, top row first.
+#[derive(Clone)]
+pub struct Texture(Arc<Image>);
+
+struct Image {
+    width: u32,
+    height: u32,
+    pixels: Vec<u8>,
+    revision: Revision,
+}
+
+impl Texture {
+    /// Takes four bytes for each texel.
+    pub fn new(width: u32, height: u32, pixels: Vec<u8>) -> Result<Self, ModelError> {
+        if width == 0 || height == 0 {
+            return Err(ModelError::Invalid(format!("a texture of {width}×{height} has no texels")));
+        }
+        same_length(
+            "the texture's byte list",
+            pixels.len(),
+            (width as usize * height as usize).saturating_mul(4),
+        )?;
+        Ok(Self(Arc::new(Image { width, height, pixels, revision: Revision::fresh() })))
+    }
+
+    /// Calls `texel(x, y)` for each texel. A size of 0 is taken as 1.
+    pub fn from_fn(width: u32, height: u32, mut texel: impl FnMut(u32, u32) -> [u8; 4]) -> Self {
+        let (width, height) = (width.max(1), height.max(1));
+        let places = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
+        let pixels = places.flat_map(|(x, y)| texel(x, y)).collect();
+        Self(Arc::new(Image { width, height, pixels, revision: Revision::fresh() }))
+    }
+
+    /// Width in texels.
+    pub fn width(&self) -> u32 {
+        self.0.width
+    }
+
+    /// Height in texels.
+    pub fn height(&self) -> u32 {
+        self.0.height
+    }
+
+    /// RGBA bytes, row by row.
+    pub fn pixels(&self) -> &[u8] {
+        &self.0.pixels
+    }
+
+    /// A stamp shared by clones only.
+    pub fn revision(&self) -> Revision {
+        self.0.revision
+    }
+}
+
+impl PartialEq for Texture {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || (self.width() == other.width() && self.pixels() == other.pixels())
+    }
+}
+
+impl fmt::Debug for Texture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Texture({}×{})", self.width(), self.height())
+    }
+}
+
+/// What lies beyond a texture's edge.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Wrap {
+    /// The texture again.
+    #[default]
+    Repeat,
+    /// The edge texel.
+    Clamp,
+    /// The texture, reflected.
+    Mirror,
+}
+
+impl Wrap {
+    fn texel(self, index: i32, size: u32) -> usize {
+        let (index, size) = (i64::from(index), i64::from(size));
+        (match self {
+            _ if (0..size).contains(&index) => index,
+            Self::Repeat => index.rem_euclid(size),
+            Self::Clamp => index.clamp(0, size - 1),
+            Self::Mirror => {
+                let folded = index.rem_euclid(2 * size);
+                folded.min(2 * size - 1 - folded)
+            }
+        }) as usize
+    }
+}
+
+/// A texture and the way it is laid on a surface.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Map {
+    /// The image.
+    pub texture: Texture,
+    /// Which UV set to read: 0 or 1.
+    pub uv_set: u8,
+    /// Applied to the UVs first.
+    pub transform: Affine2,
+    /// Along U, then V.
+    pub wrap: [Wrap; 2],
+    /// Whether to magnify without filtering.
+    pub nearest: bool,
+}
+
+impl From<Texture> for Map {
+    fn from(texture: Texture) -> Self {
+        Self { texture, uv_set: 0, transform: Affine2::IDENTITY, wrap: [Wrap::Repeat; 2], nearest: false }
+    }
+}
+
+impl Map {
+    pub(crate) fn uv(&self, vertices: &Vertices, index: u32) -> Vec2 {
+        let set = if self.uv_set == 0 || vertices.uv1.is_empty() { &vertices.uv0 } else { &vertices.uv1 };
+        self.transform.transform_point2(set.get(index as usize).map_or(Vec2::ZERO, |&uv| uv.into()))
+    }
+
+    #[inline]
+    fn texel(&self, x: i32, y: i32) -> [u8; 4] {
+        let image = &*self.texture.0;
+        let row = self.wrap[1].texel(y, image.height) * image.width as usize;
+        image.pixels.as_chunks().0[row + self.wrap[0].texel(x, image.width)]
+    }
+
+    fn in_texels(&self, uv: Vec2) -> Vec2 {
+        (uv * Vec2::new(self.texture.width() as f32, self.texture.height() as f32))
+            .clamp(Vec2::splat(-1e9), Vec2::splat(1e9))
+    }
+
+    /// The nearest texel.
+    #[inline]
+    pub(crate) fn nearest_texel(&self, uv: Vec2) -> [u8; 4] {
+        let at = self.in_texels(uv);
+        self.texel(at.x as i32 - i32::from(at.x < 0.0), at.y as i32 - i32::from(at.y < 0.0))
+    }
+
+    /// Filtered alpha, 0 to 1.
+    pub(crate) fn alpha(&self, uv: Vec2) -> f32 {
+        if self.nearest {
+            return f32::from(self.nearest_texel(uv)[3]) / 255.0;
+        }
+        let at = self.in_texels(uv) - 0.5;
+        let (corner, t) = (at.floor().as_ivec2(), at - at.floor());
+        let alpha = |x, y| f32::from(self.texel(corner.x + x, corner.y + y)[3]);
+        let row = |y| alpha(0, y) * (1.0 - t.x) + alpha(1, y) * t.x;
+        (row(0) * (1.0 - t.y) + row(1) * t.y) / 255.0
+    }
+}
