@@ -1,1 +1,52 @@
-//! Throng's scene values, cells and CPU culler.
+//! What a Throng user states each frame, as plain values that need no GPU.
+//!
+//! A [`Scene`] holds a [`Camera`], light and air, and keyed [`Placed`] things. Each of those is a
+//! model and where it goes: one [`Instance`], a [`Batch`], a [`Scatter`] rule or [`GpuInstances`].
+//! The [`cull`] module is the CPU twin of the renderer's compute culler.
+
+mod air;
+mod batch;
+mod camera;
+mod cells;
+pub mod cull;
+mod groups;
+mod instance;
+mod key;
+mod light;
+mod note;
+mod pick;
+mod placed;
+mod population;
+mod record;
+mod scatter;
+mod scene;
+mod shader;
+
+pub use air::{Fog, Sky, Wind};
+pub use batch::Batch;
+pub use camera::{Camera, Ray};
+pub use cull::Counters;
+pub use instance::{Instance, InstanceParameters, IntoPoint, Playback};
+pub use key::Key;
+pub use light::{Light, Rig, Sun};
+pub use note::{Note, Notes, Severity};
+pub use pick::Hit;
+pub use placed::{Billboard, Blend, Placed, Placement, Style};
+pub use population::{GpuInstances, Layout, Population};
+pub use scatter::{Ground, Scatter};
+pub use scene::{Detail, Scene, ToneMapping};
+pub use shader::Shader;
+
+/// What the renderer needs from this crate. Not for users: it changes with every release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::batch::{Lineage, Snapshot};
+    pub use crate::cells::{Cell, Cells, Changes, Faults};
+    pub use crate::cull::rule::{FADE_STEPS, MAX_STEPS, RANGE_FADE, Rule};
+    pub use crate::cull::spheres::{CellBounds, CellInView, Kept, Spheres};
+    pub use crate::cull::view::MAX_PLANES;
+    pub use crate::groups::{Group, Groups, Source};
+    pub use crate::light::LightKind;
+    pub use crate::record::{PlaybackRecord, Record, hash, split_position};
+    pub use crate::scatter::{Field, PLANTS_PER_TILE, Sowing, Tile};
+}

@@ -1,0 +1,308 @@
+//! A batch cut into cells: runs of slots with bounds that do not depend on the model.
+//!
+//! A static batch is split at medians rather than on a grid, so cells stay full and tight whatever
+//! the density, and their number (hence the CPU's work each frame) is bounded. Edits keep an
+//! instance in its slot and grow its cell; once many have piled up, the batch is sorted afresh.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::{DVec3, Vec3A};
+use rayon::prelude::*;
+use throng_model::Revision;
+
+use crate::batch::{CHUNK, Packing, Snapshot};
+use crate::record::{drawable, largest_scale};
+use crate::{Batch, Instance, Playback};
+
+/// The smallest cell: one workgroup of the GPU culler.
+const SMALLEST_CELL: usize = 256;
+/// Cells grow by powers of two to keep their number under this, up to `LARGEST_CELL`.
+const MOST_CELLS: usize = 1024;
+const LARGEST_CELL: usize = 65_536;
+
+/// Counts of instances that deserve a warning.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Faults {
+    /// Transforms that are not finite, or flatten the model.
+    pub invalid: u32,
+    /// Parameters left at `InstanceParameters::default()`.
+    pub zeroed: u32,
+}
+
+/// What is known of a run of instances.
+#[derive(Clone, Copy, Debug)]
+pub struct Cell {
+    /// The least and greatest position.
+    pub positions: [DVec3; 2],
+    /// The least and greatest of each basis column, which bound any point of any model.
+    pub axes: [[Vec3A; 2]; 3],
+    /// The least and greatest scale.
+    pub scales: [f32; 2],
+    /// Instances that can be drawn.
+    pub live: u32,
+    /// Instances that cannot.
+    pub faults: Faults,
+    /// Whether there may be unmirrored instances, and whether there may be mirrored ones.
+    pub handed: [bool; 2],
+    /// Whether some instance's `fade` may be under 1.
+    pub faded: bool,
+    /// Whether some instance may have a tint.
+    pub tinted: bool,
+    /// One past the highest clip any instance plays.
+    pub clips: u16,
+}
+
+impl Cell {
+    const EMPTY: Self = Self {
+        positions: [DVec3::INFINITY, DVec3::NEG_INFINITY],
+        axes: [[Vec3A::INFINITY, Vec3A::NEG_INFINITY]; 3],
+        scales: [f32::INFINITY, 0.0],
+        live: 0,
+        faults: Faults { invalid: 0, zeroed: 0 },
+        handed: [false; 2],
+        faded: false,
+        tinted: false,
+        clips: 0,
+    };
+
+    fn counter(&mut self, instance: &Instance, can_draw: bool) -> &mut u32 {
+        match can_draw {
+            true => &mut self.live,
+            false if instance.parameters == Default::default() => &mut self.faults.zeroed,
+            false => &mut self.faults.invalid,
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, instance: &Instance) {
+        let drawn = drawable(instance);
+        *self.counter(instance, drawn.is_some()) += 1;
+        let Some((basis, determinant)) = drawn else { return };
+        self.positions = [self.positions[0].min(instance.position), self.positions[1].max(instance.position)];
+        for (range, axis) in self.axes.iter_mut().zip([basis.x_axis, basis.y_axis, basis.z_axis]) {
+            *range = [range[0].min(axis.into()), range[1].max(axis.into())];
+        }
+        let scale = largest_scale(&basis);
+        self.scales = [self.scales[0].min(scale), self.scales[1].max(scale)];
+        self.handed[usize::from(determinant < 0.0)] = true;
+        self.faded |= instance.parameters.fade < 1.0;
+        self.tinted |= instance.parameters.tint != 0.0;
+        if instance.playback.clips[0] != Playback::NO_CLIP {
+            self.clips = self.clips.max(instance.playback.clips[0].max(instance.playback.clips[1]) + 1);
+        }
+    }
+}
+
+#[derive(Default)]
+struct Order {
+    ids: Vec<u32>,
+    slots: Vec<u32>,
+}
+
+/// How to tell what changed since these cells were made.
+enum Seen {
+    /// A static batch's contents, to compare instance by instance.
+    Contents(Snapshot),
+    /// A dynamic batch's chunk stamps. Holding its chunks would make every rewrite copy them.
+    Stamps(Vec<Revision>),
+}
+
+/// The slots that differ between two [`Cells`] of one lineage.
+pub enum Changes {
+    /// These runs of slots, in order.
+    Slots(Vec<Range<usize>>),
+    /// The order itself differs.
+    Everything,
+}
+
+/// A batch's instances in slots, and its slots in cells.
+pub struct Cells {
+    /// Cell `c` holds the slots from `c × cell_size`.
+    pub cells: Vec<Cell>,
+    /// Slots in each cell but the last: a power of two, at least 256.
+    pub cell_size: usize,
+    /// Slots in all, empty ones included.
+    pub slots: usize,
+    /// Unique to this value.
+    pub revision: Revision,
+    /// Slots past its end hold the instance whose ID is the slot's number.
+    order: Arc<Order>,
+    seen: Seen,
+    edits_since_sorting: usize,
+}
+
+impl Cells {
+    pub(crate) fn new(batch: &Batch, last: Option<&Self>) -> Self {
+        last.and_then(|last| last.edited(batch)).unwrap_or_else(|| Self::afresh(batch))
+    }
+
+    pub(crate) fn describes(&self, batch: &Batch) -> bool {
+        match &self.seen {
+            Seen::Contents(seen) => Arc::ptr_eq(&seen.chunks, &batch.contents.chunks),
+            Seen::Stamps(seen) => seen.iter().copied().eq(batch.contents.chunks.iter().map(|c| c.revision)),
+        }
+    }
+
+    /// The ID of the instance in a slot.
+    #[inline]
+    pub fn id_at(&self, slot: usize) -> usize {
+        self.order.ids.get(slot).map_or(slot, |&id| id as usize)
+    }
+
+    /// The slots of one cell.
+    pub fn slots_of(&self, cell: usize) -> Range<usize> {
+        cell * self.cell_size..self.slots.min((cell + 1) * self.cell_size)
+    }
+
+    /// The slots whose contents differ from `earlier`'s. Slots that no longer exist are left out.
+    pub fn changes_since(&self, earlier: &Self) -> Changes {
+        if !Arc::ptr_eq(&self.order, &earlier.order) && self.order.ids.len() + earlier.order.ids.len() > 0 {
+            return Changes::Everything;
+        }
+        let mut runs: Vec<Range<usize>> = match (&self.seen, &earlier.seen) {
+            (Seen::Contents(now), Seen::Contents(then)) => {
+                let edited = changed_ids(then, now).filter(|&id| id < earlier.slots.min(self.slots));
+                let slots = edited.map(|id| self.slot_of(id));
+                slots.map(|slot| slot..slot + 1).chain(std::iter::once(earlier.slots..self.slots)).collect()
+            }
+            (Seen::Stamps(now), Seen::Stamps(then)) => (0..now.len())
+                .filter(|&c| then.get(c) != Some(&now[c]))
+                .map(|c| c * CHUNK..self.slots.min((c + 1) * CHUNK))
+                .collect(),
+            _ => return Changes::Everything,
+        };
+        runs.retain(|run| !run.is_empty());
+        runs.sort_unstable_by_key(|run| run.start);
+        // A copy command costs more than a few records sent again.
+        runs.dedup_by(|next, run| {
+            let close = next.start <= run.end + 8;
+            if close {
+                run.end = next.end;
+            }
+            close
+        });
+        Changes::Slots(runs)
+    }
+
+    fn slot_of(&self, id: usize) -> usize {
+        self.order.slots.get(id).map_or(id, |&slot| slot as usize)
+    }
+
+    fn seen(batch: &Batch) -> Seen {
+        match batch.packing {
+            Packing::Dynamic => Seen::Stamps(batch.contents.chunks.iter().map(|c| c.revision).collect()),
+            _ => Seen::Contents(batch.contents.clone()),
+        }
+    }
+
+    fn afresh(batch: &Batch) -> Self {
+        let slots = batch.contents.slots();
+        let cell_size = cell_size(slots);
+        let sorted = batch.packing == Packing::Sorted && slots > cell_size;
+        let order = if sorted { spatial_order(&batch.contents, cell_size) } else { Order::default() };
+        let mut made = Self {
+            cells: Vec::new(),
+            cell_size,
+            slots,
+            revision: Revision::fresh(),
+            order: Arc::new(order),
+            seen: Self::seen(batch),
+            edits_since_sorting: 0,
+        };
+        let cells = (0..slots.div_ceil(cell_size)).into_par_iter().with_min_len(16);
+        made.cells = cells.map(|cell| made.fit(cell, &batch.contents)).collect();
+        made
+    }
+
+    fn fit(&self, cell: usize, contents: &Snapshot) -> Cell {
+        let mut fitted = Cell::EMPTY;
+        self.slots_of(cell).filter_map(|slot| contents.get(self.id_at(slot))).for_each(|i| fitted.add(i));
+        fitted
+    }
+
+    /// These cells brought up to date, unless starting afresh is better.
+    fn edited(&self, batch: &Batch) -> Option<Self> {
+        let (now, slots) = (&batch.contents, batch.contents.slots());
+        if slots < self.slots || cell_size(slots) != self.cell_size {
+            return None;
+        }
+        let mut next = Self {
+            cells: self.cells.clone(),
+            slots,
+            revision: Revision::fresh(),
+            order: self.order.clone(),
+            seen: Self::seen(batch),
+            ..*self
+        };
+        next.cells.resize(slots.div_ceil(self.cell_size), Cell::EMPTY);
+        let Seen::Contents(then) = &self.seen else {
+            let Changes::Slots(runs) = next.changes_since(self) else { return None };
+            let size = self.cell_size;
+            let mut stale: Vec<_> = runs.iter().flat_map(|r| r.start / size..r.end.div_ceil(size)).collect();
+            stale.dedup();
+            let fitted: Vec<_> = stale.par_iter().with_min_len(16).map(|&cell| next.fit(cell, now)).collect();
+            stale.into_iter().zip(fitted).for_each(|(cell, fitted)| next.cells[cell] = fitted);
+            return Some(next);
+        };
+        for id in changed_ids(then, now) {
+            next.edits_since_sorting += 1;
+            if next.edits_since_sorting > slots / 8 + SMALLEST_CELL {
+                return None;
+            }
+            let cell = &mut next.cells[self.slot_of(id) / self.cell_size];
+            if let Some(old) = then.get(id) {
+                *cell.counter(old, drawable(old).is_some()) -= 1;
+            }
+            if let Some(new) = now.get(id) {
+                cell.add(new);
+            }
+        }
+        // Small batches are refitted, so that their bounds and flags shrink again.
+        if slots <= SMALLEST_CELL {
+            next.cells = (0..next.cells.len()).map(|cell| next.fit(cell, now)).collect();
+        }
+        Some(next)
+    }
+}
+
+fn cell_size(slots: usize) -> usize {
+    slots.div_ceil(MOST_CELLS).next_power_of_two().clamp(SMALLEST_CELL, LARGEST_CELL)
+}
+
+/// The IDs in `now` whose instance is not the one in `then`.
+fn changed_ids<'a>(then: &'a Snapshot, now: &'a Snapshot) -> impl Iterator<Item = usize> + 'a {
+    now.chunks.iter().enumerate().flat_map(|(c, chunk)| {
+        let old = then.chunks.get(c);
+        let count = if old.is_some_and(|old| Arc::ptr_eq(old, chunk)) { 0 } else { chunk.instances.len() };
+        (0..count)
+            .filter(move |&i| old.and_then(|old| old.get(i)) != chunk.get(i))
+            .map(move |i| c * CHUNK + i)
+    })
+}
+
+fn spatial_order(contents: &Snapshot, cell_size: usize) -> Order {
+    let position = |id| contents.get(id).map(|i| i.position).filter(|p| p.is_finite());
+    let origin = (0..contents.slots()).find_map(position).unwrap_or_default();
+    let point = |id| (position(id).map_or([0.0; 3], |p| (p - origin).as_vec3().to_array()), id as u32);
+    let mut points: Vec<([f32; 3], u32)> = (0..contents.slots()).into_par_iter().map(point).collect();
+    split(&mut points, cell_size);
+    let ids: Vec<u32> = points.iter().map(|point| point.1).collect();
+    drop(points);
+    let mut slots = vec![0; ids.len()];
+    ids.iter().enumerate().for_each(|(slot, &id)| slots[id as usize] = slot as u32);
+    Order { ids, slots }
+}
+
+fn split(points: &mut [([f32; 3], u32)], cell_size: usize) {
+    if points.len() <= cell_size {
+        return points.sort_unstable_by_key(|point| point.1);
+    }
+    let sample = points.iter().step_by(points.len().div_ceil(512)).map(|point| Vec3A::from(point.0));
+    let (min, max) = sample.fold((Vec3A::MAX, Vec3A::MIN), |(min, max), p| (min.min(p), max.max(p)));
+    let axis = (max - min).max_position();
+    let middle = points.len().div_ceil(cell_size) / 2 * cell_size;
+    points.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]).then(a.1.cmp(&b.1)));
+    let (low, high) = points.split_at_mut(middle);
+    rayon::join(|| split(low, cell_size), || split(high, cell_size));
+}

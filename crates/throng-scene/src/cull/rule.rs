@@ -1,0 +1,174 @@
+//! How one instance's level and fade follow from its distance. `cull.wgsl` has the same arithmetic.
+
+use glam::Vec3;
+use throng_model::{Level, Model, Sphere};
+
+use super::View;
+use crate::{Detail, Style};
+
+/// The most levels in a chain, impostor included.
+pub const MAX_STEPS: usize = 16;
+/// A fade covers the pixels whose dither value, from 0 to this, lies in a range.
+pub const FADE_STEPS: u32 = 32;
+/// The share of its range over which an instance fades out.
+pub const RANGE_FADE: f32 = 0.15;
+
+/// The threshold for [`is_kept`] at a density scale.
+pub(crate) fn kept_below(density_scale: f32) -> u32 {
+    if density_scale < 1.0 { (density_scale * 16_777_216.0) as u32 } else { 1 << 24 }
+}
+
+#[inline]
+pub(crate) fn is_kept(hashed_id: u32, kept_below: u32) -> bool {
+    hashed_id >> 8 < kept_below
+}
+
+impl Style {
+    /// A sphere in model space that holds `model` as this style poses, turns and deforms it.
+    #[doc(hidden)]
+    pub fn sphere(&self, model: &Model) -> Sphere {
+        let mut sphere = model.sphere();
+        if let Some(pose) = self.pose() {
+            let bounds = model.posed_bounds(&model.palette(pose));
+            sphere = Sphere {
+                centre: bounds.min.midpoint(bounds.max),
+                radius: bounds.min.distance(bounds.max) / 2.0,
+            };
+        }
+        sphere.radius += self.shader().map_or(0.0, |shader| shader.padding().max(0.0));
+        if self.billboard.is_some() {
+            sphere = Sphere { centre: Vec3::ZERO, radius: sphere.centre.length() + sphere.radius };
+        }
+        sphere
+    }
+}
+
+/// The distance at which `level` takes over for an instance of scale 1.
+/// An orthographic view counts every distance as 1 m.
+pub(crate) fn switch_distance(level: &Level, radius: f32, view: &View, tolerance: f32) -> f32 {
+    let [width, height] = view.size.map(|pixels| pixels as f32);
+    match (level.distance, level.screen_coverage) {
+        // The distance at which a 60° lens would show it at this size.
+        (Some(distance), _) if view.orthographic => distance * view.pixels_per_metre / (height * 0.866),
+        (Some(distance), _) => distance,
+        (_, Some(share)) => {
+            radius * view.pixels_per_metre * (std::f32::consts::PI / (share * width * height)).sqrt()
+        }
+        _ => level.error * view.pixels_per_metre / tolerance,
+    }
+}
+
+/// Everything that decides what one group's instances draw in one view.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    /// Holds the model, in model space.
+    pub sphere: Sphere,
+    /// Metres added to the radius when testing visibility, for wind.
+    pub padding: f32,
+    /// How many steps the chain has.
+    pub steps: usize,
+    /// The level each step draws. One past the model's mesh levels is its impostor.
+    pub levels: [u8; MAX_STEPS],
+    /// The distance, over scale, at which each step starts to fade in.
+    pub starts: [f32; MAX_STEPS],
+    /// The same, where it has fully taken over. Bands never overlap.
+    pub ends: [f32; MAX_STEPS],
+    /// Distances are clamped to this range before choosing a level.
+    pub distances: [f32; 2],
+    /// Metres by which instances have faded out.
+    pub range: f32,
+    /// The density scale, out of 2²⁴.
+    pub kept_below: u32,
+}
+
+/// What one instance draws: `step` on dither values `0..split`, and the next on `split..present`.
+#[derive(Clone, Copy)]
+pub(crate) struct Choice {
+    pub step: usize,
+    pub split: u32,
+    pub present: u32,
+}
+
+impl Rule {
+    /// `forced` overrides the style's level; `impostor` says whether one may end the chain.
+    pub fn new(
+        model: &Model,
+        style: &Style,
+        detail: &Detail,
+        view: &View,
+        forced: Option<usize>,
+        impostor: bool,
+    ) -> Self {
+        let tolerance = style.tolerance.or(detail.tolerance).unwrap_or(model.tolerance()).max(1e-9);
+        let (sphere, meshes) = (style.sphere(model), model.levels());
+        let impostor = model.impostor().filter(|_| impostor);
+        let mut rule = Self {
+            sphere,
+            padding: 0.0,
+            steps: 1,
+            levels: [0; MAX_STEPS],
+            starts: [0.0; MAX_STEPS],
+            ends: [0.0; MAX_STEPS],
+            distances: if view.orthographic { [1.0; 2] } else { [0.0, f32::MAX] },
+            range: style.range.filter(|range| !range.is_nan()).map_or(1e30, |range| range.clamp(1e-9, 1e30)),
+            kept_below: kept_below(view.density_scale),
+        };
+        if let Some(level) = forced.or(style.level.map(usize::from)) {
+            rule.levels[0] = level.min(meshes.len() - usize::from(impostor.is_none())) as u8;
+            return rule;
+        }
+        let last =
+            impostor.map(|impostor| (meshes.len(), impostor.error * view.pixels_per_metre / tolerance));
+        let switches =
+            meshes.iter().map(|level| switch_distance(level, model.sphere().radius, view, tolerance));
+        let useful =
+            switches.enumerate().skip(1).take_while(|&(_, start)| last.is_none_or(|last| start < last.1));
+        for (level, start) in useful.take(MAX_STEPS - 2).chain(last) {
+            let start = start.max(rule.starts[rule.steps - 1]).min(1e30);
+            // A level that would never be seen alone gives its step to the next.
+            rule.steps -= usize::from(rule.steps > 1 && start == rule.starts[rule.steps - 1]);
+            (rule.levels[rule.steps], rule.starts[rule.steps]) = (level as u8, start);
+            rule.steps += 1;
+        }
+        let fade = style.fade.unwrap_or(detail.fade).max(0.0);
+        for step in 1..rule.steps {
+            let next = if step + 1 < rule.steps { rule.starts[step + 1] } else { 1e30 };
+            rule.ends[step] = (rule.starts[step] * (1.0 + fade)).min(next);
+        }
+        if let Some(texel) = view.shadow_texel {
+            // Shadows switch where the camera's fade ends, and at once.
+            rule.starts = rule.ends;
+            let hidden = texel * view.pixels_per_metre;
+            rule.distances = rule.distances.map(|distance| distance.max(hidden));
+        }
+        rule
+    }
+
+    /// What the level is chosen by: `distance` metres to the nearest point of the sphere, over scale.
+    #[inline]
+    pub fn measure(&self, distance: f32, scale: f32) -> f32 {
+        distance.max(self.distances[0]).min(self.distances[1]) / scale
+    }
+
+    /// The last step that has fully taken over at `measure`, counting on from `step`.
+    #[inline]
+    pub fn step_at(&self, measure: f32, mut step: usize) -> usize {
+        while step + 1 < self.steps && measure >= self.ends[step + 1] {
+            step += 1;
+        }
+        step
+    }
+
+    #[inline]
+    pub(crate) fn choose(&self, distance: f32, scale: f32, fade: f32, finest: usize) -> Choice {
+        let measure = self.measure(distance, scale);
+        let step = self.step_at(measure, finest);
+        let presence = fade.min(1.0) * ((self.range - distance) / (self.range * RANGE_FADE)).clamp(0.0, 1.0);
+        let mut finer = 1.0;
+        if step + 1 < self.steps && measure > self.starts[step + 1] {
+            finer = (self.ends[step + 1] - measure) / (self.ends[step + 1] - self.starts[step + 1]);
+        }
+        let steps = |share: f32| (share * FADE_STEPS as f32 + 0.5) as u32;
+        Choice { step, split: steps(presence * finer), present: steps(presence) }
+    }
+}

@@ -1,0 +1,221 @@
+//! The frame-to-frame diff: a scene's entries become groups that share draws.
+//!
+//! Objects with one model and style are gathered into a batch in the order stated, so from here on
+//! there are only batches, scatters and GPU buffers. While the entries keep their keys, models and
+//! styles, an object costs one comparison; otherwise the groups are formed again, reusing their
+//! batches so that only instances that differ are uploaded.
+
+use std::collections::{HashMap, HashSet};
+
+use throng_model::{Model, Revision};
+
+use crate::batch::Packing;
+use crate::{Batch, GpuInstances, Instance, Key, Notes, Placed, Placement, Playback, Scatter, Scene, Style};
+
+/// Where a group's instances come from.
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// Keyed objects; instance `i` is the group's entry `i`.
+    Objects(Batch),
+    /// A user's batch.
+    Batch(Batch),
+    /// A rule, and the model and transform of its ground.
+    Scatter(Box<(Scatter, Model, Instance)>),
+    /// A user's GPU buffer.
+    Gpu(GpuInstances),
+    /// Nothing that can be drawn; a note says why.
+    Nothing,
+}
+
+/// Instances that share a model and a style.
+#[derive(Clone, Debug)]
+pub struct Group {
+    /// The first entry's key, which notes name.
+    pub key: Key,
+    /// What is drawn.
+    pub model: Model,
+    /// How it is drawn.
+    pub style: Style,
+    /// Multiplies the instances' colours.
+    pub colour: [f32; 3],
+    /// What instances with no clip play.
+    pub playback: Playback,
+    /// The instances.
+    pub source: Source,
+    /// The scene's entries that it stands for.
+    pub entries: Vec<u32>,
+}
+
+struct Entry {
+    key: Key,
+    group: u32,
+    member: u32,
+}
+
+/// The group of an entry whose key was already taken.
+const DUPLICATE: u32 = u32::MAX;
+
+/// The groups of the last scene given.
+#[derive(Default)]
+pub struct Groups {
+    /// In order of their first entries.
+    pub groups: Vec<Group>,
+    entries: Vec<Entry>,
+    duplicates: Notes,
+}
+
+impl Groups {
+    /// Brings the groups up to date, and adds notes on what the scene gets wrong.
+    pub fn update(&mut self, scene: &Scene, notes: &mut Notes) {
+        if !self.update_objects(scene) {
+            self.regroup(scene);
+        }
+        notes.merge(&self.duplicates);
+        for group in self.groups.iter_mut().filter(|group| !matches!(group.source, Source::Objects(_))) {
+            let placed = &scene.placed()[group.entries[0] as usize];
+            group.model = placed.model.clone();
+            group.style = placed.style.clone();
+            group.colour = placed.colour;
+            group.playback = placed.playback;
+            group.source = many(placed, scene).unwrap_or_else(|problem| {
+                notes.error(&placed.key, problem);
+                Source::Nothing
+            });
+        }
+    }
+
+    /// Lets go of the user's batches, so that editing them before the next frame copies nothing.
+    pub fn release(&mut self) {
+        let borrowed = self.groups.iter_mut().filter(|group| !matches!(group.source, Source::Objects(_)));
+        borrowed.for_each(|group| group.source = Source::Nothing);
+    }
+
+    /// Moves objects in place. Returns false if the scene's structure has changed.
+    fn update_objects(&mut self, scene: &Scene) -> bool {
+        self.entries.len() == scene.placed().len()
+            && self.entries.iter().zip(scene.placed()).all(|(entry, placed)| {
+                if entry.key != placed.key {
+                    return false;
+                }
+                let Some(group) = self.groups.get_mut(entry.group as usize) else { return true };
+                match (&mut group.source, &placed.placement) {
+                    (Source::Objects(batch), Placement::One(instance)) => {
+                        let same =
+                            group.model.revision() == placed.model.revision() && group.style == placed.style;
+                        if same {
+                            set(batch, entry.member as usize, object(placed, instance));
+                        }
+                        same
+                    }
+                    (Source::Objects(_), _) | (_, Placement::One(_)) => false,
+                    _ => true,
+                }
+            })
+    }
+
+    fn regroup(&mut self, scene: &Scene) {
+        let mut spare: HashMap<_, Vec<Batch>> = HashMap::new();
+        for group in self.groups.drain(..).rev() {
+            if let Source::Objects(batch) = group.source {
+                spare.entry(group.model.geometry_revision()).or_default().push(batch);
+            }
+        }
+        self.entries.clear();
+        self.duplicates = Notes::default();
+        let mut keys = HashSet::with_capacity(scene.placed().len());
+        let mut alike: HashMap<_, Vec<usize>> = HashMap::new();
+        for (index, placed) in scene.placed().iter().enumerate() {
+            let key = placed.key.clone();
+            if !keys.insert(&placed.key) {
+                self.duplicates
+                    .warn(&key, "this key is placed more than once; only its first entry is drawn");
+                self.entries.push(Entry { key, group: DUPLICATE, member: 0 });
+                continue;
+            }
+            let group = match placed.placement {
+                Placement::One(_) => {
+                    let candidates = alike.entry(likeness(placed)).or_default();
+                    candidates.iter().copied().find(|&g| self.groups[g].style == placed.style).unwrap_or_else(
+                        || {
+                            let reused = spare.get_mut(&placed.model.geometry_revision()).and_then(Vec::pop);
+                            let mut batch = reused.unwrap_or_default();
+                            batch.packing = Packing::Ordered;
+                            *candidates.push_mut(self.add(placed, Source::Objects(batch)))
+                        },
+                    )
+                }
+                _ => self.add(placed, Source::Nothing),
+            };
+            let Group { entries, source, .. } = &mut self.groups[group];
+            if let (Source::Objects(batch), Placement::One(instance)) = (source, &placed.placement) {
+                set(batch, entries.len(), object(placed, instance));
+            }
+            self.entries.push(Entry { key, group: group as u32, member: entries.len() as u32 });
+            entries.push(index as u32);
+        }
+        for group in &mut self.groups {
+            if let Source::Objects(batch) = &mut group.source
+                && batch.len() > group.entries.len()
+            {
+                let kept: Vec<_> = batch.iter().take(group.entries.len()).map(|(_, i)| *i).collect();
+                batch.clear();
+                batch.extend(kept);
+            }
+        }
+    }
+
+    fn add(&mut self, placed: &Placed, source: Source) -> usize {
+        self.groups.push(Group {
+            key: placed.key.clone(),
+            model: placed.model.clone(),
+            style: placed.style.clone(),
+            colour: [1.0; 3],
+            playback: Playback::NONE,
+            source,
+            entries: Vec::new(),
+        });
+        self.groups.len() - 1
+    }
+}
+
+/// Equal for objects that may share a group; keeps the search short when many styles differ.
+fn likeness(placed: &Placed) -> (Revision, [Option<u32>; 5]) {
+    let style = &placed.style;
+    let material = style.materials().first().map(|(_, material)| material.colour.iter().sum());
+    let numbers = [style.range, style.tolerance, style.fade, style.sway, material];
+    (placed.model.revision(), numbers.map(|number| number.map(f32::to_bits)))
+}
+
+/// An object's colour and clip go into its instance, so that they do not split the group.
+#[inline]
+fn object(placed: &Placed, instance: &Instance) -> Instance {
+    let colour = std::array::from_fn(|channel| instance.colour[channel] * placed.colour[channel]);
+    Instance { colour, playback: instance.playback.within(placed.playback), ..*instance }
+}
+
+#[inline]
+fn set(batch: &mut Batch, id: usize, instance: Instance) {
+    if batch.get(id) != Some(&instance) {
+        match batch.get_mut(id) {
+            Some(slot) => *slot = instance,
+            None => _ = batch.push(instance),
+        }
+    }
+}
+
+fn many(placed: &Placed, scene: &Scene) -> Result<Source, String> {
+    match &placed.placement {
+        Placement::Batch(Batch { problem: Some(problem), .. }) => Err(problem.to_string()),
+        Placement::Batch(batch) => Ok(Source::Batch(batch.clone())),
+        Placement::Gpu(instances) => Ok(Source::Gpu(instances.clone())),
+        Placement::Scatter(scatter) => match (scatter.problem(), scene.get(&scatter.on)) {
+            (Some(problem), _) => Err(problem.into()),
+            (_, Some(Placed { model, placement: Placement::One(instance), .. })) => {
+                Ok(Source::Scatter(Box::new(((**scatter).clone(), model.clone(), *instance))))
+            }
+            (_, Some(_)) => Err(format!("it grows on `{}`, which must be a single object", scatter.on)),
+            (_, None) => Err(format!("it grows on `{}`, which is not in the scene", scatter.on)),
+        },
+        Placement::One(_) => Ok(Source::Nothing),
+    }
+}

@@ -1,0 +1,241 @@
+//! One copy of a model.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Affine3A, DAffine3, DMat4, DVec3, Mat3, Mat4, Quat, Vec3};
+
+/// A position in metres, in single or double precision.
+pub trait IntoPoint {
+    /// The position in double precision.
+    fn into_point(self) -> DVec3;
+}
+
+impl<T: Into<f64>> IntoPoint for [T; 3] {
+    #[inline]
+    fn into_point(self) -> DVec3 {
+        DVec3::from(self.map(Into::into))
+    }
+}
+
+impl IntoPoint for DVec3 {
+    #[inline]
+    fn into_point(self) -> DVec3 {
+        self
+    }
+}
+
+impl IntoPoint for Vec3 {
+    #[inline]
+    fn into_point(self) -> DVec3 {
+        self.as_dvec3()
+    }
+}
+
+/// The 16 bytes that each instance carries beside its transform.
+///
+/// `Default` is all zeros on purpose: a forgotten value draws nothing, and a warning says why.
+/// Start from [`NEUTRAL`](Self::NEUTRAL).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct InstanceParameters {
+    /// 0 to 1. The built-in material blends between its two tint colours by it.
+    pub tint: f32,
+    /// Where the instance is in the wind's cycle, in radians.
+    pub wind_phase: f32,
+    /// Multiplies the transform's scale. It counts in bounds and in the choice of level.
+    pub scale: f32,
+    /// The share of the instance's pixels that are drawn: 1 is fully present.
+    pub fade: f32,
+}
+
+const _: () = assert!(size_of::<InstanceParameters>() == 16);
+
+impl InstanceParameters {
+    /// Parameters that change nothing.
+    pub const NEUTRAL: Self = Self { tint: 0.0, wind_phase: 0.0, scale: 1.0, fade: 1.0 };
+}
+
+/// Which clip an instance plays, and when.
+///
+/// The clip loops, and stands at `time + speed × scene.time` seconds, so playing uploads nothing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Playback {
+    pub(crate) clips: [u16; 2],
+    /// Seconds into the clip when the scene's time is 0.
+    pub time: f32,
+    /// Seconds of clip for each second of scene time. 0 holds the pose.
+    pub speed: f32,
+    pub(crate) blend: f32,
+}
+
+impl Playback {
+    pub(crate) const NO_CLIP: u16 = u16::MAX;
+    /// No clip of its own: the instance follows its placed thing, or else stands at rest.
+    pub const NONE: Self = Self { clips: [Self::NO_CLIP; 2], time: 0.0, speed: 1.0, blend: 0.0 };
+
+    /// Plays the model's clip with this index, from its start, at normal speed.
+    pub fn of(clip: usize) -> Self {
+        Self { clips: [clip.min(Self::NO_CLIP as usize - 1) as u16; 2], ..Self::NONE }
+    }
+
+    /// Starts this many seconds into the clip.
+    pub fn at(self, time: f32) -> Self {
+        Self { time, ..self }
+    }
+
+    /// Plays this many times as fast.
+    pub fn speed(self, speed: f32) -> Self {
+        Self { speed, ..self }
+    }
+
+    /// Mixes in a second clip: a `weight` of 0 is all the first, and 1 all the second.
+    pub fn blend(self, clip: usize, weight: f32) -> Self {
+        let blend = if weight > 0.0 { weight.min(1.0) } else { 0.0 };
+        Self { clips: [self.clips[0], Self::of(clip).clips[0]], blend, ..self }
+    }
+
+    /// The first clip's index.
+    pub fn clip(&self) -> Option<usize> {
+        (self.clips[0] != Self::NO_CLIP).then_some(self.clips[0] as usize)
+    }
+
+    /// The second clip's index and its weight.
+    pub fn blended(&self) -> Option<(usize, f32)> {
+        (self.blend > 0.0).then_some((self.clips[1] as usize, self.blend))
+    }
+
+    /// What an instance plays inside a placed thing that plays `outer`.
+    pub(crate) fn within(self, outer: Self) -> Self {
+        if self.clip().is_some() {
+            return self;
+        }
+        Self { time: self.time + outer.time, speed: self.speed * outer.speed, ..outer }
+    }
+}
+
+/// One copy of a model: where it stands, and how it differs from the others.
+///
+/// ```
+/// # use throng_scene::Instance;
+/// let tree = Instance::at([3.0, 0.0, 9.0]).yaw(1.2).scale(0.8);
+/// assert_eq!(tree.position.z, 9.0);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Instance {
+    /// Where the model's origin goes, in metres.
+    pub position: DVec3,
+    /// Rotation, scale, mirroring and shear about that origin.
+    pub basis: Mat3,
+    /// Linear RGB that multiplies the materials' base colour.
+    pub colour: [f32; 3],
+    /// Tint, wind phase, extra scale and fade.
+    pub parameters: InstanceParameters,
+    /// The clip it plays.
+    pub playback: Playback,
+}
+
+impl Default for Instance {
+    fn default() -> Self {
+        Self::at(DVec3::ZERO)
+    }
+}
+
+impl Instance {
+    /// An unturned, unscaled, white instance at `position`, in metres.
+    #[inline]
+    pub fn at(position: impl IntoPoint) -> Self {
+        Self {
+            position: position.into_point(),
+            basis: Mat3::IDENTITY,
+            colour: [1.0; 3],
+            parameters: InstanceParameters::NEUTRAL,
+            playback: Playback::NONE,
+        }
+    }
+
+    /// An instance with any affine transform. The matrix's bottom row is ignored.
+    #[inline]
+    pub fn from_matrix(matrix: Mat4) -> Self {
+        Self { basis: Mat3::from_mat4(matrix), ..Self::at(matrix.w_axis.truncate()) }
+    }
+
+    /// Turns it about the vertical through its origin, in radians, anticlockwise seen from above.
+    #[inline]
+    pub fn yaw(self, radians: f32) -> Self {
+        Self { basis: Mat3::from_rotation_y(radians) * self.basis, ..self }
+    }
+
+    /// Turns it about its origin, in world axes.
+    #[inline]
+    pub fn rotate(self, rotation: Quat) -> Self {
+        Self { basis: Mat3::from_quat(rotation.normalize()) * self.basis, ..self }
+    }
+
+    /// Multiplies its size.
+    #[inline]
+    pub fn scale(self, factor: f32) -> Self {
+        Self { basis: self.basis * factor, ..self }
+    }
+
+    /// Multiplies its size along each of the model's own axes. A negative factor mirrors it.
+    #[inline]
+    pub fn stretch(self, factors: impl Into<Vec3>) -> Self {
+        Self { basis: self.basis * Mat3::from_diagonal(factors.into()), ..self }
+    }
+
+    /// Sets its colour, in linear RGB.
+    #[inline]
+    pub fn colour(self, colour: [f32; 3]) -> Self {
+        Self { colour, ..self }
+    }
+
+    /// Sets [`InstanceParameters::tint`].
+    pub fn tint(mut self, tint: f32) -> Self {
+        self.parameters.tint = tint;
+        self
+    }
+
+    /// Sets [`InstanceParameters::wind_phase`], in radians.
+    pub fn wind_phase(mut self, radians: f32) -> Self {
+        self.parameters.wind_phase = radians;
+        self
+    }
+
+    /// Sets all four parameters.
+    pub fn parameters(self, parameters: InstanceParameters) -> Self {
+        Self { parameters, ..self }
+    }
+
+    /// Sets the clip it plays.
+    pub fn play(self, playback: Playback) -> Self {
+        Self { playback, ..self }
+    }
+
+    /// From model space to the world, with the scale parameter folded in.
+    pub fn transform(&self) -> DAffine3 {
+        DAffine3::from_mat3_translation(self.drawn_basis().as_dmat3(), self.position)
+    }
+
+    #[inline]
+    pub(crate) fn drawn_basis(&self) -> Mat3 {
+        self.basis * self.parameters.scale
+    }
+}
+
+impl From<Mat4> for Instance {
+    fn from(matrix: Mat4) -> Self {
+        Self::from_matrix(matrix)
+    }
+}
+
+impl From<Affine3A> for Instance {
+    fn from(transform: Affine3A) -> Self {
+        Self::from_matrix(transform.into())
+    }
+}
+
+impl From<DMat4> for Instance {
+    fn from(matrix: DMat4) -> Self {
+        Self { position: matrix.w_axis.truncate(), ..Self::from_matrix(matrix.as_mat4()) }
+    }
+}

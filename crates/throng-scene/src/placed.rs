@@ -1,0 +1,233 @@
+//! One entry of a scene: a key, a model, where it goes and how it looks.
+
+use std::sync::Arc;
+
+use glam::{Affine3A, DMat4, Mat4};
+use throng_model::{Material, Model, Pose};
+
+use crate::{Batch, GpuInstances, Instance, Key, Light, Playback, Population, Rig, Scatter, Shader};
+
+/// Where the copies of a model go.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Placement {
+    /// One copy.
+    One(Instance),
+    /// Many stored copies.
+    Batch(Batch),
+    /// Copies made from a rule, round the camera.
+    Scatter(Box<Scatter>),
+    /// Copies in the user's own GPU buffer.
+    Gpu(GpuInstances),
+}
+
+macro_rules! placement_from {
+    ($($source:ty),+ => |$value:ident| $placement:expr) => {$(
+        impl From<$source> for Placement {
+            #[inline]
+            fn from($value: $source) -> Self {
+                $placement
+            }
+        }
+    )+};
+}
+
+placement_from!(Mat4, DMat4, Affine3A => |transform| Self::One(transform.into()));
+placement_from!(Instance => |instance| Self::One(instance));
+placement_from!(&Instance => |instance| Self::One(*instance));
+placement_from!(Batch => |batch| Self::Batch(batch));
+placement_from!(&Batch => |batch| Self::Batch(batch.clone()));
+placement_from!(Population<'_> => |population| Self::Batch(population.into()));
+placement_from!(Scatter => |scatter| Self::Scatter(Box::new(scatter)));
+placement_from!(&Scatter => |scatter| scatter.clone().into());
+placement_from!(GpuInstances => |instances| Self::Gpu(instances));
+placement_from!(&GpuInstances => |instances| Self::Gpu(instances.clone()));
+
+/// How a thing's pixels meet what is behind them.
+///
+/// There is no alpha blending: instances are not sorted, so it would draw wrongly.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Blend {
+    /// Opaque or cut-out, as each material says.
+    #[default]
+    Opaque,
+    /// Colour times alpha is added. Depth is tested and not written; there are no shadows.
+    Additive,
+}
+
+/// How a thing turns its +Z side to the camera. Its instances' own rotation is ignored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Billboard {
+    /// It lies parallel to the screen.
+    Facing,
+    /// It stays upright and turns about Y.
+    Upright,
+}
+
+/// The settings few things have, kept apart so that stating a plain object allocates nothing.
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Extras {
+    materials: Vec<(usize, Material)>,
+    light: Option<Light>,
+    rig: Option<Rig>,
+    shader: Option<Shader>,
+    pose: Option<Pose>,
+}
+
+/// How a placed thing is drawn. Objects with the same model and style share draws.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Style {
+    /// See [`Placed::visible`].
+    pub visible: bool,
+    /// See [`Placed::casts_shadows`].
+    pub casts_shadows: bool,
+    /// See [`Placed::receives_shadows`].
+    pub receives_shadows: bool,
+    /// See [`Placed::blend`].
+    pub blend: Blend,
+    /// See [`Placed::billboard`].
+    pub billboard: Option<Billboard>,
+    /// See [`Placed::level`].
+    pub level: Option<u8>,
+    /// See [`Placed::range`].
+    pub range: Option<f32>,
+    /// See [`Placed::tolerance`].
+    pub tolerance: Option<f32>,
+    /// See [`Placed::fade`].
+    pub fade: Option<f32>,
+    /// See [`Placed::sway`].
+    pub sway: Option<f32>,
+    extras: Option<Arc<Extras>>,
+}
+
+impl Default for Style {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            visible: true,
+            casts_shadows: true,
+            receives_shadows: true,
+            blend: Blend::Opaque,
+            billboard: None,
+            level: None,
+            range: None,
+            tolerance: None,
+            fade: None,
+            sway: None,
+            extras: None,
+        }
+    }
+}
+
+impl Style {
+    /// Each overridden slot, with its material.
+    pub fn materials(&self) -> &[(usize, Material)] {
+        self.extras.as_ref().map_or(&[], |extras| &extras.materials)
+    }
+
+    /// The material that `model`'s `slot` is drawn with.
+    pub fn material<'a>(&'a self, model: &'a Model, slot: usize) -> Option<&'a Material> {
+        let own = model.materials().get(slot)?;
+        Some(self.materials().iter().find(|entry| entry.0 == slot).map_or(own, |entry| &entry.1))
+    }
+
+    /// See [`Placed::light`].
+    pub fn light(&self) -> Option<Light> {
+        self.extras.as_ref()?.light
+    }
+
+    /// See [`Placed::rig`].
+    pub fn rig(&self) -> Option<&Rig> {
+        self.extras.as_ref()?.rig.as_ref()
+    }
+
+    /// See [`Placed::shader`].
+    pub fn shader(&self) -> Option<&Shader> {
+        self.extras.as_ref()?.shader.as_ref()
+    }
+
+    /// See [`Placed::pose`].
+    pub fn pose(&self) -> Option<&Pose> {
+        self.extras.as_ref()?.pose.as_ref()
+    }
+
+    fn extras(&mut self) -> &mut Extras {
+        Arc::make_mut(self.extras.get_or_insert_default())
+    }
+}
+
+/// One entry of a [`Scene`](crate::Scene). The methods set what the fields read back.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Placed {
+    /// Its identity from frame to frame.
+    pub key: Key,
+    /// What is drawn.
+    pub model: Model,
+    /// Where its copies go.
+    pub placement: Placement,
+    /// Linear RGB that multiplies every copy's colour.
+    pub colour: [f32; 3],
+    /// What copies with no clip of their own play.
+    pub playback: Playback,
+    /// Everything else.
+    pub style: Style,
+}
+
+macro_rules! setters {
+    ($($(#[$doc:meta])+ $name:ident($($argument:ident: $type:ty),+) |$placed:ident| $body:expr;)+) => {$(
+        $(#[$doc])+
+        pub fn $name(&mut self, $($argument: $type),+) -> &mut Self {
+            let $placed = &mut *self;
+            $body;
+            self
+        }
+    )+};
+}
+
+impl Placed {
+    setters! {
+        /// Shows or hides it. A hidden thing keeps its GPU memory.
+        visible(visible: bool) |it| it.style.visible = visible;
+        /// Multiplies every copy's colour by this linear RGB.
+        colour(colour: [f32; 3]) |it| it.colour = colour;
+        /// Draws one of the model's material slots with another material.
+        material(slot: usize, material: Material) |it| {
+            let materials = &mut it.style.extras().materials;
+            materials.retain(|entry| entry.0 != slot);
+            materials.push((slot, material));
+        };
+        /// Sets whether it casts the sun's shadow. By default it does.
+        casts_shadows(casts: bool) |it| it.style.casts_shadows = casts;
+        /// Sets whether shadows fall on it. By default they do.
+        receives_shadows(receives: bool) |it| it.style.receives_shadows = receives;
+        /// Fades copies out by this distance from the camera, in metres.
+        range(metres: f32) |it| it.style.range = Some(metres);
+        /// Allows this many pixels of error, instead of the scene's or the model's tolerance.
+        tolerance(pixels: f32) |it| it.style.tolerance = Some(pixels);
+        /// Sets the cross-fade's width as a share of the switch distance. 0 switches at once.
+        fade(share: f32) |it| it.style.fade = Some(share);
+        /// Draws this level at every distance. 0 is the full mesh; past the last means the last.
+        level(level: usize) |it| it.style.level = Some(level.min(255) as u8);
+        /// Sets how it meets what is behind it.
+        blend(blend: Blend) |it| it.style.blend = blend;
+        /// Turns every copy to the camera.
+        billboard(billboard: Billboard) |it| it.style.billboard = Some(billboard);
+        /// Sets how much wind moves it. The default is 1 for many copies of a model with cut-out
+        /// parts, and otherwise 0.
+        sway(amount: f32) |it| it.style.sway = Some(amount);
+        /// Lights it with this alone, instead of the scene's sun or rig.
+        light(light: Light) |it| it.style.extras().light = Some(light);
+        /// Lights it with this rig, instead of its own single light or the scene's lighting.
+        rig(rig: Rig) |it| it.style.extras().rig = Some(rig);
+        /// Draws it with custom WGSL hooks.
+        shader(shader: &Shader) |it| it.style.extras().shader = Some(shader.clone());
+        /// Plays a clip on copies that have none of their own. Their own time and speed still count.
+        play(playback: Playback) |it| it.playback = playback;
+        /// Holds every copy in these joint poses and morph weights, instead of any clip.
+        pose(pose: Pose) |it| it.style.extras().pose = Some(pose);
+    }
+}

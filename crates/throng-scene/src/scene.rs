@@ -1,0 +1,147 @@
+//! Everything that one frame shows.
+
+use throng_model::Model;
+
+use crate::{Camera, Fog, Key, Placed, Placement, Playback, Rig, Sky, Style, Sun, Wind};
+
+/// How much detail is drawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Detail {
+    /// Pixels of error allowed. `None` leaves it to each model, whose default is 1.
+    pub tolerance: Option<f32>,
+    /// The width of a cross-fade, as a share of the switch distance. 0 switches at once.
+    pub fade: f32,
+    /// The share of batch and scatter instances kept, 0 to 1. Less keeps a subset of more.
+    pub density_scale: f32,
+}
+
+impl Default for Detail {
+    fn default() -> Self {
+        Self { tolerance: None, fade: 0.1, density_scale: 1.0 }
+    }
+}
+
+/// How light too bright for the target is brought into range.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ToneMapping {
+    /// Values under 0.7 are untouched; brighter ones roll off towards white.
+    #[default]
+    Soft,
+    /// Linear light is written as it is, for a host with its own tone mapping.
+    None,
+}
+
+/// Everything that one frame shows. It is a plain value: state it afresh each frame, or keep it.
+///
+/// ```
+/// # use throng_model::Model;
+/// # use throng_scene::*;
+/// let mut scene = Scene::new(Camera::look_at([0.0, 2.0, 6.0], [0.0; 3]));
+/// scene.place("crate", &Model::cube(), Instance::at([0.0; 3])).colour([0.8, 0.5, 0.2]);
+/// assert_eq!(scene.get("crate").unwrap().colour, [0.8, 0.5, 0.2]);
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scene {
+    /// Where it is seen from.
+    pub camera: Camera,
+    /// Seconds. Wind, clips and custom shaders follow it.
+    pub time: f64,
+    /// The single light, used unless there is a rig.
+    pub sun: Option<Sun>,
+    /// Several lights, which replace `sun`. A rig can hold a sun of its own.
+    pub rig: Option<Rig>,
+    /// The background and ambient light.
+    pub sky: Sky,
+    /// Distance fog.
+    pub fog: Option<Fog>,
+    /// Wind. `None` is still air.
+    pub wind: Option<Wind>,
+    /// Tolerance, fade width and density.
+    pub detail: Detail,
+    /// Multiplies all light before tone mapping.
+    pub exposure: f32,
+    /// How bright light is brought into range.
+    pub tone_mapping: ToneMapping,
+    placed: Vec<Placed>,
+}
+
+impl Default for Scene {
+    fn default() -> Self {
+        Self::new(Camera::default())
+    }
+}
+
+impl Scene {
+    /// An empty scene under the default sun and sky.
+    pub fn new(camera: Camera) -> Self {
+        Self {
+            camera,
+            time: 0.0,
+            sun: Some(Sun::default()),
+            rig: None,
+            sky: Sky::default(),
+            fog: None,
+            wind: None,
+            detail: Detail::default(),
+            exposure: 1.0,
+            tone_mapping: ToneMapping::default(),
+            placed: Vec::new(),
+        }
+    }
+
+    /// Adds a model under a key: at an [`Instance`](crate::Instance) or a matrix, or as a
+    /// [`Batch`](crate::Batch), [`Population`](crate::Population), [`Scatter`](crate::Scatter) or
+    /// [`GpuInstances`](crate::GpuInstances). Of two entries with one key, the first is drawn.
+    #[inline]
+    pub fn place(
+        &mut self,
+        key: impl Into<Key>,
+        model: &Model,
+        placement: impl Into<Placement>,
+    ) -> &mut Placed {
+        self.placed.push_mut(Placed {
+            key: key.into(),
+            model: model.clone(),
+            placement: placement.into(),
+            colour: [1.0; 3],
+            playback: Playback::NONE,
+            style: Style::default(),
+        })
+    }
+
+    /// Everything placed, in the order given.
+    pub fn placed(&self) -> &[Placed] {
+        &self.placed
+    }
+
+    /// The entry with this key. This is a linear search.
+    pub fn get(&self, key: impl Into<Key>) -> Option<&Placed> {
+        let key = key.into();
+        self.placed.iter().find(|placed| placed.key == key)
+    }
+
+    /// The entry with this key, to edit.
+    pub fn get_mut(&mut self, key: impl Into<Key>) -> Option<&mut Placed> {
+        let key = key.into();
+        self.placed.iter_mut().find(|placed| placed.key == key)
+    }
+
+    /// Takes out the entry with this key.
+    pub fn remove(&mut self, key: impl Into<Key>) -> Option<Placed> {
+        let key = key.into();
+        let index = self.placed.iter().position(|placed| placed.key == key)?;
+        Some(self.placed.remove(index))
+    }
+
+    /// Takes out everything placed, keeping the camera, light and air, and the list's memory.
+    pub fn clear(&mut self) {
+        self.placed.clear();
+    }
+
+    /// The sun that lights the scene: the rig's if there is a rig.
+    pub fn active_sun(&self) -> Option<Sun> {
+        self.rig.as_ref().map_or(self.sun, Rig::sun)
+    }
+}
