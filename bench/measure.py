@@ -1,0 +1,96 @@
+#!/usr/bin/env python3
+"""Time Throng, and optionally Bevy, on the benchmark scenes, and check each of Throng's pictures.
+
+Prints a Markdown table, and leaves the pictures and full reports in the folder.
+Exits with 1 if a picture fails its check.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from compare import MEAN_LIMIT, P99_LIMIT, difference
+from make_scenes import SCENES
+
+# For each scene Bevy can draw: the fastest flags found whose picture is right.
+PEER_FLAGS = {
+    "cubes": [],
+    "cubes-moving": [],
+    "shell": [],
+    "boulders": ["--lod"],
+    "forest": ["--lod", "--cpu-culling"],
+    "forest-floor": ["--lod", "--occlusion"],
+}
+FULL_DETAIL = ["--samples", "1", "--lod", "off", "--occlusion", "off", "--raster", "hardware"]
+
+
+def run(report: Path, *command: object) -> dict[str, Any]:
+    """Run a command that prints JSON, and keep what it printed."""
+    words = [str(word) for word in command]
+    print(*words, file=sys.stderr)
+    finished = subprocess.run(words, stdout=subprocess.PIPE, text=True, check=False)
+    if finished.returncode != 0:
+        sys.exit(f"{words[0]} failed with status {finished.returncode}")
+    report.write_text(finished.stdout)
+    return dict(json.loads(finished.stdout))
+
+
+def measure(name: str, options: argparse.Namespace) -> tuple[str, str, bool]:
+    """One scene's row of the table, the adapter's name, and whether both pictures passed."""
+    folder: Path = options.folder
+    scene, full = folder / f"{name}.toml", folder / f"{name}-full.png"
+    scene.write_text(SCENES[name](folder))
+    shared = [scene, "--json", "--size", options.size]
+    moment = ["--time", options.frames / 60]
+    reference = run(
+        full.with_suffix(".json"), options.throng, "render", *shared, "-o", full, *moment, *FULL_DETAIL
+    )
+    peer_ms = None
+    if options.peer and name in PEER_FLAGS:
+        picture = folder / f"{name}-bevy.png"
+        peer = run(picture.with_suffix(".json"), options.peer, scene, "--png", picture, *PEER_FLAGS[name])
+        peer_ms = peer["frame_ms"]
+    cells, passed = [f"`{name}`", f"{peer_ms:.1f}" if peer_ms else ""], True
+    for raster in ("auto", "hardware"):
+        picture = folder / f"{name}-{raster}.png"
+        switches = ["--frames", options.frames, "--raster", raster, "--png", picture]
+        frame_ms = run(picture.with_suffix(".json"), options.throng, "bench", *shared, *switches)["frame_ms"]
+        mean, p99 = difference(str(full), str(picture))
+        alike = mean <= MEAN_LIMIT and p99 <= P99_LIMIT
+        passed &= alike
+        ratio = f" ({peer_ms / frame_ms:.1f}×)" if peer_ms and alike else ""
+        cells += [f"{frame_ms:.2f}{ratio}", f"{mean:.2f}, {p99:.1f}{'' if alike else ' FAILED'}"]
+    return f"| {' | '.join(cells)} |", reference["adapter"], passed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scenes", nargs="*", help=f"any of {', '.join(SCENES)}; all if left out")
+    parser.add_argument("--folder", type=Path, required=True, help="where scenes, pictures and reports go")
+    parser.add_argument("--throng", default="throng", help="the throng binary")
+    parser.add_argument("--peer", help="the bevy-peer binary; left out, Bevy is not timed")
+    parser.add_argument("--frames", type=int, default=120, help="timed frames for Throng")
+    parser.add_argument("--size", default="1920x1080", help="Throng's picture size")
+    options = parser.parse_args()
+    if unknown := set(options.scenes) - set(SCENES):
+        parser.error(f"no such scene: {', '.join(sorted(unknown))}")
+    if options.peer and options.size != "1920x1080":
+        parser.error("the peer draws only at 1920x1080")
+    options.folder.mkdir(parents=True, exist_ok=True)
+
+    print("| Scene | Bevy, ms | Throng, ms | Picture | `--raster hardware`, ms | Picture |")
+    print("|---|--:|--:|--:|--:|--:|")
+    all_passed = True
+    for name in options.scenes or SCENES:
+        row, adapter, passed = measure(name, options)
+        all_passed &= passed
+        print(row, flush=True)
+    print(f"\nOn {adapter} at {options.size}. A picture passes at or under {MEAN_LIMIT}, {P99_LIMIT}.")
+    sys.exit(not all_passed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Each function installs what is missing, and says so.
+
+die() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+has_command() { command -v "$1" >/dev/null; }
+
+has_library() { PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -F "$1" >/dev/null; }
+
+is_linux() { [ "$(uname)" = Linux ]; }
+
+# install_packages REASON PACKAGE...
+install_packages() {
+  local reason=$1 as_root=()
+  shift
+  has_command apt-get || die "$reason. Install your system's equivalent of these Debian packages: $*"
+  if [ "$(id -u)" != 0 ]; then
+    has_command sudo || die "$reason. As root, run: apt-get install $*"
+    as_root=(sudo)
+  fi
+  echo "$reason: installing $*" >&2
+  "${as_root[@]}" apt-get update -qq || echo "Some package lists could not be updated; trying anyway" >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+need_compilers() {
+  PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+  has_command cargo || die "Throng needs Rust 1.95 or later. Get it from https://rustup.rs"
+  has_command c++ || ! is_linux || install_packages "The mesh simplifier needs a C++ compiler" g++
+}
+
+has_vulkan_driver() {
+  local folder
+  [ -z "${VK_DRIVER_FILES:-}${VK_ICD_FILENAMES:-}" ] || return 0
+  for folder in /usr/share /usr/local/share /etc "${XDG_DATA_HOME:-$HOME/.local/share}"; do
+    if compgen -G "$folder/vulkan/icd.d/*.json" >/dev/null; then return 0; fi
+  done
+  return 1
+}
+
+need_vulkan() {
+  is_linux || return 0
+  if ! has_vulkan_driver; then
+    install_packages "No Vulkan driver was found, so Mesa's software one will be used" mesa-vulkan-drivers libvulkan1
+  elif ! has_library libvulkan.so.1; then
+    install_packages "The Vulkan loader is missing" libvulkan1
+  fi
+  # Mesa complains on every run if this is unset, as it is in containers.
+  export XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-${TMPDIR:-/tmp}}
+}
+
+need_test_tools() {
+  is_linux || return 0
+  local missing=()
+  has_command Xvfb || missing+=(xvfb)
+  has_command xauth || missing+=(xauth)
+  has_command xdotool || missing+=(xdotool)
+  has_command node || missing+=(nodejs)
+  has_command npm || missing+=(npm)
+  has_library libxkbcommon-x11.so.0 || missing+=(libxkbcommon-x11-0)
+  has_library libX11-xcb.so.1 || missing+=(libx11-xcb1)
+  has_library libXcursor.so.1 || missing+=(libxcursor1)
+  has_library libXi.so.6 || missing+=(libxi6)
+  has_library libXrandr.so.2 || missing+=(libxrandr2)
+  has_library libEGL.so.1 || missing+=(libegl1)
+  has_library libEGL_mesa.so.0 || missing+=(libegl-mesa0)
+  has_library libGLESv2.so.2 || missing+=(libgles2)
+  compgen -G "/usr/lib*/*/dri/swrast_dri.so" >/dev/null || compgen -G "/usr/lib*/dri/swrast_dri.so" >/dev/null ||
+    missing+=(libgl1-mesa-dri)
+  [ ${#missing[@]} = 0 ] ||
+    install_packages "The tests need a virtual display, Mesa's OpenGL and Node.js" "${missing[@]}"
+}
+
+# Puts a Python with the packages of bench/requirements.txt first on the PATH.
+need_python() {
+  local environment=$PWD/target/python
+  python3 -c 'import ensurepip' 2>/dev/null || install_packages "The benchmark scripts need Python" python3-venv
+  if ! cmp -s bench/requirements.txt "$environment/requirements.txt"; then
+    echo "Installing the Python packages of bench/requirements.txt into $environment" >&2
+    python3 -m venv "$environment"
+    "$environment/bin/pip" install --quiet --disable-pip-version-check -r bench/requirements.txt
+    cp bench/requirements.txt "$environment/"
+  fi
+  PATH=$environment/bin:$PATH
+}
