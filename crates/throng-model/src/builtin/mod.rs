@@ -1,6 +1,12 @@
 //! Models made from rules, so that there is something to draw without any file.
 
+mod boulder;
+mod figure;
+mod meadow;
 mod shapes;
+mod sketch;
+mod sprigs;
+mod trees;
 
 use std::sync::OnceLock;
 
@@ -48,15 +54,15 @@ builtins! {
     /// A 1 m square in the XY plane, centred on the origin and facing +Z.
     quad, "quad", shapes::quad;
     /// A weathered rock about 2 m across, sunk a little below the origin.
-    boulder, "boulder", shapes::ball;
+    boulder, "boulder", boulder::boulder;
     /// A broadleaf tree about 12 m tall, standing on the origin.
-    tree, "tree", shapes::ball;
+    tree, "tree", trees::broadleaf;
     /// A spruce about 15 m tall, standing on the origin.
-    conifer, "conifer", shapes::ball;
+    conifer, "conifer", trees::conifer;
     /// A tuft of grass about 0.5 m tall.
-    grass, "grass", shapes::ball;
+    grass, "grass", meadow::grass;
     /// A clump of daisies about 0.5 m tall.
-    flower, "flower", shapes::ball;
+    flower, "flower", meadow::flower;
     /// A skinned person 1.8 m tall, facing +Z, with the clips "Walk", "Idle" and "Wave".
-    figure, "figure", shapes::ball;
+    figure, "figure", figure::figure;
 }

@@ -1,6 +1,19 @@
 //! Levels of detail: what they are, and how a model's chain of them is managed.
 
+mod by_hand;
+mod cards;
 mod chain;
+mod distance;
+mod ladder;
+mod picture;
+mod plant;
+mod poses;
+mod raster;
+mod simplify;
+mod thinning;
+mod topology;
+
+pub(crate) use topology::chance;
 
 use crate::error::ModelError;
 use crate::{Model, Part};

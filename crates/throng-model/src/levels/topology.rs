@@ -1,0 +1,76 @@
+//! Which vertices and triangles belong together.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+use crate::Vertices;
+
+/// For each item, the first one with the same key.
+pub(super) fn first_equal<K: Hash + Eq>(count: usize, key: impl Fn(usize) -> K) -> Vec<u32> {
+    let mut seen = FxHashMap::with_capacity_and_hasher(count, Default::default());
+    (0..count).map(|i| *seen.entry(key(i)).or_insert(i as u32)).collect()
+}
+
+/// An attribute as a key, with −0 equal to 0. The rotation brings the bits that vary to where the hash wants them.
+pub(super) fn bits<const N: usize>(list: &[[f32; N]], index: usize) -> [u32; N] {
+    list.get(index).map_or([0; N], |value| value.map(|v| (v + 0.0).to_bits().rotate_left(16)))
+}
+
+/// For each vertex, the first one at the same position.
+pub(super) fn weld(vertices: &Vertices) -> Vec<u32> {
+    first_equal(vertices.len(), |i| bits(&vertices.positions, i))
+}
+
+/// For each vertex, a label shared by all that triangles join to it, once welded by `same`.
+pub(super) fn islands(same: &[u32], faces: &[[u32; 3]]) -> Vec<u32> {
+    fn root(parents: &mut [u32], mut i: u32) -> u32 {
+        while parents[i as usize] != i {
+            parents[i as usize] = parents[parents[i as usize] as usize];
+            i = parents[i as usize];
+        }
+        i
+    }
+    let mut parents = same.to_vec();
+    for face in faces {
+        let roots = face.map(|i| root(&mut parents, i));
+        for i in roots {
+            parents[i as usize] = roots[0].min(roots[1]).min(roots[2]);
+        }
+    }
+    (0..same.len() as u32).map(|i| root(&mut parents, i)).collect()
+}
+
+/// The vertices that the faces use, and the faces numbered over those alone.
+pub(super) fn compact(faces: &[[u32; 3]], vertices: usize) -> (Vec<u32>, Vec<[u32; 3]>) {
+    let (mut used, mut renumbered) = (Vec::new(), vec![u32::MAX; vertices]);
+    let mut number = |i: u32| {
+        if renumbered[i as usize] == u32::MAX {
+            renumbered[i as usize] = used.len() as u32;
+            used.push(i);
+        }
+        renumbered[i as usize]
+    };
+    let faces = faces.iter().map(|face| face.map(&mut number)).collect();
+    (used, faces)
+}
+
+pub(super) fn corners(positions: &[glam::Vec3], face: [u32; 3]) -> [glam::Vec3; 3] {
+    face.map(|i| positions[i as usize])
+}
+
+/// A triangle's normal, as long as its area.
+pub(super) fn area_vector([a, b, c]: [glam::Vec3; 3]) -> glam::Vec3 {
+    (b - a).cross(c - a) * 0.5
+}
+
+pub(super) fn area(positions: &[glam::Vec3], faces: &[[u32; 3]]) -> f32 {
+    faces.iter().map(|&face| f64::from(area_vector(corners(positions, face)).length())).sum::<f64>() as f32
+}
+
+/// A repeatable number from 0 to 1.
+pub(crate) fn chance(seed: u32) -> f32 {
+    let mixed = (seed ^ 0x5BD1_E995).wrapping_mul(0x9E37_79B9);
+    let mixed = (mixed ^ (mixed >> 15)).wrapping_mul(0x85EB_CA6B);
+    ((mixed ^ (mixed >> 13)).wrapping_mul(0xC2B2_AE35) >> 8) as f32 / (1 << 24) as f32
+}
