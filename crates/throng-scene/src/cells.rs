@@ -276,7 +276,7 @@ fn changed_ids<'a>(then: &'a Snapshot, now: &'a Snapshot) -> impl Iterator<Item 
         let old = then.chunks.get(c);
         let count = if old.is_some_and(|old| Arc::ptr_eq(old, chunk)) { 0 } else { chunk.instances.len() };
         (0..count)
-            .filter(move |&i| old.and_then(|old| old.get(i)) != chunk.get(i))
+            .filter(move |&i| !Instance::same(old.and_then(|old| old.get(i)), chunk.get(i)))
             .map(move |i| c * CHUNK + i)
     })
 }

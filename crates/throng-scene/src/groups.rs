@@ -195,7 +195,7 @@ fn object(placed: &Placed, instance: &Instance) -> Instance {
 
 #[inline]
 fn set(batch: &mut Batch, id: usize, instance: Instance) {
-    if batch.get(id) != Some(&instance) {
+    if !Instance::same(batch.get(id), Some(&instance)) {
         match batch.get_mut(id) {
             Some(slot) => *slot = instance,
             None => _ = batch.push(instance),

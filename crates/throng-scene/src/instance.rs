@@ -216,6 +216,19 @@ impl Instance {
         DAffine3::from_mat3_translation(self.drawn_basis().as_dmat3(), self.position)
     }
 
+    /// As `==`, but a NaN equals itself, so that a bad instance is not uploaded again every frame.
+    #[inline]
+    pub(crate) fn same(a: Option<&Self>, b: Option<&Self>) -> bool {
+        a == b || a.zip(b).is_some_and(|(a, b)| a.playback.clips == b.playback.clips && a.bits().eq(b.bits()))
+    }
+
+    fn bits(&self) -> impl Iterator<Item = u64> {
+        let Playback { time, speed, blend, .. } = self.playback;
+        let singles = self.basis.to_cols_array().into_iter().chain(self.colour).chain([time, speed, blend]);
+        let singles = singles.chain(bytemuck::cast::<_, [f32; 4]>(self.parameters));
+        self.position.to_array().into_iter().chain(singles.map(f64::from)).map(f64::to_bits)
+    }
+
     #[inline]
     pub(crate) fn drawn_basis(&self) -> Mat3 {
         self.basis * self.parameters.scale
