@@ -41,6 +41,16 @@ impl Error {
         Self::new(ErrorKind::Malformed, cause)
     }
 
+    pub(crate) fn unsupported(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unsupported, cause)
+    }
+
+    /// Says which piece of a file is at fault. A side file that the error names moves into the cause, which
+    /// leaves room for the file that refers to it.
+    pub(crate) fn within(self, piece: impl fmt::Display) -> Self {
+        Self::new(self.kind, format!("{piece}: {self}"))
+    }
+
     /// Names the file, unless one is named already.
     #[must_use]
     pub fn in_file(mut self, path: impl AsRef<Path>) -> Self {
@@ -97,4 +107,16 @@ impl From<io::Error> for Error {
             _ => Self::new(ErrorKind::Io, error.to_string()),
         }
     }
+}
+
+impl From<throng_model::ModelError> for Error {
+    fn from(error: throng_model::ModelError) -> Self {
+        Self::malformed(error.to_string())
+    }
+}
+
+/// Runs another crate's decoder, turning a panic on damaged input into an error.
+pub(crate) fn contain_panic<T>(decode: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode))
+        .unwrap_or_else(|_| Err(Error::malformed("the compressed data is damaged")))
 }

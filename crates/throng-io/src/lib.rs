@@ -5,8 +5,15 @@
 
 mod error;
 mod files;
+mod gltf;
+mod images;
 mod limits;
+mod model_file;
+mod obj;
+mod side_files;
+mod warnings;
 
 pub use error::{Error, ErrorKind};
 pub use files::{read_file, write_atomically};
 pub use limits::Limits;
+pub use model_file::{Loaded, ModelFile, ModelLoader};

@@ -1,5 +1,7 @@
 //! How much a file may ask for.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use crate::{Error, ErrorKind};
 
 /// The most that one file may ask for. The defaults are well above real use; a file past one is refused
@@ -48,4 +50,25 @@ pub(crate) fn check(what: &str, count: u64, limit: u64) -> Result<(), Error> {
         return Err(Error::new(ErrorKind::TooLarge, format!("{count} {what}, but the limit is {limit}")));
     }
     Ok(())
+}
+
+/// One model's running total of unpacked bytes. Many small requests can add up to an absurd one.
+#[derive(Debug)]
+pub(crate) struct Budget {
+    pub limits: Limits,
+    spent: AtomicU64,
+}
+
+impl Budget {
+    pub fn new(limits: Limits) -> Self {
+        Self { limits, spent: AtomicU64::new(0) }
+    }
+
+    /// Accounts for `count` items of `size` bytes. Call it before allocating them.
+    pub fn spend(&self, count: usize, size: usize) -> Result<(), Error> {
+        let bytes = (count as u64).saturating_mul(size as u64);
+        let add = |spent: u64| spent.saturating_add(bytes);
+        let (Ok(before) | Err(before)) = self.spent.fetch_update(Relaxed, Relaxed, |spent| Some(add(spent)));
+        check("bytes once unpacked", add(before), self.limits.decoded_bytes)
+    }
 }

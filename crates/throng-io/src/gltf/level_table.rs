@@ -1,0 +1,74 @@
+//! What `MSFT_lod` cannot say, kept in `extras.throng`: each level's error, the tolerance and the impostor.
+
+use serde_json::{Value, json};
+use throng_model::{Level, Model, Part};
+
+use super::json::Properties;
+use crate::Error;
+
+/// The key in `extras` for everything of ours.
+pub(super) const OURS: &str = "throng";
+
+/// The key in a node's `extras` for the hints that go with `MSFT_lod`.
+pub(super) const SCREEN_COVERAGE: &str = "MSFT_screencoverage";
+
+const VERSION: usize = 1;
+
+#[derive(Clone, Debug)]
+pub(super) struct LevelTable {
+    pub tolerance: f32,
+    pub impostor: bool,
+    /// The levels after the full one, without their parts.
+    pub levels: Vec<Level>,
+}
+
+impl LevelTable {
+    /// The table in the `extras` of `object`, if there is one.
+    pub fn read(object: &Value) -> Result<Option<Self>, Error> {
+        let table = &object["extras"][OURS];
+        match table.whole("version")? {
+            None => return Ok(None),
+            Some(VERSION) => {}
+            Some(other) => return Err(Error::unsupported(format!("it is version {other}, not {VERSION}"))),
+        }
+        let size = |object: &Value, key| match object.number(key)? {
+            Some(number) if number < 0.0 => Err(Error::malformed(format!("`{key}` is negative"))),
+            number => Ok(number),
+        };
+        let level = |json: &Value| {
+            let error = size(json, "error")?.ok_or_else(|| Error::malformed("`error` is missing"))?;
+            let mut level = Level::new(Vec::<Part>::new(), error);
+            level.distance = size(json, "distance")?;
+            level.screen_coverage = size(json, "screenCoverage")?;
+            level.hand_made = json["handMade"] == true;
+            Ok(level)
+        };
+        Ok(Some(Self {
+            tolerance: size(table, "tolerance")?.unwrap_or(1.0),
+            impostor: table["impostor"] == true,
+            levels: table.list("levels")?.iter().map(level).collect::<Result<_, Error>>()?,
+        }))
+    }
+
+    pub fn json_of(model: &Model) -> Value {
+        let level = |level: &Level| {
+            let mut json = json!({ "error": level.error });
+            if let Some(distance) = level.distance {
+                json["distance"] = distance.into();
+            }
+            if let Some(coverage) = level.screen_coverage {
+                json["screenCoverage"] = coverage.into();
+            }
+            if level.hand_made {
+                json["handMade"] = true.into();
+            }
+            json
+        };
+        json!({
+            "version": VERSION,
+            "tolerance": model.tolerance(),
+            "impostor": model.impostor().is_some(),
+            "levels": model.levels()[1..].iter().map(level).collect::<Vec<_>>(),
+        })
+    }
+}

@@ -1,0 +1,236 @@
+//! Materials, with their images decoded in parallel.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::OnceLock;
+
+use glam::{Affine2, Vec2};
+use rayon::prelude::*;
+use serde_json::Value;
+use throng_model::{Map, Material, Texture, Wrap};
+
+use crate::gltf::Document;
+use crate::gltf::extensions::{
+    BASIS, EMISSIVE_STRENGTH, LOD, SPECULAR, SPECULAR_GLOSSINESS, TEXTURE_TRANSFORM, UNLIT, WEBP,
+};
+use crate::gltf::json::{Properties, as_whole, label};
+use crate::gltf::level_table::OURS;
+use crate::limits::Budget;
+use crate::warnings::Warnings;
+use crate::{Error, ErrorKind, images};
+
+pub(in crate::gltf) const NEAREST: usize = 9728;
+pub(in crate::gltf) const WRAPS: [(Wrap, usize); 3] =
+    [(Wrap::Repeat, 10497), (Wrap::Clamp, 33071), (Wrap::Mirror, 33648)];
+
+const DEFAULT_CUTOFF: f32 = 0.5;
+
+/// Double-sided cut-outs with holes are nearly always leaves, which let light through.
+const LEAF_TRANSLUCENCY: f32 = 0.3;
+
+/// The textures that could be had, by index.
+type Textures = HashMap<usize, Texture>;
+
+/// Every material in the file. One that no mesh uses keeps its colours, but its images are not decoded.
+pub(super) fn read_all(
+    document: &Document,
+    budget: &Budget,
+    warnings: &mut Warnings,
+) -> Result<Vec<Material>, Error> {
+    let root = &document.json;
+    let mut used = BTreeSet::new();
+    for mesh in root.list("meshes")? {
+        used.extend(mesh.list("primitives")?.iter().filter_map(|primitive| as_whole(&primitive["material"])));
+    }
+    let references = used.iter().flat_map(|&material| map_references(&root["materials"][material]));
+    let textures =
+        decode(document, references.filter_map(|map| as_whole(&map["index"])).collect(), budget, warnings)?;
+    let read_one = |(index, json): (usize, &Value)| {
+        let name = label("material", index, json);
+        let mut warn = |warning: &str| warnings.add(format!("{name} {warning}"));
+        read(root, json, &textures, &mut warn).map_err(|error| error.within(&name))
+    };
+    root.list("materials")?.iter().enumerate().map(read_one).collect()
+}
+
+/// Colour, metallic-roughness, normal, occlusion, emissive and lightmap.
+fn map_references(material: &Value) -> [&Value; 6] {
+    let pbr = &material["pbrMetallicRoughness"];
+    let (colour, metallic_roughness) = match material.extension(SPECULAR_GLOSSINESS) {
+        Some(older) => (&older["diffuseTexture"], &Value::Null),
+        None => (&pbr["baseColorTexture"], &pbr["metallicRoughnessTexture"]),
+    };
+    let [normal, occlusion, emissive] =
+        ["normalTexture", "occlusionTexture", "emissiveTexture"].map(|key| &material[key]);
+    [colour, metallic_roughness, normal, occlusion, emissive, &material["extras"][OURS]["lightmap"]]
+}
+
+fn decode(
+    document: &Document,
+    wanted: BTreeSet<usize>,
+    budget: &Budget,
+    warnings: &mut Warnings,
+) -> Result<Textures, Error> {
+    let root = &document.json;
+    let mut choices = Vec::new();
+    for texture in wanted {
+        let json = root.item("textures", texture)?;
+        let mut images = Vec::new();
+        for holder in [json.extension(WEBP), json.extension(BASIS), Some(json)].into_iter().flatten() {
+            if let Some(image) = holder.whole("source")? {
+                root.item("images", image).map_err(|error| error.within(label("texture", texture, json)))?;
+                images.push(image);
+            }
+        }
+        choices.push((texture, images));
+    }
+    let decoded: Vec<OnceLock<Result<Texture, Error>>> =
+        document.images.iter().map(|_| OnceLock::new()).collect();
+    let decode_image = |image: usize| {
+        decoded[image].get_or_init(|| images::decode(&document.images[image].clone()?, budget))
+    };
+    let first_sound =
+        |(_, images): &(usize, Vec<usize>)| images.iter().find_map(|&image| decode_image(image).clone().ok());
+    let found: Vec<Option<Texture>> = choices.par_iter().with_max_len(1).map(first_sound).collect();
+
+    let mut textures = Textures::new();
+    for ((texture, images), found) in choices.into_iter().zip(found) {
+        if let Some(found) = found {
+            textures.insert(texture, found);
+            continue;
+        }
+        let failure = images.first().and_then(|&image| Some((image, decode_image(image).clone().err()?)));
+        let Some((image, error)) = failure else {
+            warnings.add(format!("texture {texture} has no image in a supported format; drawn without it"));
+            continue;
+        };
+        let error = error.within(label("image", image, &root["images"][image]));
+        if error.kind() == ErrorKind::TooLarge {
+            return Err(error);
+        }
+        warnings.add(format!("a texture is missing, and the model is drawn without it: {error}"));
+    }
+    Ok(textures)
+}
+
+fn read(
+    root: &Value,
+    json: &Value,
+    textures: &Textures,
+    warn: &mut dyn FnMut(&str),
+) -> Result<Material, Error> {
+    let share = |object: &Value, key, default: f32| {
+        Ok::<_, Error>(object.number(key)?.unwrap_or(default).clamp(0.0, 1.0))
+    };
+    let mut material = Material::default().with_name(json.name());
+    if let Some(older) = json.extension(SPECULAR_GLOSSINESS) {
+        material.colour = older.vector("diffuseFactor")?.unwrap_or([1.0; 4]);
+        // With a map, the factor is usually 1 and says nothing.
+        if older["specularGlossinessTexture"].is_null() {
+            material.roughness = 1.0 - share(older, "glossinessFactor", 1.0)?;
+        }
+        warn("is specular-glossiness, and is drawn as a non-metal");
+    } else {
+        let pbr = &json["pbrMetallicRoughness"];
+        material.colour = pbr.vector("baseColorFactor")?.unwrap_or([1.0; 4]);
+        material.metallic = share(pbr, "metallicFactor", 1.0)?;
+        material.roughness = share(pbr, "roughnessFactor", 1.0)?;
+    }
+    let strength = json["extensions"][EMISSIVE_STRENGTH].number("emissiveStrength")?.unwrap_or(1.0);
+    material.emissive =
+        json.vector::<3>("emissiveFactor")?.unwrap_or_default().map(|c| (c * strength).clamp(0.0, f32::MAX));
+    material.specular = share(&json["extensions"][SPECULAR], "specularFactor", 1.0)?;
+    material.normal_scale = json["normalTexture"].number("scale")?.unwrap_or(1.0);
+    material.occlusion_strength = share(&json["occlusionTexture"], "strength", 1.0)?;
+    material.double_sided = json["doubleSided"] == true;
+    material.unlit = json.extension(UNLIT).is_some();
+
+    let maps = [
+        &mut material.colour_map,
+        &mut material.metallic_roughness_map,
+        &mut material.normal_map,
+        &mut material.occlusion_map,
+        &mut material.emissive_map,
+        &mut material.lightmap,
+    ];
+    for (map, reference) in maps.into_iter().zip(map_references(json)) {
+        *map = read_map(root, reference, textures, warn)?;
+    }
+    if material.emissive_map.is_none() && json["emissiveTexture"].is_object() {
+        // The factor alone would light up the whole surface.
+        material.emissive = [0.0; 3];
+    }
+    material.cutoff = read_cutoff(json, material.colour[3], warn)?;
+    if json.extension(LOD).is_some() {
+        warn("has simpler versions (MSFT_lod); the best is used at every distance");
+    }
+
+    let ours = &json["extras"][OURS];
+    material.translucency = match ours.number("translucency")? {
+        Some(translucency) => translucency.clamp(0.0, 1.0),
+        None if material.double_sided && has_holes(&material) => LEAF_TRANSLUCENCY,
+        None => 0.0,
+    };
+    if let Some([r0, g0, b0, r1, g1, b1]) = ours.vector("tint")? {
+        material.tint = [[r0, g0, b0], [r1, g1, b1]];
+    }
+    Ok(material)
+}
+
+fn read_cutoff(json: &Value, alpha: f32, warn: &mut dyn FnMut(&str)) -> Result<Option<f32>, Error> {
+    Ok(match json["alphaMode"].as_str().unwrap_or("OPAQUE") {
+        "OPAQUE" => None,
+        "MASK" => Some(json.number("alphaCutoff")?.unwrap_or(DEFAULT_CUTOFF).max(0.0)),
+        "BLEND" => {
+            warn(match alpha < DEFAULT_CUTOFF {
+                true => "is BLEND, and becomes a cut-out: with an alpha under 0.5, none of it is drawn",
+                false => "is BLEND, and is drawn as a cut-out, since instances are not sorted",
+            });
+            Some(DEFAULT_CUTOFF)
+        }
+        _ => {
+            warn("has an unknown `alphaMode`, and is drawn opaque");
+            None
+        }
+    })
+}
+
+fn has_holes(material: &Material) -> bool {
+    let (Some(cutoff), Some(map)) = (material.cutoff, &material.colour_map) else { return false };
+    let is_hole = |texel: &[u8; 4]| f32::from(texel[3]) * material.colour[3] < cutoff * 255.0;
+    map.texture.pixels().as_chunks().0.iter().any(is_hole)
+}
+
+fn read_map(
+    root: &Value,
+    json: &Value,
+    textures: &Textures,
+    warn: &mut dyn FnMut(&str),
+) -> Result<Option<Map>, Error> {
+    let Some((index, texture)) = json.whole("index")?.and_then(|index| textures.get_key_value(&index)) else {
+        return Ok(None);
+    };
+    let mut map = Map::from(texture.clone());
+    let transform = &json["extensions"][TEXTURE_TRANSFORM];
+    // V points down, so glTF's anticlockwise angle is glam's clockwise one.
+    map.transform = Affine2::from_scale_angle_translation(
+        transform.vector("scale")?.map_or(Vec2::ONE, Vec2::from),
+        -transform.number("rotation")?.unwrap_or(0.0),
+        transform.vector("offset")?.unwrap_or_default().into(),
+    );
+    match transform.whole("texCoord")?.or(json.whole("texCoord")?).unwrap_or(0) {
+        set @ (0 | 1) => map.uv_set = set as u8,
+        set => warn(&format!("reads UV set {set}, but only two are kept; set 0 is used")),
+    }
+    if let Some(sampler) = root["textures"][*index].whole("sampler")? {
+        let sampler = root.item("samplers", sampler)?;
+        let wrap = |key| {
+            WRAPS
+                .iter()
+                .find(|(_, code)| as_whole(&sampler[key]) == Some(*code))
+                .map_or(Wrap::Repeat, |(wrap, _)| *wrap)
+        };
+        map.wrap = ["wrapS", "wrapT"].map(wrap);
+        map.nearest = as_whole(&sampler["magFilter"]) == Some(NEAREST);
+    }
+    Ok(Some(map))
+}

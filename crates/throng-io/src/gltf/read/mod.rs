@@ -1,0 +1,120 @@
+//! From a document to models.
+
+pub(super) mod animation;
+mod geometry;
+pub(super) mod hierarchy;
+mod instancing;
+mod layout;
+pub(super) mod material;
+mod mesh;
+mod switching;
+
+use std::sync::Arc;
+
+use glam::Affine3A;
+use throng_model::{Material, Model};
+
+use self::geometry::{Geometry, InstancedShape, Shape};
+use self::hierarchy::Hierarchy;
+use super::Document;
+use super::source::{Original, Source};
+use crate::Error;
+use crate::limits::Budget;
+use crate::warnings::Warnings;
+
+/// What to do with nodes that have `EXT_mesh_gpu_instancing`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Instancing {
+    Batches,
+    Merge,
+}
+
+pub(crate) struct Contents {
+    pub model: Model,
+    pub batches: Vec<(Model, Vec<Affine3A>)>,
+}
+
+pub(crate) fn read(
+    mut document: Document,
+    mode: Instancing,
+    budget: &Budget,
+    warnings: &mut Warnings,
+) -> Result<Contents, Error> {
+    let hierarchy = Hierarchy::read(&mut document.json, &budget.limits, warnings)?;
+    let mut material_warnings = Warnings::default();
+    let (geometry, materials) = rayon::join(
+        || geometry::read(&document, &hierarchy, mode, budget, warnings),
+        || material::read_all(&document, budget, &mut material_warnings),
+    );
+    let (Geometry { shape, batches, origins }, materials) = (geometry?, materials?);
+    material_warnings.into_vec().into_iter().for_each(|warning| warnings.add(warning));
+    if shape.levels[0].is_empty() && batches.iter().all(|batch| batch.shape.levels[0].is_empty()) {
+        warnings.add("the model has no triangles to draw");
+    }
+    let original =
+        Arc::new(Original { document, meshes: origins.meshes, level_nodes: hierarchy.level_nodes });
+
+    let mut source = Source::new(original.clone());
+    source.materials = (0..materials.len()).map(Some).collect();
+    if shape.levels.iter().flatten().any(|part| part.material == materials.len()) {
+        source.materials.push(None);
+    }
+    (source.nodes, source.skins, source.clips) = (origins.nodes, origins.skins, shape.clips.len());
+    (source.holders, source.merged_nodes) = (origins.holders, origins.merged_nodes);
+    let model = assemble(shape, &materials, source, warnings)?;
+
+    let batch = |InstancedShape { file_node, mut shape, transforms }| {
+        let mut source = Source::new(original.clone());
+        (source.nodes, source.batch_node) = (vec![file_node], Some(file_node));
+        source.holders.insert((Some(0), None), file_node);
+        // A batch's model gets only the materials that it uses.
+        for part in shape.levels.iter_mut().flatten() {
+            let material = (part.material < materials.len()).then_some(part.material);
+            part.material =
+                source.materials.iter().position(|known| *known == material).unwrap_or_else(|| {
+                    source.materials.push(material);
+                    source.materials.len() - 1
+                });
+        }
+        Ok((assemble(shape, &materials, source, warnings)?, transforms))
+    };
+    let drawn = batches.into_iter().filter(|batch| !batch.shape.levels[0].is_empty());
+    Ok(Contents { model, batches: drawn.map(batch).collect::<Result<_, Error>>()? })
+}
+
+fn assemble(
+    shape: Shape,
+    materials: &[Material],
+    source: Source,
+    warnings: &mut Warnings,
+) -> Result<Model, Error> {
+    // Saving replaces the nodes of simpler levels, which would strand the file's skins and clips that use them.
+    let joints = shape.skins.iter().flat_map(|skin| skin.joints.iter().copied());
+    let moved = shape.clips.iter().flat_map(|clip| &clip.channels).map(|channel| channel.node);
+    let can_save_over_source = joints.chain(moved).all(|node| node < source.nodes.len());
+
+    let mut builder = Model::builder();
+    for material in &source.materials {
+        builder.material(material.map_or_else(Material::default, |index| materials[index].clone()));
+    }
+    shape.nodes.into_iter().for_each(|node| _ = builder.node(node));
+    shape.skins.into_iter().for_each(|skin| _ = builder.skin(skin));
+    shape.clips.into_iter().for_each(|clip| builder.clip(clip));
+    let mut parts = shape.levels.into_iter();
+    parts.next().into_iter().flatten().for_each(|part| builder.part(part));
+    let mut model = builder.build()?;
+
+    let mut levels = shape.table.levels;
+    levels.iter_mut().zip(parts).for_each(|(level, parts)| level.parts = parts);
+    let count = levels.len();
+    levels.retain(|level| !level.parts.is_empty());
+    if levels.len() < count {
+        warnings.add("a level with no triangles is left out");
+    }
+    model.set_levels(levels, shape.table.impostor)?;
+    model.set_tolerance(shape.table.tolerance);
+    if can_save_over_source {
+        model.set_source(Arc::new(source));
+    }
+    Ok(model)
+}

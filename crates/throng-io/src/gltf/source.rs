@@ -1,0 +1,54 @@
+//! What a loaded model remembers of its file, so that saving loses nothing.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use throng_model::Mesh;
+
+use super::Document;
+
+/// A model's node and skin. Parts with the same anchor are the primitives of one glTF node.
+pub(crate) type Anchor = (Option<usize>, Option<usize>);
+
+/// A file as it was read. The models that came from it share it.
+#[derive(Debug)]
+pub(crate) struct Original {
+    pub document: Document,
+    /// The primitives that were loaded, by mesh and position in it.
+    pub meshes: HashMap<(usize, usize), Mesh>,
+    /// For each node, whether it belongs to a simpler level. Saving replaces those.
+    pub level_nodes: Vec<bool>,
+}
+
+/// Where the pieces of one model are in its file. What the lists do not reach was added since.
+#[derive(Clone, Debug)]
+pub(crate) struct Source {
+    pub original: Arc<Original>,
+    pub nodes: Vec<usize>,
+    pub skins: Vec<usize>,
+    /// For each slot; `None` is the default material.
+    pub materials: Vec<Option<usize>>,
+    pub clips: usize,
+    /// The node that holds each anchor's full mesh.
+    pub holders: HashMap<Anchor, usize>,
+    /// For the model of a batch: the node that instances it.
+    pub batch_node: Option<usize>,
+    /// Instancing nodes whose instances were merged into the model's meshes.
+    pub merged_nodes: Vec<usize>,
+}
+
+impl Source {
+    /// With an empty document, the source of a model made in memory.
+    pub fn new(original: Arc<Original>) -> Self {
+        Self {
+            original,
+            nodes: Vec::new(),
+            skins: Vec::new(),
+            materials: Vec::new(),
+            clips: 0,
+            holders: HashMap::new(),
+            batch_node: None,
+            merged_nodes: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! Nodes, and the meshes and skins that hang on them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+use throng_model::{Model, Node, Part, Property};
+
+use super::Writer;
+use super::data::Usage;
+use crate::Error;
+use crate::gltf::extensions::INSTANCING;
+use crate::gltf::json::{Properties, as_whole, child_mut, items_mut, push, remove};
+use crate::gltf::level_table::OURS;
+use crate::gltf::read::hierarchy::read_node;
+use crate::gltf::source::{Anchor, Source};
+use crate::gltf::{Accessor, tidy};
+use crate::warnings::Warnings;
+
+impl Writer<'_> {
+    pub(super) fn carry_nodes(&mut self) -> Result<(), Error> {
+        let count = self.json.list("nodes")?.len();
+        self.moving = vec![false; count];
+        for animation in self.json.list("animations")? {
+            for target in animation.list("channels")?.iter().map(|channel| &channel["target"]) {
+                if let Some(moving) = as_whole(&target["node"]).and_then(|node| self.moving.get_mut(node)) {
+                    *moving |= target["path"] != "weights";
+                }
+            }
+        }
+        for index in 0..count {
+            let mut json = self.json["nodes"][index].take();
+            // A matrix may not be animated, and a rotation must be of unit length.
+            let node = read_node(&json, &mut Warnings::default())?;
+            if remove(&mut json, "matrix").is_some() {
+                set_transform(&mut json, &node);
+            } else if json.vector("rotation")?.is_some_and(|rotation| rotation != node.rotation.to_array()) {
+                json["rotation"] = json!(node.rotation.to_array());
+            }
+            if let Some(extension) = json.extension(INSTANCING) {
+                let mut attributes = json!({});
+                for (name, _) in extension.entries("attributes") {
+                    attributes[name] = self.data.copy(&extension["attributes"], name, Usage::Other)?.into();
+                }
+                json["extensions"][INSTANCING]["attributes"] = attributes;
+            }
+            self.json["nodes"][index] = json;
+        }
+        Ok(())
+    }
+
+    pub(super) fn carry_skins(&mut self) -> Result<(), Error> {
+        for (index, skin) in self.original.document.json.list("skins")?.iter().enumerate() {
+            if let Some(matrices) = skin.whole("inverseBindMatrices")? {
+                let matrices =
+                    Accessor::open(&self.original.document, matrices, &self.data.budget)?.vectors()?;
+                self.json["skins"][index]["inverseBindMatrices"] = self.add_matrices(matrices).into();
+            }
+        }
+        Ok(())
+    }
+
+    fn add_matrices(&mut self, mut matrices: Vec<[f32; 16]>) -> usize {
+        for matrix in &mut matrices {
+            [matrix[3], matrix[7], matrix[11], matrix[15]] = [0.0, 0.0, 0.0, 1.0];
+        }
+        self.data.add(&Accessor::from_floats(&matrices), Usage::Other)
+    }
+
+    pub(super) fn push_node(&mut self, json: Value) -> usize {
+        self.moving.push(false);
+        push(&mut self.json, "nodes", json)
+    }
+
+    /// Puts a node under another, or in the scene.
+    fn attach(&mut self, node: usize, parent: Option<usize>) {
+        match parent {
+            Some(parent) => push(&mut self.json["nodes"][parent], "children", node),
+            None => push(self.scene_mut(), "nodes", node),
+        };
+    }
+
+    fn scene_mut(&mut self) -> &mut Value {
+        let scene =
+            as_whole(&self.json["scene"]).unwrap_or_else(|| push(&mut self.json, "scenes", json!({})));
+        self.json["scene"] = scene.into();
+        &mut self.json["scenes"][scene]
+    }
+
+    pub(super) fn add_nodes(&mut self, model: &Model, source: &mut Source) {
+        let known = source.nodes.len();
+        for node in &model.nodes()[known..] {
+            let mut json = if node.name.is_empty() { json!({}) } else { json!({ "name": node.name }) };
+            set_transform(&mut json, node);
+            source.nodes.push(self.push_node(json));
+        }
+        for (index, node) in model.nodes().iter().enumerate().skip(known) {
+            self.attach(source.nodes[index], node.parent.map(|parent| source.nodes[parent]));
+        }
+        for channel in model.clips().iter().flat_map(|clip| &clip.channels) {
+            self.moving[source.nodes[channel.node]] |= channel.property != Property::Weights;
+        }
+    }
+
+    pub(super) fn add_skins(&mut self, model: &Model, source: &mut Source) {
+        let top_of =
+            |&node: &usize| std::iter::successors(Some(node), |&node| model.nodes()[node].parent).last();
+        let mut loose_tops = BTreeSet::new();
+        for skin in model.skins().iter().skip(source.skins.len()) {
+            let joints: Vec<usize> = skin.joints.iter().map(|&joint| source.nodes[joint]).collect();
+            let mut json = json!({ "joints": joints });
+            if !joints.is_empty() {
+                let matrices = skin.inverse_binds.iter().map(glam::Mat4::to_cols_array).collect();
+                json["inverseBindMatrices"] = self.add_matrices(matrices).into();
+            }
+            source.skins.push(push(&mut self.json, "skins", json));
+            let tops: BTreeSet<usize> =
+                skin.joints.iter().filter_map(top_of).map(|top| source.nodes[top]).collect();
+            if tops.len() > 1 {
+                loose_tops.extend(tops);
+            }
+        }
+        // glTF wants a skin's joints under one node.
+        if !loose_tops.is_empty() {
+            if let Some(roots) = self.scene_mut()["nodes"].as_array_mut() {
+                roots.retain(|root| as_whole(root).is_none_or(|root| !loose_tops.contains(&root)));
+            }
+            let skeleton = self.push_node(json!({ "name": "skeleton", "children": loose_tops }));
+            self.attach(skeleton, None);
+        }
+    }
+
+    /// Gives a mesh to each node that holds parts and has none: those made in memory, or merged from instances.
+    pub(super) fn add_full_meshes(&mut self, model: &Model, source: &mut Source) {
+        for (holder, parts) in self.by_holder(model.parts(), source, true) {
+            if self.json["nodes"][holder]["mesh"].is_null() {
+                let mesh =
+                    self.add_mesh(self.json["nodes"][holder].name().to_owned().as_str(), &parts, source);
+                self.hang_mesh(holder, mesh, &parts, model, source);
+            }
+        }
+    }
+
+    pub(super) fn hang_mesh(
+        &mut self,
+        node: usize,
+        mesh: usize,
+        parts: &[&Part],
+        model: &Model,
+        source: &Source,
+    ) {
+        self.json["nodes"][node]["mesh"] = mesh.into();
+        if let Some(skin) = parts.iter().find_map(|part| anchor_of(part).1) {
+            self.json["nodes"][node]["skin"] = source.skins[skin].into();
+        }
+        let mut weights = parts[0].node.map_or(Vec::new(), |node| model.nodes()[node].weights.clone());
+        if !weights.is_empty() {
+            weights.resize(self.targets_at(node), 0.0);
+            self.json["nodes"][node]["weights"] = json!(weights);
+        }
+    }
+
+    /// The parts that have triangles, by the node that holds them in the full model, which is made if need be.
+    pub(super) fn by_holder<'p>(
+        &mut self,
+        parts: &'p [Part],
+        source: &mut Source,
+        full: bool,
+    ) -> BTreeMap<usize, Vec<&'p Part>> {
+        let mut groups: BTreeMap<usize, Vec<&Part>> = BTreeMap::new();
+        for part in parts.iter().filter(|part| part.mesh.triangles() > 0) {
+            let holder = *source.holders.entry(anchor_of(part)).or_insert_with(|| {
+                match part.node.map(|node| source.nodes[node]) {
+                    Some(node) if full && !groups.contains_key(&node) => node,
+                    parent => self.add_holder(parent),
+                }
+            });
+            groups.entry(holder).or_default().push(part);
+        }
+        groups
+    }
+
+    /// Adds a node that only holds a mesh for `parent`. Loading folds it away again.
+    pub(super) fn add_holder(&mut self, parent: Option<usize>) -> usize {
+        let holder = self.push_node(json!({}));
+        child_mut(&mut self.json["nodes"][holder], "extras")[OURS] = json!({ "holder": true });
+        self.attach(holder, parent);
+        if let Some(parent) = parent {
+            // First among the children, so that parts load in the order they had.
+            items_mut(&mut self.json["nodes"][parent], "children").rotate_right(1);
+            self.followers.entry(parent).or_default().push(holder);
+        }
+        holder
+    }
+}
+
+fn anchor_of(part: &Part) -> Anchor {
+    (part.node, part.skin.filter(|_| !part.mesh.vertices().joints.is_empty()))
+}
+
+fn set_transform(json: &mut Value, node: &Node) {
+    let rotation = tidy::rotation(node.rotation.to_array());
+    let properties: [(&str, &[f32], &[f32]); 3] = [
+        ("translation", &node.translation.to_array(), &[0.0; 3]),
+        ("rotation", &rotation, &[0.0, 0.0, 0.0, 1.0]),
+        ("scale", &node.scale.to_array(), &[1.0; 3]),
+    ];
+    for (key, value, default) in properties {
+        remove(json, key);
+        if value != default {
+            json[key] = json!(value);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Image files to textures and back.
+
+use std::io::Cursor;
+
+use basisu::{DecodeFlags, TargetFormat, Transcoder};
+use image::codecs::png::PngEncoder;
+use image::{DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, ImageReader};
+use throng_model::Texture;
+
+use crate::Error;
+use crate::error::contain_panic;
+use crate::limits::{self, Budget};
+
+const KTX2_MAGIC: &[u8] = b"\xabKTX 20\xbb\r\n\x1a\n";
+
+/// The media type of an image that glTF can hold, judged by its content: names and labels are often wrong.
+pub(crate) fn media_type(bytes: &[u8]) -> Option<&'static str> {
+    match image::guess_format(bytes) {
+        Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg | ImageFormat::WebP)) => {
+            Some(format.to_mime_type())
+        }
+        _ => bytes.starts_with(KTX2_MAGIC).then_some("image/ktx2"),
+    }
+}
+
+/// Decodes PNG, JPEG, WebP, BMP, TGA, or Basis Universal in KTX2.
+pub(crate) fn decode(bytes: &[u8], budget: &Budget) -> Result<Texture, Error> {
+    contain_panic(|| {
+        if bytes.starts_with(KTX2_MAGIC) { decode_ktx2(bytes, budget) } else { decode_plain(bytes, budget) }
+    })
+}
+
+pub(crate) fn encode_png(texture: &Texture) -> Result<Vec<u8>, Error> {
+    let mut png = Vec::new();
+    PngEncoder::new(&mut png)
+        .write_image(texture.pixels(), texture.width(), texture.height(), image::ExtendedColorType::Rgba8)
+        .map_err(|error| Error::unsupported(format!("a texture cannot be written as PNG: {error}")))?;
+    Ok(png)
+}
+
+fn admit(width: u32, height: u32, budget: &Budget) -> Result<(), Error> {
+    limits::check("pixels across", width.max(height).into(), budget.limits.texture_side.into())?;
+    budget.spend(width as usize, (height as usize).saturating_mul(4))
+}
+
+fn decode_plain(bytes: &[u8], budget: &Budget) -> Result<Texture, Error> {
+    let damaged =
+        |error: image::ImageError| Error::malformed(format!("the image cannot be decoded: {error}"));
+    // TGA has no signature, but its second and third bytes take few values.
+    let format = match (image::guess_format(bytes), bytes) {
+        (_, [_, 0 | 1, 1..=3 | 9..=11, ..]) => ImageFormat::Tga,
+        (Ok(format), _) => format,
+        _ => return Err(Error::unsupported("it is not a PNG, JPEG, WebP, KTX2, BMP or TGA image")),
+    };
+    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
+    let mut limits = image::Limits::no_limits();
+    limits.max_alloc = Some(budget.limits.decoded_bytes);
+    reader.limits(limits);
+    let decoder = reader.into_decoder().map_err(damaged)?;
+    let (width, height) = decoder.dimensions();
+    admit(width, height, budget)?;
+    let pixels = DynamicImage::from_decoder(decoder).map_err(damaged)?.into_rgba8();
+    Ok(Texture::new(width, height, pixels.into_raw())?)
+}
+
+fn decode_ktx2(bytes: &[u8], budget: &Budget) -> Result<Texture, Error> {
+    let word = |offset: usize| {
+        let word = bytes.get(offset..).and_then(|rest| rest.first_chunk());
+        word.map(|word| u32::from_le_bytes(*word)).ok_or_else(|| Error::malformed("the image is cut short"))
+    };
+    // The transcoder allocates what the header asks for, so the header is checked first.
+    let (width, height, layers, faces) = (word(20)?, word(24)?, word(32)?, word(36)?);
+    admit(width, height, budget)?;
+    if layers > 1 || faces > 1 {
+        return Err(Error::unsupported("a KTX2 array or cube map cannot be a model's texture"));
+    }
+    let unpacked_bytes = u64::from(word(96)?) | u64::from(word(100)?) << 32;
+    if unpacked_bytes > (u64::from(width) + 16) * (u64::from(height) + 16) * 4 {
+        return Err(Error::malformed("the image claims more data than its size needs"));
+    }
+    let damaged = |error| Error::malformed(format!("it is not sound Basis Universal data ({error:?})"));
+    let pixels = Transcoder::new(bytes)
+        .and_then(|image| image.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE))
+        .map_err(damaged)?;
+    Ok(Texture::new(width, height, pixels)?)
+}

@@ -1,0 +1,120 @@
+//! The buffers, images and material libraries that a model names, and where they may be.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use bytes::Bytes;
+use percent_encoding::percent_decode_str;
+
+use crate::limits::Budget;
+use crate::{Error, ErrorKind, read_file};
+
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new()
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
+        .with_decode_allow_trailing_bits(true),
+);
+
+/// Reads side files, confined to the model's folder tree and the asset root.
+#[derive(Debug)]
+pub(crate) struct SideFiles<'a> {
+    /// Canonical. Relative names start at the first; with none, only data URIs can be read.
+    roots: Vec<PathBuf>,
+    budget: &'a Budget,
+}
+
+impl<'a> SideFiles<'a> {
+    pub fn new(folder: Option<&Path>, asset_root: Option<&Path>, budget: &'a Budget) -> Result<Self, Error> {
+        let canonical =
+            |root: &Path| fs::canonicalize(root).map_err(|error| Error::from(error).within(root.display()));
+        let roots = folder.into_iter().chain(asset_root).map(canonical).collect::<Result<_, _>>()?;
+        Ok(Self { roots, budget })
+    }
+
+    /// Reads what a glTF `uri` stands for.
+    pub fn read_uri(&self, uri: &str) -> Result<Bytes, Error> {
+        if uri.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:")) {
+            return decode_data_uri(uri);
+        }
+        match percent_decode_str(uri).decode_utf8() {
+            // Some exporters escape nothing, so a `%20` may be part of the name.
+            Ok(name) if name != uri => self.read(&name).or_else(|error| self.read(uri).map_err(|_| error)),
+            _ => self.read(uri),
+        }
+    }
+
+    /// Reads a file by the name that the model gives it.
+    pub fn read(&self, name: &str) -> Result<Bytes, Error> {
+        let read = || {
+            let bytes = read_file(self.find(&name.replace('\\', "/"))?, &self.budget.limits)
+                .map_err(|error| Error::new(error.kind(), error.cause()))?;
+            self.budget.spend(bytes.len(), 1)?;
+            Ok(Bytes::from(bytes))
+        };
+        read().map_err(|error: Error| error.within(format_args!("`{name:.200}`")))
+    }
+
+    fn find(&self, name: &str) -> Result<PathBuf, Error> {
+        let forbidden = |cause| Error::new(ErrorKind::Forbidden, cause);
+        let outside = || forbidden("it is outside the model's folder; set an asset root that holds it");
+        if is_url(name) {
+            return Err(forbidden("it is a URL, and those are never fetched"));
+        }
+        let Some(folder) = self.roots.first() else {
+            return Err(forbidden("a model read from memory has no side files, unless an asset root is set"));
+        };
+        let allowed = |path: &Path| self.roots.iter().any(|root| path.starts_with(root));
+        // Checked by name first, so that the answer does not tell whether a file outside exists.
+        let path = without_dots(&folder.join(name));
+        if !allowed(&path) {
+            return Err(outside());
+        }
+        let real = fs::canonicalize(&path).or_else(|error| {
+            let root = self.roots.iter().find(|root| path.starts_with(root));
+            root.and_then(|root| in_any_case(root, &path)).ok_or(error).and_then(fs::canonicalize)
+        })?;
+        if allowed(&real) { Ok(real) } else { Err(outside()) }
+    }
+}
+
+/// One letter before the colon is a Windows drive, not a scheme.
+fn is_url(name: &str) -> bool {
+    let is_scheme = |text: &str| {
+        text.len() > 1 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
+    };
+    name.starts_with("//") || name.split_once(":/").is_some_and(|(scheme, _)| is_scheme(scheme))
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => _ = plain.pop(),
+            other => plain.push(other),
+        }
+    }
+    plain
+}
+
+/// Models made where letter case does not matter often get it wrong.
+fn in_any_case(root: &Path, path: &Path) -> Option<PathBuf> {
+    path.strip_prefix(root).ok()?.iter().try_fold(root.to_owned(), |folder, wanted| {
+        let entries = fs::read_dir(folder).ok()?.flatten();
+        entries.filter(|entry| entry.file_name().eq_ignore_ascii_case(wanted)).map(|entry| entry.path()).min()
+    })
+}
+
+fn decode_data_uri(uri: &str) -> Result<Bytes, Error> {
+    let (header, data) = uri.split_once(',').ok_or_else(|| Error::malformed("a data URI has no comma"))?;
+    let unescaped = || percent_decode_str(data).collect::<Vec<u8>>();
+    if !header.ends_with(";base64") {
+        return Ok(unescaped().into());
+    }
+    let without_spaces = || unescaped().into_iter().filter(|b| !b.is_ascii_whitespace()).collect::<Vec<u8>>();
+    let bytes = BASE64.decode(data).or_else(|_| BASE64.decode(without_spaces()));
+    bytes.map(Bytes::from).map_err(|error| Error::malformed(format!("a data URI is not base64: {error}")))
+}
