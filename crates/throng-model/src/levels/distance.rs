@@ -42,23 +42,7 @@ impl Surface {
         let visit = |item: &T, hint: &mut [Vec3; 3]| {
             for point in points(item) {
                 let enough = f32::from_bits(record.load(Relaxed));
-                let mut nearest = distance_squared(point, hint);
-                if nearest <= enough {
-                    continue;
-                }
-                self.tree.search(
-                    nearest,
-                    |bounds| bounds.distance_squared(point),
-                    |triangle, _| {
-                        if nearest > enough {
-                            let distance = distance_squared(point, triangle);
-                            if distance < nearest {
-                                (nearest, *hint) = (distance, *triangle);
-                            }
-                        }
-                        if nearest <= enough { -1.0 } else { nearest }
-                    },
-                );
+                let nearest = self.nearest_squared(point, enough, hint);
                 if nearest > enough && nearest.is_finite() {
                     record.fetch_max(nearest.to_bits(), Relaxed);
                 }
@@ -69,6 +53,35 @@ impl Surface {
             chunk.iter().for_each(|item| visit(item, &mut hint));
         });
         f32::from_bits(record.into_inner()).sqrt()
+    }
+
+    /// The points further than `floor` from this surface, each with its distance.
+    pub fn beyond(&self, points: &[Vec3], floor: f32) -> Vec<(f32, Vec3)> {
+        let Some(mut hint) = self.triangles.first().copied() else { return Vec::new() };
+        let distances =
+            points.iter().map(|&point| (self.nearest_squared(point, floor * floor, &mut hint).sqrt(), point));
+        distances.filter(|&(distance, _)| distance > floor).collect()
+    }
+
+    /// The squared distance to the nearest triangle, or to the first found that is near `enough`. It is left in `hint`.
+    fn nearest_squared(&self, point: Vec3, enough: f32, hint: &mut [Vec3; 3]) -> f32 {
+        let mut nearest = distance_squared(point, hint);
+        if nearest > enough {
+            self.tree.search(
+                nearest,
+                |bounds| bounds.distance_squared(point),
+                |triangle, _| {
+                    if nearest > enough {
+                        let distance = distance_squared(point, triangle);
+                        if distance < nearest {
+                            (nearest, *hint) = (distance, *triangle);
+                        }
+                    }
+                    if nearest <= enough { -1.0 } else { nearest }
+                },
+            );
+        }
+        nearest
     }
 
     /// The greatest distance from the insides and edges of `other`'s triangles to this surface.

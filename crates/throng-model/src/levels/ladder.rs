@@ -12,6 +12,8 @@ use crate::{Model, Palette, Part};
 
 /// Below this size a rung is made from a much finer one, which costs little and stops errors from piling up.
 const CHEAP_TRIANGLES: usize = 8000;
+/// Rungs this small are drawn in the greatest numbers and are quick to make, so they get several attempts.
+const COARSE_TRIANGLES: usize = 400;
 /// With more triangles than this, a surface's vertices alone sample it well enough.
 const DENSE_TRIANGLES: usize = 2000;
 
@@ -95,11 +97,12 @@ impl Ladder {
                         .iter()
                         .position(|rung| rung.len() <= CHEAP_TRIANGLES.min(target * 5))
                         .unwrap_or(last);
-                    let rung = simplifier.reduce(
-                        if from == 0 { &simplifier.faces } else { &rungs[from] },
-                        target,
-                        plan.prune,
-                    );
+                    let from = if from == 0 { &simplifier.faces } else { &rungs[from] };
+                    let rung = if target <= COARSE_TRIANGLES {
+                        simplifier.reduce_closely(from, target, plan.prune, &full[0])
+                    } else {
+                        simplifier.reduce(from, target, plan.prune, &[])
+                    };
                     if !rung.is_empty() && rung.len() * 10 < rungs[last].len() * 9 {
                         rungs.push(rung.clone());
                         scope.spawn(move |_| {

@@ -1,13 +1,15 @@
 //! Chooses fewer triangles over a surface's own vertices.
 
 use glam::{Vec2, Vec3};
-use meshopt::{SimplifyOptions, VertexDataAdapter};
+use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 
+use super::distance::Surface;
 use super::topology::{area, area_vector, bits, compact, first_equal, islands, weld};
 use crate::{Bounds, Vertices};
 
 /// Poses are folded into this many displacement attributes.
 const MOTION_SLOTS: usize = 6;
+const ATTEMPTS: usize = 4;
 // What a unit of change in an attribute costs, in edge lengths of the level being made.
 const NORMAL_COST: f32 = 0.12;
 const COLOUR_COST: f32 = 0.5;
@@ -74,7 +76,8 @@ impl<'a> Simplifier<'a> {
     }
 
     /// About `target` triangles in place of `from`. With `prune`, small separate pieces may go altogether.
-    pub fn reduce(&self, from: &[[u32; 3]], target: usize, prune: bool) -> Vec<[u32; 3]> {
+    /// Vertices at the `pinned` positions are the last to go.
+    pub fn reduce(&self, from: &[[u32; 3]], target: usize, prune: bool, pinned: &[Vec3]) -> Vec<[u32; 3]> {
         let (used, faces) = compact(from, self.vertices.len());
         let positions: Vec<Vec3> = used.iter().map(|&i| self.poses[0][i as usize]).collect();
         let extent = Bounds::of(positions.iter().copied()).size().max_element();
@@ -86,8 +89,11 @@ impl<'a> Simplifier<'a> {
         let indices = faces.as_flattened();
         let mut options = SimplifyOptions::Permissive | SimplifyOptions::PreserveFolds;
         options.set(SimplifyOptions::Prune, prune);
+        let flag = |position| {
+            if pinned.contains(position) { SimplifyVertex::Priority } else { SimplifyVertex::None }
+        };
+        let (stride, locks): (_, Vec<_>) = (size_of_val(&weights[..]), positions.iter().map(flag).collect());
         let collapse = |options| {
-            let (stride, locks) = (size_of_val(&weights[..]), vec![false; used.len()]);
             meshopt::simplify_with_attributes_and_locks(
                 indices,
                 &adapter,
@@ -119,6 +125,50 @@ impl<'a> Simplifier<'a> {
             .iter()
             .map(|face: &[u32; 3]| self.best_wedges(face.map(|i| used[i as usize])))
             .collect()
+    }
+
+    /// Like [`Self::reduce`], but tries again with the worst-served vertices pinned, and keeps the closest result.
+    ///
+    /// Edge collapses minimise a mean, and cheaply eat the tip of a limb or a spike; the error is a maximum.
+    pub fn reduce_closely(
+        &self,
+        from: &[[u32; 3]],
+        target: usize,
+        prune: bool,
+        full: &Surface,
+    ) -> Vec<[u32; 3]> {
+        let rest = &self.poses[0];
+        let points: Vec<Vec3> = compact(from, rest.len()).0.iter().map(|&i| rest[i as usize]).collect();
+        let (mut pinned, mut best) = (Vec::new(), (f32::INFINITY, from.to_vec()));
+        for _ in 0..ATTEMPTS {
+            let faces = self.reduce(from, target, prune, &pinned);
+            if faces.is_empty() {
+                break;
+            }
+            let simple = Surface::indexed(rest, &faces);
+            let worst = simple.farthest(&points, 0.0, |&point| std::iter::once(point));
+            let error = full.farthest_inside(&simple, worst);
+            // A result that misses the target must be closer in proportion.
+            let rating = error * faces.len().max(target) as f32;
+            if rating < best.0 {
+                best = (rating, faces);
+            }
+            let floor = 0.8 * error;
+            let mut strays: Vec<(f32, Vec3)> = simple.beyond(&points, floor);
+            strays.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let before = pinned.len();
+            for (distance, point) in strays {
+                if pinned.len() - before <= target / 16
+                    && pinned[before..].iter().all(|pin: &Vec3| pin.distance(point) > 2.0 * distance)
+                {
+                    pinned.push(point);
+                }
+            }
+            if pinned.len() == before {
+                break;
+            }
+        }
+        best.1
     }
 
     /// Interleaved attributes and their weights. Movement in the trial poses is one of them, which keeps triangles

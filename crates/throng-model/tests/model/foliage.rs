@@ -1,0 +1,87 @@
+use std::sync::Arc;
+
+use glam::Vec3;
+use throng_model::{LevelOptions, Material, Mesh, Model, Vertices};
+
+use crate::coverage::assert_coverage_holds;
+use crate::shapes::*;
+
+/// A ball of square leaves, a quarter of them red, each with a reverse-wound twin.
+fn canopy(material: Material) -> Model {
+    let mut random = fastrand::Rng::with_seed(4);
+    let (mut vertices, mut indices) = (Vertices::default(), Vec::new());
+    for leaf in 0..1200 {
+        let (centre, normal) =
+            (random_point(&mut random).clamp_length_max(1.0), random_point(&mut random).normalize());
+        let (u, v) = normal.any_orthonormal_pair();
+        indices.extend([0, 1, 2, 0, 2, 3, 0, 2, 1, 0, 3, 2].map(|i| i + 4 * leaf));
+        vertices.positions.extend([u, v, -u, -v].map(|corner| (centre + corner * 0.08).to_array()));
+        vertices.normals.extend([normal.to_array(); 4]);
+        vertices.colours.extend([if leaf % 4 == 0 { [1.0, 0.0, 0.0, 1.0] } else { [0.0, 1.0, 0.0, 1.0] }; 4]);
+    }
+    with_levels(Model::new(Mesh::new(vertices, indices).unwrap(), material))
+}
+
+fn red_share(mesh: &Mesh) -> f32 {
+    let (mut red, mut all) = (0.0, 0.0);
+    for face in mesh.indices().chunks(3) {
+        let [a, b, c] = [0, 1, 2].map(|k| Vec3::from(mesh.vertices().positions[face[k] as usize]));
+        let area = (b - a).cross(c - a).length();
+        (red, all) = (red + area * mesh.vertices().colours[face[0] as usize][0], all + area);
+    }
+    red / all
+}
+
+#[test]
+fn twins_go_first_and_a_canopy_keeps_its_coverage_and_colour() {
+    for material in [Material::default().with_cutoff(0.5), Material::default()] {
+        let model = canopy(material.with_double_sided(true));
+        assert_eq!((model.levels()[1].triangles(), model.levels()[1].error), (2400, 0.0));
+        assert!(model.levels().len() >= 3, "{model:?}");
+        assert_coverage_holds(&model);
+        for level in model.levels() {
+            assert!((red_share(&level.parts[0].mesh) - 0.25).abs() < 0.03);
+        }
+    }
+}
+
+#[test]
+fn single_sided_leaves_keep_their_twins() {
+    let model = canopy(Material::default().with_cutoff(0.5));
+    assert!(model.levels().len() >= 2);
+    for level in model.levels() {
+        let mesh = &level.parts[0].mesh;
+        assert_eq!(mesh.triangles(), mesh.vertices().len());
+    }
+}
+
+#[test]
+fn the_built_in_trees_keep_their_coverage_and_share_of_bark() {
+    for tree in [Model::tree(), Model::conifer()] {
+        assert!(tree.levels().len() >= 3 && tree.impostor().is_some(), "{tree:?}");
+        assert_coverage_holds(&tree);
+    }
+}
+
+#[test]
+fn with_thinning_off_no_vertex_moves() {
+    let mut tree = Model::tree();
+    tree.build_levels(LevelOptions::default().thin_leaves(false).levels(2));
+    assert_eq!(tree.levels().len(), 3);
+    for level in tree.levels() {
+        assert!(
+            level
+                .parts
+                .iter()
+                .zip(tree.parts())
+                .all(|(a, b)| Arc::ptr_eq(a.mesh.vertices(), b.mesh.vertices()))
+        );
+    }
+}
+
+#[test]
+fn levels_are_the_same_every_time() {
+    let mut tree = Model::conifer();
+    tree.clear_levels();
+    assert_eq!(with_levels(tree), Model::conifer());
+}

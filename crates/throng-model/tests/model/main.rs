@@ -1,0 +1,8 @@
+//! Models, their poses and textures, and their levels of detail.
+
+mod coverage;
+mod data;
+mod foliage;
+mod managing;
+mod shapes;
+mod solids;
