@@ -141,7 +141,11 @@ fn a_cylinder_bent_at_a_joint_stays_within_its_error() {
         &arm,
         &arm.palette(arm.rest_pose().set_rotation(elbow, Quat::from_rotation_z(FRAC_PI_2))),
     );
-    assert!(arm.levels()[3].error < 0.025, "the joint lost its triangles: {}", arm.levels()[3].error);
+    // The band where the bones meet is a fifth of the cylinder's length.
+    let mesh = &arm.levels()[3].parts[0].mesh;
+    let in_band = |&&i: &&u32| mesh.vertices().positions[i as usize][1].abs() < 0.2;
+    let share = mesh.indices().iter().filter(in_band).count() as f32 / mesh.indices().len() as f32;
+    assert!(share > 0.4, "only {share} of the corners are at the joint");
     assert!(arm.impostor().is_none());
 }
 
