@@ -1,18 +1,18 @@
 //! What scenes cost the CPU: `cargo bench -p throng-scene`.
 
 use std::hint::black_box;
-use std::time::Instant;
 
+use cpu_time::ProcessTime;
 use fastrand::Rng;
 use throng_model::Model;
 use throng_scene::cull::{Cullable, View, cull_indices};
 use throng_scene::internal::Groups;
 use throng_scene::{Batch, Camera, Instance, Notes, Ray, Scene};
 
-/// The median time of `work`, in milliseconds.
+/// The median CPU time of `work` in milliseconds, summed over cores.
 fn median_ms(runs: usize, mut work: impl FnMut()) -> f64 {
     let once = |_| {
-        let start = Instant::now();
+        let start = ProcessTime::now();
         work();
         start.elapsed().as_secs_f64() * 1e3
     };
@@ -63,9 +63,9 @@ fn keyed_objects() {
 
 fn editing() {
     let (mut rng, mut batch) = (Rng::with_seed(2), wood(1_000_000));
-    let start = Instant::now();
+    let start = ProcessTime::now();
     let mut last = batch.cells();
-    println!("sort a million instances into cells: {:.0} ms", start.elapsed().as_secs_f64() * 1e3);
+    println!("sort a million instances into cells: {:.0} ms of CPU", start.elapsed().as_secs_f64() * 1e3);
     let ms = median_ms(501, || {
         batch.get_mut(rng.usize(..1_000_000)).expect("an ID in range").position.y += 1.0;
         let cells = batch.cells();

@@ -11,7 +11,7 @@ use glam::{DVec3, Vec3A};
 use rayon::prelude::*;
 use throng_model::Revision;
 
-use crate::batch::{CHUNK, Packing, Snapshot};
+use crate::batch::{CHUNK, Chunk, Packing, Snapshot};
 use crate::record::{drawable, largest_scale};
 use crate::{Batch, Instance, Playback};
 
@@ -65,6 +65,24 @@ impl Cell {
         tinted: false,
         clips: 0,
     };
+
+    fn union(self, other: Self) -> Self {
+        let (a, b) = (self, other);
+        Self {
+            positions: [a.positions[0].min(b.positions[0]), a.positions[1].max(b.positions[1])],
+            axes: [0, 1, 2].map(|i| [a.axes[i][0].min(b.axes[i][0]), a.axes[i][1].max(b.axes[i][1])]),
+            scales: [a.scales[0].min(b.scales[0]), a.scales[1].max(b.scales[1])],
+            live: a.live + b.live,
+            faults: Faults {
+                invalid: a.faults.invalid + b.faults.invalid,
+                zeroed: a.faults.zeroed + b.faults.zeroed,
+            },
+            handed: [0, 1].map(|side| a.handed[side] | b.handed[side]),
+            faded: a.faded | b.faded,
+            tinted: a.tinted | b.tinted,
+            clips: a.clips.max(b.clips),
+        }
+    }
 
     fn counter(&mut self, instance: &Instance, can_draw: bool) -> &mut u32 {
         match can_draw {
@@ -210,8 +228,21 @@ impl Cells {
             seen: Self::seen(batch),
             edits_since_sorting: 0,
         };
-        let cells = (0..slots.div_ceil(cell_size)).into_par_iter().with_min_len(16);
-        made.cells = cells.map(|cell| made.fit(cell, &batch.contents)).collect();
+        // Walking the instances in memory order and jumping between cells misses the cache far less.
+        let chunks = &batch.contents.chunks;
+        let share = chunks.len().div_ceil(rayon::current_num_threads()).max(8);
+        let empty = || vec![Cell::EMPTY; slots.div_ceil(cell_size)];
+        let fit = |(part, chunks): (usize, &[Arc<Chunk>])| {
+            let mut cells = empty();
+            for (chunk, first) in chunks.iter().zip((part * share * CHUNK..).step_by(CHUNK)) {
+                for (id, instance) in (0..CHUNK).filter_map(|i| Some((first + i, chunk.get(i)?))) {
+                    cells[made.slot_of(id) >> cell_size.ilog2()].add(instance);
+                }
+            }
+            cells
+        };
+        let join = |a: Vec<Cell>, b| a.into_iter().zip(b).map(|(a, b)| a.union(b)).collect();
+        made.cells = chunks.par_chunks(share).enumerate().map(fit).reduce_with(join).unwrap_or_default();
         made
     }
 

@@ -193,13 +193,17 @@ fn object(placed: &Placed, instance: &Instance) -> Instance {
     Instance { colour, playback: instance.playback.within(placed.playback), ..*instance }
 }
 
-#[inline]
+#[inline(always)]
 fn set(batch: &mut Batch, id: usize, instance: Instance) {
-    if !Instance::same(batch.get(id), Some(&instance)) {
+    #[cold]
+    fn write(batch: &mut Batch, id: usize, instance: Instance) {
         match batch.get_mut(id) {
             Some(slot) => *slot = instance,
             None => _ = batch.push(instance),
         }
+    }
+    if !Instance::same(batch.contents.get(id), Some(&instance)) {
+        write(batch, id, instance);
     }
 }
 

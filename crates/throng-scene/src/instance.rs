@@ -1,6 +1,6 @@
 //! One copy of a model.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{NoUninit, Pod, Zeroable};
 use glam::{Affine3A, DAffine3, DMat4, DVec3, Mat3, Mat4, Quat, Vec3};
 
 /// A position in metres, in single or double precision.
@@ -57,7 +57,8 @@ impl InstanceParameters {
 /// Which clip an instance plays, and when.
 ///
 /// The clip loops, and stands at `time + speed × scene.time` seconds, so playing uploads nothing.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, NoUninit)]
+#[repr(C)]
 pub struct Playback {
     pub(crate) clips: [u16; 2],
     /// Seconds into the clip when the scene's time is 0.
@@ -104,6 +105,7 @@ impl Playback {
     }
 
     /// What an instance plays inside a placed thing that plays `outer`.
+    #[inline]
     pub(crate) fn within(self, outer: Self) -> Self {
         if self.clip().is_some() {
             return self;
@@ -119,8 +121,9 @@ impl Playback {
 /// let tree = Instance::at([3.0, 0.0, 9.0]).yaw(1.2).scale(0.8);
 /// assert_eq!(tree.position.z, 9.0);
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, NoUninit)]
 #[non_exhaustive]
+#[repr(C)]
 pub struct Instance {
     /// Where the model's origin goes, in metres.
     pub position: DVec3,
@@ -216,17 +219,12 @@ impl Instance {
         DAffine3::from_mat3_translation(self.drawn_basis().as_dmat3(), self.position)
     }
 
-    /// As `==`, but a NaN equals itself, so that a bad instance is not uploaded again every frame.
+    /// Compares bits: faster than `==`, and an instance with a NaN is not uploaded again every frame.
     #[inline]
     pub(crate) fn same(a: Option<&Self>, b: Option<&Self>) -> bool {
-        a == b || a.zip(b).is_some_and(|(a, b)| a.playback.clips == b.playback.clips && a.bits().eq(b.bits()))
-    }
-
-    fn bits(&self) -> impl Iterator<Item = u64> {
-        let Playback { time, speed, blend, .. } = self.playback;
-        let singles = self.basis.to_cols_array().into_iter().chain(self.colour).chain([time, speed, blend]);
-        let singles = singles.chain(bytemuck::cast::<_, [f32; 4]>(self.parameters));
-        self.position.to_array().into_iter().chain(singles.map(f64::from)).map(f64::to_bits)
+        let (Some(a), Some(b)) = (a, b) else { return a.is_none() == b.is_none() };
+        let [a, b] = [a, b].map(bytemuck::cast_ref::<_, [u64; 13]>);
+        a.iter().zip(b).fold(0, |differences, (a, b)| differences | (a ^ b)) == 0
     }
 
     #[inline]

@@ -1,5 +1,7 @@
 //! Everything that one frame shows.
 
+use std::cell::Cell;
+
 use throng_model::Model;
 
 use crate::{Camera, Fog, Key, Placed, Placement, Playback, Rig, Sky, Style, Sun, Wind};
@@ -64,7 +66,26 @@ pub struct Scene {
     pub exposure: f32,
     /// How bright light is brought into range.
     pub tone_mapping: ToneMapping,
-    placed: Vec<Placed>,
+    placed: Entries,
+}
+
+/// A scene's list. Its memory goes to the thread's next scene, because growing a new list every frame
+/// costs more than filling it.
+#[derive(Clone, Debug, PartialEq)]
+struct Entries(Vec<Placed>);
+
+thread_local! {
+    static SPARE: Cell<Vec<Placed>> = const { Cell::new(Vec::new()) };
+}
+
+impl Drop for Entries {
+    fn drop(&mut self) {
+        // A list that has become mostly empty is let go.
+        if self.0.capacity() <= 4 * self.0.len() {
+            self.0.clear();
+            _ = SPARE.try_with(|spare| spare.set(std::mem::take(&mut self.0)));
+        }
+    }
 }
 
 impl Default for Scene {
@@ -87,7 +108,7 @@ impl Scene {
             detail: Detail::default(),
             exposure: 1.0,
             tone_mapping: ToneMapping::default(),
-            placed: Vec::new(),
+            placed: Entries(SPARE.try_with(Cell::take).unwrap_or_default()),
         }
     }
 
@@ -101,7 +122,7 @@ impl Scene {
         model: &Model,
         placement: impl Into<Placement>,
     ) -> &mut Placed {
-        self.placed.push_mut(Placed {
+        self.placed.0.push_mut(Placed {
             key: key.into(),
             model: model.clone(),
             placement: placement.into(),
@@ -113,31 +134,31 @@ impl Scene {
 
     /// Everything placed, in the order given.
     pub fn placed(&self) -> &[Placed] {
-        &self.placed
+        &self.placed.0
     }
 
     /// The entry with this key. This is a linear search.
     pub fn get(&self, key: impl Into<Key>) -> Option<&Placed> {
         let key = key.into();
-        self.placed.iter().find(|placed| placed.key == key)
+        self.placed.0.iter().find(|placed| placed.key == key)
     }
 
     /// The entry with this key, to edit.
     pub fn get_mut(&mut self, key: impl Into<Key>) -> Option<&mut Placed> {
         let key = key.into();
-        self.placed.iter_mut().find(|placed| placed.key == key)
+        self.placed.0.iter_mut().find(|placed| placed.key == key)
     }
 
     /// Takes out the entry with this key.
     pub fn remove(&mut self, key: impl Into<Key>) -> Option<Placed> {
         let key = key.into();
-        let index = self.placed.iter().position(|placed| placed.key == key)?;
-        Some(self.placed.remove(index))
+        let index = self.placed.0.iter().position(|placed| placed.key == key)?;
+        Some(self.placed.0.remove(index))
     }
 
     /// Takes out everything placed, keeping the camera, light and air, and the list's memory.
     pub fn clear(&mut self) {
-        self.placed.clear();
+        self.placed.0.clear();
     }
 
     /// The sun that lights the scene: the rig's if there is a rig.

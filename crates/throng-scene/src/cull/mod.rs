@@ -161,18 +161,27 @@ pub fn cull_indices(batches: &[Cullable], view: &View) -> Culled {
             kept.clear();
             spheres.cull(number, &seen, &rule, view, &mut kept);
             let (start, mut instances_per_level) = (survivors.len(), vec![0; levels]);
-            survivors.extend(kept.iter().map(|kept| {
-                let (step, side) = (usize::from(kept.step), usize::from(kept.mirrored));
-                bins[step][side] += u64::from(kept.split > 0);
-                bins[step + 1][side] += u64::from(kept.present > kept.split);
-                instances_per_level[usize::from(rule.levels[step])] += 1;
+            // One count for each instance: by step, handedness, and which of its two levels it draws.
+            let mut tally = [[0u32; 8]; MAX_STEPS];
+            survivors.extend(kept.iter().map(|&Kept { slot, step, split, present, mirrored }| {
+                let step = usize::from(step) % MAX_STEPS;
+                let kind =
+                    usize::from(mirrored) | usize::from(split > 0) << 1 | usize::from(present > split) << 2;
+                tally[step][kind] += 1;
                 Survivor {
-                    id: spheres.cells.id_at(kept.slot as usize) as u32,
+                    id: spheres.cells.id_at(slot as usize) as u32,
                     level: rule.levels[step],
-                    share: f32::from(kept.split) / FADE_STEPS as f32,
-                    next_share: f32::from(kept.present - kept.split) / FADE_STEPS as f32,
+                    share: f32::from(split) / FADE_STEPS as f32,
+                    next_share: f32::from(present - split) / FADE_STEPS as f32,
                 }
             }));
+            for step in seen.steps[0]..=seen.steps[1] {
+                for (kind, &count) in tally[step].iter().enumerate() {
+                    bins[step][kind & 1] += u64::from(count) * (kind as u64 >> 1 & 1);
+                    bins[step + 1][kind & 1] += u64::from(count) * (kind as u64 >> 2);
+                    instances_per_level[usize::from(rule.levels[step])] += count;
+                }
+            }
             counters
                 .instances_per_level
                 .iter_mut()

@@ -1,6 +1,6 @@
 //! How one instance's level and fade follow from its distance. `cull.wgsl` has the same arithmetic.
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use throng_model::{Level, Model, Sphere};
 
 use super::View;
@@ -81,12 +81,12 @@ pub struct Rule {
     pub kept_below: u32,
 }
 
-/// What one instance draws: `step` on dither values `0..split`, and the next on `split..present`.
+/// What four instances draw: `step` on dither values `0..split`, and the next on `split..present`.
 #[derive(Clone, Copy)]
 pub(crate) struct Choice {
-    pub step: usize,
-    pub split: u32,
-    pub present: u32,
+    pub step: [u8; 4],
+    pub split: [u8; 4],
+    pub present: [u8; 4],
 }
 
 impl Rule {
@@ -159,16 +159,32 @@ impl Rule {
         step
     }
 
+    /// Chooses for four instances at once, whose steps lie within `steps`.
     #[inline]
-    pub(crate) fn choose(&self, distance: f32, scale: f32, fade: f32, finest: usize) -> Choice {
-        let measure = self.measure(distance, scale);
-        let step = self.step_at(measure, finest);
-        let presence = fade.min(1.0) * ((self.range - distance) / (self.range * RANGE_FADE)).clamp(0.0, 1.0);
-        let mut finer = 1.0;
-        if step + 1 < self.steps && measure > self.starts[step + 1] {
-            finer = (self.ends[step + 1] - measure) / (self.ends[step + 1] - self.starts[step + 1]);
+    pub(crate) fn choose(&self, distance: Vec4, scale: Vec4, fade: Vec4, steps: [usize; 2]) -> Choice {
+        let [least, greatest] = self.distances.map(Vec4::splat);
+        let measure = distance.max(least).min(greatest) / scale;
+        let in_range = (self.range - distance) / (self.range * RANGE_FADE);
+        let presence = fade.min(Vec4::ONE) * in_range.max(Vec4::ZERO).min(Vec4::ONE);
+        let (mut step, mut left, mut width) = (Vec4::splat(steps[0] as f32), Vec4::ONE, Vec4::ONE);
+        for next in steps[0] + 1..=steps[1] {
+            let (start, end) = (Vec4::splat(self.starts[next]), Vec4::splat(self.ends[next]));
+            step += Vec4::select(measure.cmpge(end), Vec4::ONE, Vec4::ZERO);
+            let fading = measure.cmpgt(start) & measure.cmplt(end);
+            left = Vec4::select(fading, end - measure, left);
+            width = Vec4::select(fading, end - start, width);
         }
-        let steps = |share: f32| (share * FADE_STEPS as f32 + 0.5) as u32;
-        Choice { step, split: steps(presence * finer), present: steps(presence) }
+        let dither = |share: Vec4| whole(share.max(Vec4::ZERO) * FADE_STEPS as f32 + 0.5);
+        Choice { step: whole(step), split: dither(presence * (left / width)), present: dither(presence) }
     }
+}
+
+/// Rounds down numbers from 0 to 255. Adding 2²³ leaves the nearest integer in the low bits, which is
+/// several times as fast as four saturating casts.
+#[inline]
+fn whole(numbers: Vec4) -> [u8; 4] {
+    const SHIFT: f32 = 8_388_608.0;
+    let nearest = numbers + SHIFT;
+    let floor = nearest - Vec4::select((nearest - SHIFT).cmpgt(numbers), Vec4::ONE, Vec4::ZERO);
+    floor.to_array().map(|number| number.to_bits() as u8)
 }

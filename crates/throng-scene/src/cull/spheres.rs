@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3, Vec3A, Vec4, Vec4Swizzles};
+use glam::{BVec4A, DVec3, Vec3, Vec3A, Vec4, Vec4Swizzles};
 use rayon::prelude::*;
 use throng_model::Sphere;
 
 use super::View;
-use super::rule::{RANGE_FADE, Rule, is_kept};
+use super::rule::{Choice, RANGE_FADE, Rule, is_kept};
 use crate::Batch;
 use crate::cells::{Cell, Cells, Changes};
 use crate::record::{drawable, hash, largest_scale};
@@ -85,7 +85,7 @@ impl CellBounds {
 }
 
 /// One instance that passed both stages.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Kept {
     /// Its slot in the batch's cells.
     pub slot: u32,
@@ -98,6 +98,21 @@ pub struct Kept {
     /// Whether its transform reverses winding.
     pub mirrored: bool,
 }
+
+/// Instances culled together: as many as a byte can number.
+const BLOCK: usize = 256;
+
+/// For each four-bit mask, the numbers of its set bits a byte each, and how many there are.
+const LANES: [(u32, u8); 16] = {
+    let mut table = [(0, 0); 16];
+    let mut mask = 1usize;
+    while mask < 16 {
+        let (rest, length) = table[mask & (mask - 1)];
+        table[mask] = (rest << 8 | mask.trailing_zeros(), length + 1);
+        mask += 1;
+    }
+    table
+};
 
 /// Four instances side by side, so that a plane tests them at once.
 #[derive(Clone, Default)]
@@ -159,37 +174,51 @@ impl Spheres {
         let crosses = |p: &&Vec4| p.xyz().dot(seen.centre) + p.w < p.xyz().abs().dot(seen.half);
         let planes: Vec<_> =
             view.frustum.planes().iter().filter(crosses).map(|p| p.to_array().map(Vec4::splat)).collect();
-        let first = cell * self.cells.cell_size;
-        for (index, quad) in quads.iter().enumerate() {
-            let [x, y, z] = [0, 1, 2].map(|axis| quad.centres[axis] + offset[axis]);
-            let scales = quad.scales.abs();
-            let radii = scales * rule.sphere.radius;
-            let mut inside = scales.cmpgt(Vec4::ZERO);
-            for plane in &planes {
-                inside &=
-                    (plane[0] * x + plane[1] * y + plane[2] * z + plane[3]).cmpge(-(radii + rule.padding));
-            }
-            let mut lanes = inside.bitmask();
-            if lanes == 0 {
-                continue;
-            }
-            let distances =
-                (Vec4::from((x * x + y * y + z * z).to_array().map(f32::sqrt)) - radii).max(Vec4::ZERO);
-            let (distances, scales) = (distances.to_array(), quad.scales.to_array());
-            while lanes != 0 {
-                let lane = lanes.trailing_zeros() as usize % 4;
-                lanes &= lanes - 1;
-                let choice =
-                    rule.choose(distances[lane], scales[lane].abs(), quad.fades[lane], seen.steps[0]);
-                if choice.present > 0 && is_kept(quad.hashes[lane], rule.kept_below) {
-                    kept.push(Kept {
-                        slot: (first + index * 4 + lane) as u32,
-                        step: choice.step as u8,
-                        split: choice.split as u8,
-                        present: choice.present as u8,
-                        mirrored: scales[lane] < 0.0,
-                    });
+        // Which instances pass is unpredictable, so nothing branches on it. Compaction has loops of its
+        // own because a store whose address waits on arithmetic holds up the loads after it.
+        let (mut masks, mut squares) = ([0u8; BLOCK / 4], [[0.0; 4]; BLOCK / 4]);
+        let (mut passed, mut chosen) = ([0u8; BLOCK + 4], [[Kept::default(); 4]; BLOCK / 4]);
+        for (block, quads) in quads.chunks(BLOCK / 4).enumerate() {
+            for ((quad, mask), squares) in quads.iter().zip(&mut masks).zip(&mut squares) {
+                let [x, y, z] = [0, 1, 2].map(|axis| quad.centres[axis] + offset[axis]);
+                let scales = quad.scales.abs();
+                let behind = -(scales * rule.sphere.radius + rule.padding);
+                let mut inside = scales.cmpgt(Vec4::ZERO);
+                for plane in &planes {
+                    inside &= (plane[0] * x + plane[1] * y + plane[2] * z + plane[3]).cmpge(behind);
                 }
+                let dense = BVec4A::from(quad.hashes.map(|hash| is_kept(hash, rule.kept_below)));
+                (*mask, *squares) = ((inside & dense).bitmask() as u8, (x * x + y * y + z * z).to_array());
+            }
+            let mut count = 0;
+            for (index, &mask) in masks[..quads.len()].iter().enumerate() {
+                let (list, length) = LANES[usize::from(mask) % 16];
+                passed[count..count + 4].copy_from_slice(&(list + index as u32 * 0x0404_0404).to_le_bytes());
+                count += usize::from(length);
+            }
+            // The last four are made whole with the block's first slot, and not kept.
+            passed[count..count + 4].fill(0);
+            let (first, mut vanished) = ((cell * self.cells.cell_size + block * BLOCK) as u32, false);
+            for (four, chosen) in passed.as_chunks::<4>().0[..count.div_ceil(4)].iter().zip(&mut chosen) {
+                let at = four.map(|slot| (&quads[usize::from(slot) / 4], usize::from(slot) % 4));
+                let scales = Vec4::from(at.map(|(quad, lane)| quad.scales.as_ref()[lane]));
+                let fades = Vec4::from(at.map(|(quad, lane)| quad.fades[lane]));
+                let lengths = Vec4::from(four.map(|slot| squares.as_flattened()[usize::from(slot)])).sqrt();
+                let distances = (lengths - scales.abs() * rule.sphere.radius).max(Vec4::ZERO);
+                let Choice { step, split, present } = rule.choose(distances, scales.abs(), fades, seen.steps);
+                vanished |= present.contains(&0);
+                *chosen = std::array::from_fn(|i| Kept {
+                    slot: first + u32::from(four[i]),
+                    step: step[i],
+                    split: split[i],
+                    present: present[i],
+                    mirrored: scales.is_negative_bitmask() >> i & 1 == 1,
+                });
+            }
+            let chosen = &chosen.as_flattened()[..count];
+            match vanished {
+                true => kept.extend(chosen.iter().filter(|chosen| chosen.present > 0)),
+                false => kept.extend_from_slice(chosen),
             }
         }
     }
