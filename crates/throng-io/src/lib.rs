@@ -10,6 +10,8 @@ mod images;
 mod limits;
 mod model_file;
 mod obj;
+mod placements;
+mod scene_file;
 mod side_files;
 mod warnings;
 
@@ -17,3 +19,5 @@ pub use error::{Error, ErrorKind};
 pub use files::{read_file, write_atomically};
 pub use limits::Limits;
 pub use model_file::{Loaded, ModelFile, ModelLoader};
+pub use placements::{CameraPose, DecimalMark, Placements, PlacementsReader, Up};
+pub use scene_file::{SceneFile, SceneOptions};

@@ -1,0 +1,273 @@
+//! The keys that objects, batches and scatters share: how a thing is drawn.
+
+use std::path::PathBuf;
+
+use throng_model::{Map, Material, Model};
+use throng_scene::{Billboard, Blend, Light, Notes, Placed, Playback, Rig, Shader, Style};
+
+use super::assets::Assets;
+use super::lighting;
+use super::plan::path;
+use super::table::Allowed::{Any, NotNegative, Positive};
+use super::table::{Parsed, SHARE, Table, Value};
+use super::thing::Context;
+
+const MOST_UNIFORMS: usize = Shader::MAX_UNIFORM_BYTES / 4;
+
+/// Picks one of a model's clips or materials.
+#[derive(Clone, Copy)]
+enum Selector<'a> {
+    Index(usize),
+    Name(&'a str),
+}
+
+impl<'a> Selector<'a> {
+    fn read(value: Value<'a>) -> Parsed<Self> {
+        let index = || value.whole().map_err(|_| value.expected("a name in quotes or an index", "0"));
+        value.text().map(Self::Name).or_else(|_| Ok(Self::Index(index()? as usize)))
+    }
+
+    /// The index among `names`, or else a message that lists them.
+    fn find(self, what: &str, names: Vec<&str>, model: &Model) -> Result<usize, String> {
+        let (found, wanted) = match self {
+            Self::Index(index) => ((index < names.len()).then_some(index), index.to_string()),
+            Self::Name(name) => {
+                let loosely = || names.iter().position(|other| other.eq_ignore_ascii_case(name));
+                (names.iter().position(|&other| other == name).or_else(loosely), format!("`{name}`"))
+            }
+        };
+        found.ok_or_else(|| {
+            let list: Vec<_> =
+                names.iter().enumerate().take(30).map(|(i, name)| format!("{i} `{name}`")).collect();
+            let list = if list.is_empty() { "none".to_owned() } else { list.join(", ") };
+            format!("{} has no {what} {wanted}; it has {list}", model.name())
+        })
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Look<'a> {
+    colour: Option<[f32; 3]>,
+    style: Style,
+    light: Option<Light>,
+    rig: Option<Rig>,
+    clip: Option<Selector<'a>>,
+    blend_clip: Option<(Selector<'a>, f32)>,
+    /// Seconds into the clip at time 0, and its speed.
+    timing: [f32; 2],
+    materials: Vec<MaterialEdit<'a>>,
+    shader: Option<ShaderPlan>,
+}
+
+struct ShaderPlan {
+    path: PathBuf,
+    padding: f32,
+    uniforms: Vec<f32>,
+    textures: Vec<PathBuf>,
+}
+
+type Edit = Box<dyn Fn(&mut Material) + Send + Sync>;
+type MapSlot = fn(&mut Material) -> &mut Option<Map>;
+
+/// Changes to one of a model's materials, or to all of them.
+struct MaterialEdit<'a> {
+    slot: Option<Selector<'a>>,
+    edits: Vec<Edit>,
+    maps: Vec<(PathBuf, MapSlot, u8)>,
+}
+
+impl<'a> Look<'a> {
+    pub fn read(table: &mut Table<'a>, context: &Context) -> Parsed<Self> {
+        let blend_clip = table.read("blend_clip", Selector::read)?;
+        let blend_weight = table.number("blend_weight", SHARE)?.unwrap_or(0.5);
+        let rig = table.read("rig", |value| {
+            let name = value.text()?;
+            let rig = context.rigs.iter().find(|rig| rig.0 == name).map(|rig| rig.1.clone());
+            let mistake = value.mistake(&format!("names `{name}`, but no [[rig]] has that name"));
+            let mistake = mistake.hint(format!("add a [[rig]] with name = \"{name}\""));
+            rig.ok_or_else(|| mistake.suggest(name, context.rigs.iter().map(|rig| rig.0)))
+        })?;
+        Ok(Self {
+            colour: table.read("colour", Value::colour)?,
+            style: style(table)?,
+            light: table.table("light", lighting::light)?,
+            rig,
+            clip: table.read("clip", Selector::read)?,
+            blend_clip: blend_clip.map(|clip| (clip, blend_weight)),
+            timing: [
+                table.number("clip_time", Any)?.unwrap_or(0.0),
+                table.number("speed", Any)?.unwrap_or(1.0),
+            ],
+            materials: table.tables("material", |table| MaterialEdit::read(table, context))?,
+            shader: ShaderPlan::read(table, context)?,
+        })
+    }
+
+    pub fn images(&self) -> impl Iterator<Item = &PathBuf> {
+        let maps = self.materials.iter().flat_map(|material| material.maps.iter().map(|map| &map.0));
+        maps.chain(self.shader.iter().flat_map(|shader| &shader.textures))
+    }
+
+    pub fn shader_path(&self) -> Option<&PathBuf> {
+        self.shader.as_ref().map(|shader| &shader.path)
+    }
+
+    /// What `model` plays, if a clip is asked for; a message if it has no such clip.
+    pub fn playback(&self, model: &Model) -> Result<Option<Playback>, String> {
+        let Some(clip) = self.clip else { return Ok(None) };
+        let find = |clip: Selector| {
+            clip.find("clip", model.clips().iter().map(|c| c.name.as_str()).collect(), model)
+        };
+        let playback = Playback::of(find(clip)?).at(self.timing[0]).speed(self.timing[1]);
+        Ok(Some(match self.blend_clip {
+            Some((other, weight)) => playback.blend(find(other)?, weight),
+            None => playback,
+        }))
+    }
+
+    pub fn apply(&self, placed: &mut Placed, assets: &Assets, notes: &mut Notes) {
+        let model = placed.model.clone();
+        placed.style = self.style.clone();
+        placed.colour = self.colour.unwrap_or(placed.colour);
+        if let Some(light) = self.light {
+            placed.light(light);
+        }
+        if let Some(rig) = &self.rig {
+            placed.rig(rig.clone());
+        }
+        if let Some(shader) = self.shader.as_ref().and_then(|plan| plan.build(assets)) {
+            placed.shader(&shader);
+        }
+        match self.playback(&model) {
+            Ok(playback) => placed.playback = playback.unwrap_or(Playback::NONE),
+            Err(message) => notes.error(&placed.key, message),
+        }
+        for edit in &self.materials {
+            let names: Vec<_> = model.materials().iter().map(|material| material.name.as_str()).collect();
+            let slots = match edit.slot.map(|slot| slot.find("material", names, &model)) {
+                None => 0..model.materials().len(),
+                Some(Ok(slot)) => slot..slot + 1,
+                Some(Err(message)) => {
+                    notes.warn(&placed.key, message);
+                    continue;
+                }
+            };
+            for slot in slots {
+                let mut material = placed.style.material(&model, slot).cloned().unwrap_or_default();
+                edit.apply(&mut material, assets);
+                placed.material(slot, material);
+            }
+        }
+    }
+}
+
+fn style(table: &mut Table) -> Parsed<Style> {
+    let mut style = Style::default();
+    for (key, flag) in [
+        ("visible", &mut style.visible),
+        ("casts_shadows", &mut style.casts_shadows),
+        ("receives_shadows", &mut style.receives_shadows),
+    ] {
+        *flag = table.read(key, Value::switch)?.unwrap_or(*flag);
+    }
+    style.range = table.number("range", Positive)?;
+    style.tolerance = table.number("tolerance", NotNegative)?;
+    style.fade = table.number("fade", NotNegative)?;
+    style.sway = table.number("sway", NotNegative)?;
+    style.level = table.read("level", Value::whole)?.map(|level| level.min(u8::MAX.into()) as u8);
+    let blends = [("additive", Blend::Additive), ("opaque", Blend::Opaque)];
+    style.blend = table.read("blend", |value| value.choice(&blends))?.unwrap_or_default();
+    let billboards = [("facing", Billboard::Facing), ("upright", Billboard::Upright)];
+    let billboard = table.read("billboard", |value| match value.is_text() {
+        true => value.choice(&billboards).map(Some),
+        false => Ok(value.switch()?.then_some(Billboard::Facing)),
+    })?;
+    style.billboard = billboard.flatten();
+    Ok(style)
+}
+
+impl ShaderPlan {
+    fn read(table: &mut Table, context: &Context) -> Parsed<Option<Self>> {
+        let source = table.read("shader", |value| path(value, context.folder))?;
+        let padding = table.number("shader_padding", NotNegative)?.unwrap_or(0.0);
+        let uniforms = table.read("shader_uniforms", |value| {
+            let items = value.items().filter(|items| items.len() <= MOST_UNIFORMS);
+            let items =
+                items.ok_or_else(|| value.expected("a list of up to 256 numbers", "[1, 0.5, 0, 1]"))?;
+            items.into_iter().map(|item| Ok(item.number(Any)? as f32)).collect()
+        })?;
+        let textures = table.read("shader_textures", |value| {
+            value
+                .items()
+                .unwrap_or_else(|| vec![value])
+                .into_iter()
+                .map(|item| path(item, context.folder))
+                .collect()
+        })?;
+        let (uniforms, textures) = (uniforms.unwrap_or_default(), textures.unwrap_or_default());
+        Ok(source.map(|path| Self { path, padding, uniforms, textures }))
+    }
+
+    fn build(&self, assets: &Assets) -> Option<Shader> {
+        let mut shader = assets.shader(&self.path)?.clone().with_padding(self.padding);
+        if !self.uniforms.is_empty() {
+            let uniforms: [f32; MOST_UNIFORMS] =
+                std::array::from_fn(|i| self.uniforms.get(i).copied().unwrap_or(0.0));
+            shader = shader.with_uniforms(&uniforms);
+        }
+        self.textures
+            .iter()
+            .try_fold(shader, |shader, path| Some(shader.with_texture(assets.image(path)?.clone())))
+    }
+}
+
+impl<'a> MaterialEdit<'a> {
+    fn read(table: &mut Table<'a>, context: &Context) -> Parsed<Self> {
+        fn edit<T: Copy + Send + Sync + 'static>(
+            value: Option<T>,
+            set: fn(&mut Material, T),
+        ) -> Option<Edit> {
+            value.map(|value| Box::new(move |material: &mut Material| set(material, value)) as Edit)
+        }
+        let tint = table.read("tint", |value| match value.items().as_deref() {
+            Some(&[first, second]) => Ok([first.colour()?, second.colour()?]),
+            _ => Err(value.expected("two colours", "[[1, 1, 1], [1, 0.8, 0.4]]")),
+        })?;
+        let edits = [
+            edit(table.read("colour", Value::colour)?, |m, colour| m.colour[..3].copy_from_slice(&colour)),
+            edit(table.read("emissive", Value::colour)?, |m, colour| m.emissive = colour),
+            edit(table.number("metallic", SHARE)?, |m, share| m.metallic = share),
+            edit(table.number("roughness", SHARE)?, |m, share| m.roughness = share),
+            edit(table.number("specular", SHARE)?, |m, share| m.specular = share),
+            edit(table.number("translucency", SHARE)?, |m, share| m.translucency = share),
+            edit(table.number("cutoff", SHARE)?, |m, share| m.cutoff = (share > 0.0).then_some(share)),
+            edit(table.read("unlit", Value::switch)?, |m, unlit| m.unlit = unlit),
+            edit(table.read("double_sided", Value::switch)?, |m, both| m.double_sided = both),
+            edit(tint, |m, colours| m.tint = colours),
+        ];
+        let slots: [(_, MapSlot, _); 4] = [
+            ("colour_map", |m| &mut m.colour_map, 0),
+            ("normal_map", |m| &mut m.normal_map, 0),
+            ("emissive_map", |m| &mut m.emissive_map, 0),
+            ("lightmap", |m| &mut m.lightmap, 1),
+        ];
+        let mut maps = Vec::new();
+        for (key, slot, uv_set) in slots {
+            maps.extend(table.read(key, |value| Ok((path(value, context.folder)?, slot, uv_set)))?);
+        }
+        Ok(Self {
+            slot: table.read("slot", Selector::read)?,
+            edits: edits.into_iter().flatten().collect(),
+            maps,
+        })
+    }
+
+    fn apply(&self, material: &mut Material, assets: &Assets) {
+        self.edits.iter().for_each(|edit| edit(material));
+        for (path, slot, uv_set) in &self.maps {
+            if let Some(texture) = assets.image(path) {
+                slot(material).insert(texture.clone().into()).uv_set = *uv_set;
+            }
+        }
+    }
+}

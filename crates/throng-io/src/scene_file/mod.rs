@@ -1,0 +1,171 @@
+//! Scene files: TOML that names models, placements, lights and a camera.
+//!
+//! The text becomes a plan, in which every mistake is found before anything is loaded. The plan's files are
+//! then loaded together, and assembled into one scene value that each frame clones.
+
+mod assemble;
+mod assets;
+mod camera;
+mod framing;
+mod lighting;
+mod look;
+mod plan;
+mod source;
+mod spin;
+mod table;
+mod thing;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use glam::DVec3;
+use throng_model::Model;
+use throng_scene::{Notes, Scene};
+
+use self::assemble::Assembly;
+use self::assets::Assets;
+use self::camera::Flight;
+use self::plan::Plan;
+use self::source::Source;
+use self::spin::Spin;
+use self::table::Table;
+use crate::{Error, Limits, ModelLoader, limits, read_file};
+
+/// Some hundreds of thousands of objects. More belong in a table of placements.
+const MOST_BYTES: u64 = 64 << 20;
+
+/// How a [`SceneFile`] is opened.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct SceneOptions {
+    aspect: f32,
+    asset_root: Option<PathBuf>,
+    limits: Limits,
+}
+
+impl Default for SceneOptions {
+    fn default() -> Self {
+        Self { aspect: 16.0 / 9.0, asset_root: None, limits: Limits::default() }
+    }
+}
+
+impl SceneOptions {
+    /// Sets the picture's size in pixels, whose shape a scene with no camera is framed for. The default is 16:9.
+    pub fn picture_size(self, [width, height]: [u32; 2]) -> Self {
+        Self { aspect: width.max(1) as f32 / height.max(1) as f32, ..self }
+    }
+
+    /// Lets models read side files from this folder tree, besides their own.
+    pub fn asset_root(self, folder: impl Into<PathBuf>) -> Self {
+        Self { asset_root: Some(folder.into()), ..self }
+    }
+
+    /// Sets the most that each file may ask for.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    fn loader(&self) -> ModelLoader {
+        self.asset_root.iter().fold(ModelLoader::new().limits(self.limits), ModelLoader::asset_root)
+    }
+}
+
+/// A scene file with everything it names loaded, which gives the [`Scene`] at any moment.
+///
+/// A mistake in the file itself is an [`Error`] that shows the line. A model, table, image or shader that will
+/// not load is left out, with an error among the [`notes`](Self::notes).
+#[derive(Clone)]
+pub struct SceneFile {
+    scene: Scene,
+    flight: Flight,
+    spins: Vec<Spin>,
+    notes: Notes,
+    files: Vec<PathBuf>,
+}
+
+impl SceneFile {
+    /// Opens a scene file. A model file, or the name of a built-in model, gives that model alone, framed.
+    pub fn open(path: impl AsRef<Path>, options: &SceneOptions) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let builtin = Model::BUILTINS.iter().any(|name| path == Path::new(name)) && !path.is_file();
+        if builtin
+            || ["glb", "gltf", "obj", "vrm", "fbx", "ply", "stl", "blend"].contains(&extension.as_str())
+        {
+            return Self::of_model(path, options);
+        }
+        let bytes = read_file(path, &options.limits)?;
+        if extension != "toml" && (bytes.starts_with(b"glTF") || bytes.trim_ascii_start().starts_with(b"{")) {
+            return Self::of_model(path, options);
+        }
+        if ["csv", "tsv"].contains(&extension.as_str()) {
+            let cause =
+                "this is a table, not a scene; name it in a scene file, under [[batch]], as `placements`";
+            return Err(Error::malformed(cause).in_file(path));
+        }
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let mut file = Self::read(&bytes, folder, options).map_err(|error| error.in_file(path))?;
+        file.files.insert(0, path.to_owned());
+        Ok(file)
+    }
+
+    /// Reads the text of a scene file whose paths are relative to `folder`.
+    pub fn read(text: &[u8], folder: impl AsRef<Path>, options: &SceneOptions) -> Result<Self, Error> {
+        limits::check("bytes in the scene file", text.len() as u64, MOST_BYTES)?;
+        let source = Source::new(text)?;
+        let document = source.parse().map_err(|mistake| source.report(mistake))?;
+        let plan =
+            Plan::read(Table::root(&document), folder.as_ref()).map_err(|mistake| source.report(mistake))?;
+        Ok(Self::load(&plan, options).0)
+    }
+
+    fn of_model(path: &Path, options: &SceneOptions) -> Result<Self, Error> {
+        let (file, failure) = Self::load(&Plan::of_model(path), options);
+        failure.map_or(Ok(file), Err)
+    }
+
+    fn load(plan: &Plan, options: &SceneOptions) -> (Self, Option<Error>) {
+        let mut notes = Notes::default();
+        let (assets, tables) = Assets::load(plan, options, &mut notes);
+        let mut assembly = Assembly::new(plan, &assets, tables, notes);
+        let ground = assembly.ground(plan.camera.above);
+        let Assembly { scene, spins, mut notes, .. } = assembly;
+        let flight = plan.camera.resolve(&scene, options.aspect, ground, &mut notes);
+        (Self { scene, flight, spins, notes, files: plan.files() }, assets.model_failure)
+    }
+
+    /// The scene at a moment. It depends on `seconds` alone, not on which moments were asked for before.
+    ///
+    /// Still things cost a reference count each. Spinning batches are rewritten in place, on all cores, so drop
+    /// one frame's scene before asking for the next, or they are copied first.
+    pub fn scene_at(&mut self, seconds: f64) -> Scene {
+        self.spins.iter().for_each(|spin| spin.apply(&mut self.scene, seconds));
+        self.scene.time = seconds;
+        self.scene.camera = self.flight.camera_at(seconds);
+        self.scene.clone()
+    }
+
+    /// The point that the camera looks at, at time 0.
+    pub fn target(&self) -> DVec3 {
+        self.flight.target
+    }
+
+    /// What was left out or is in doubt.
+    pub fn notes(&self) -> &Notes {
+        &self.notes
+    }
+
+    /// The scene file and each file it names, whether or not it loaded: what to watch, to reload on a change.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+}
+
+impl fmt::Debug for SceneFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SceneFile")
+            .field("files", &self.files)
+            .field("notes", &self.notes)
+            .finish_non_exhaustive()
+    }
+}

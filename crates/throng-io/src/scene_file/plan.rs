@@ -1,0 +1,115 @@
+//! What a scene file asks for, checked but not yet loaded.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use throng_scene::Scene;
+
+use super::camera::CameraPlan;
+use super::lighting;
+use super::table::{Allowed, Parsed, SHARE, Table, Value};
+use super::thing::{self, Kind, ModelName, Thing};
+
+/// The newest version of the format.
+const VERSION: u32 = 1;
+
+pub(super) struct Plan<'a> {
+    /// Light, air and detail, with nothing placed.
+    pub scene: Scene,
+    pub camera: CameraPlan<'a>,
+    /// Objects first, since the others may stand on them.
+    pub things: Vec<Thing<'a>>,
+    /// The names of the objects that something stands on.
+    grounds: HashSet<&'a str>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn read(mut root: Table<'a>, folder: &Path) -> Parsed<Self> {
+        if let Some(version) = root.get("version")
+            && version.whole()? != VERSION
+        {
+            let hint = format!("this release of Throng reads version {VERSION}");
+            return Err(version.mistake("is not one that can be read").hint(hint));
+        }
+        let origin =
+            root.read("origin", |value| match value.numbers(Allowed::Between(-360.0, 360.0))? {
+                [latitude, _] if latitude.abs() > 90.0 => {
+                    Err(value.mistake("is a latitude, then a longitude"))
+                }
+                origin => Ok(origin),
+            })?;
+        let mut scene = Scene::default();
+        let camera = root.table("camera", |table| CameraPlan::read(table, &mut scene))?.unwrap_or_default();
+        root.table("lod", |table| {
+            let detail = &mut scene.detail;
+            detail.tolerance = table.number("tolerance", Allowed::NotNegative)?;
+            detail.fade = table.number("fade", Allowed::NotNegative)?.unwrap_or(detail.fade);
+            detail.density_scale = table.number("density_scale", SHARE)?.unwrap_or(detail.density_scale);
+            Ok(())
+        })?;
+        lighting::read_air(&mut root, &mut scene)?;
+        lighting::read_lights(&mut root, &mut scene)?;
+        let rigs = root.tables("rig", lighting::named_rig)?;
+        let context = thing::Context { folder, rigs: &rigs, origin };
+        let things = thing::read_all(&mut root, &context)?;
+        root.finish()?;
+        let grounds = grounds(&things, &camera)?;
+        Ok(Self { scene, camera, things, grounds })
+    }
+
+    /// A scene of one model.
+    pub fn of_model(path: &Path) -> Self {
+        let things = vec![Thing::alone(path)];
+        Self { scene: Scene::default(), camera: CameraPlan::default(), things, grounds: HashSet::new() }
+    }
+
+    /// Whether the instances inside `thing`'s model file must be merged, since it is measured or moved as one.
+    pub fn needs_whole_model(&self, thing: &Thing) -> bool {
+        let plain = thing.on.is_none() && thing.height.is_none() && thing.spin == 0.0;
+        !(matches!(thing.kind, Kind::Object(_)) && plain) || self.grounds.contains(thing.name.as_str())
+    }
+
+    /// Each file that is named.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let mut files = BTreeSet::new();
+        for thing in &self.things {
+            files.extend(thing.models().filter_map(ModelName::path));
+            files.extend(thing.look.images().chain(thing.look.shader_path()));
+            match &thing.kind {
+                Kind::Batch(batch) => files.extend([&batch.path]),
+                Kind::Scatter(_, mask) => files.extend(mask),
+                Kind::Object(_) => {}
+            }
+        }
+        files.into_iter().cloned().collect()
+    }
+}
+
+/// Checks that everything stood on is an object that is in its final place by then.
+fn grounds<'a>(things: &[Thing<'a>], camera: &CameraPlan<'a>) -> Parsed<HashSet<&'a str>> {
+    let objects: Vec<_> = things.iter().filter(|thing| matches!(thing.kind, Kind::Object(_))).collect();
+    let users = things.iter().map(|thing| thing.on).chain([camera.above]);
+    let check = |(index, value): (usize, Value<'a>)| {
+        let name = value.text()?;
+        let Some(ground) = objects.iter().position(|object| object.name == name) else {
+            let mistake = value.mistake(&format!("names `{name}`, but no [[object]] has that name"));
+            let mistake = mistake.hint(format!("add an [[object]] with name = \"{name}\""));
+            return Err(mistake.suggest(name, objects.iter().filter(|o| o.named).map(|o| o.name.as_str())));
+        };
+        if ground >= index && objects[ground].on.is_some() {
+            let mistake = value.mistake(&format!("names `{name}`, which has yet to be dropped itself"));
+            return Err(mistake.hint("put each object after the one it stands on"));
+        }
+        Ok(name)
+    };
+    users.enumerate().filter_map(|(index, value)| Some((index, value?))).map(check).collect()
+}
+
+/// A path, relative to the scene file's folder, with separators of either kind.
+pub(super) fn path(value: Value, folder: &Path) -> Parsed<PathBuf> {
+    let text = value.text().map_err(|_| value.expected("a file's name in quotes", "\"folder/file\""))?;
+    if text.trim().is_empty() {
+        return Err(value.mistake("is empty").hint("give a file's name"));
+    }
+    Ok(folder.join(text.replace('\\', "/")).components().collect())
+}
