@@ -1,0 +1,81 @@
+//! Scenes built into the binary, from generated models. Each is also an example of the library in use.
+
+mod boulders;
+mod crowd;
+mod cubes;
+mod forest;
+mod land;
+mod meadow;
+mod sparks;
+
+use std::path::Path;
+
+use throng::Scene;
+
+/// Gives the scene at a time in seconds, whatever times came before.
+pub type Exhibit = Box<dyn FnMut(f64) -> Scene + Send>;
+
+pub struct Entry {
+    pub name: &'static str,
+    /// How many of its main thing it holds, unless told otherwise.
+    pub default_count: usize,
+    pub build: fn(usize) -> Exhibit,
+}
+
+pub const ENTRIES: [Entry; 6] = [
+    Entry { name: "forest", default_count: 1_000_000, build: forest::build },
+    Entry { name: "meadow", default_count: 500_000, build: meadow::build },
+    Entry { name: "boulders", default_count: 400, build: boulders::build },
+    Entry { name: "cubes", default_count: 200_000, build: cubes::build },
+    Entry { name: "crowd", default_count: 100_000, build: crowd::build },
+    Entry { name: "sparks", default_count: 100_000, build: sparks::build },
+];
+
+pub fn find(name: &Path) -> Option<&'static Entry> {
+    ENTRIES.iter().find(|entry| name.as_os_str().eq_ignore_ascii_case(entry.name))
+}
+
+pub fn names() -> String {
+    ENTRIES.map(|entry| entry.name).join(", ")
+}
+
+/// Keeps `scene`, and lets `animate` bring it to each moment.
+fn exhibit(mut scene: Scene, mut animate: impl FnMut(&mut Scene, f64) + Send + 'static) -> Exhibit {
+    Box::new(move |seconds| {
+        scene.time = seconds;
+        animate(&mut scene, seconds);
+        scene.clone()
+    })
+}
+
+/// Random numbers for one member of one set, so that members can be made in any order, on any core.
+struct Dice(fastrand::Rng);
+
+impl Dice {
+    fn new(set: u32, member: usize) -> Self {
+        Self(fastrand::Rng::with_seed(
+            (u64::from(set) << 40 | member as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15),
+        ))
+    }
+
+    fn share(&mut self) -> f32 {
+        self.0.f32()
+    }
+
+    fn between(&mut self, low: f32, high: f32) -> f32 {
+        low + (high - low) * self.share()
+    }
+
+    fn angle(&mut self) -> f32 {
+        self.share() * std::f32::consts::TAU
+    }
+}
+
+/// The colour at `t`, from 0 to 1, along evenly spaced `stops`.
+fn gradient(stops: &[[f32; 3]], t: f32) -> [f32; 3] {
+    let along = t.clamp(0.0, 1.0) * (stops.len() - 1) as f32;
+    let index = (along as usize).min(stops.len() - 2);
+    std::array::from_fn(|c| {
+        stops[index][c] + (stops[index + 1][c] - stops[index][c]) * (along - index as f32)
+    })
+}

@@ -1,0 +1,119 @@
+//! `throng lod`
+
+use std::path::{Path, PathBuf, is_separator};
+use std::time::Instant;
+
+use serde_json::{Value, json};
+use throng::io::ModelFile;
+use throng::{LevelOptions, Model, Severity};
+
+use crate::args::BuildLevels;
+use crate::console::{Console, grouped, print, print_json};
+use crate::describe::Contents;
+use crate::failure::{Failure, Outcome};
+use crate::outputs::{check_writable, has_extension};
+
+pub fn run(args: &BuildLevels, console: &mut Console) -> Outcome {
+    let jobs: Vec<_> = args.models.iter().zip(outputs(args)?).collect();
+    if let [(input, output)] = &jobs[..] {
+        let report = convert(input, output, args, console)?;
+        return if args.json { print_json(&report) } else { Ok(()) };
+    }
+    // One bad file does not stop the others.
+    let mut reports = Vec::new();
+    for (input, output) in &jobs {
+        reports.push(convert(input, output, args, console).unwrap_or_else(|failure| {
+            let (subject, message) = (input.display().to_string(), failure.to_string());
+            let cause = message.strip_prefix(&format!("{subject}: ")).unwrap_or(&message);
+            console.note(&subject, Severity::Error, cause);
+            json!({ "input": subject, "output": null, "notes": console.take_notes() })
+        }));
+    }
+    if args.json { print_json(&reports.into()) } else { Ok(()) }
+}
+
+/// Where each model goes. A folder is made if need be.
+fn outputs(args: &BuildLevels) -> Outcome<Vec<PathBuf>> {
+    let (output, shown) = (&args.output, args.output.display());
+    let is_folder = output.is_dir() || output.to_string_lossy().ends_with(is_separator);
+    if args.models.len() == 1 && !is_folder {
+        if has_extension(output, &["gltf", "obj", "fbx"]) {
+            return Err(Failure::Usage(format!("{shown}: the file written is binary glTF; name it .glb")));
+        }
+        check_writable(output)?;
+        return Ok(vec![output.clone()]);
+    }
+    if !is_folder && has_extension(output, &["glb"]) {
+        return Err(Failure::Usage(format!("{shown}: several models need a folder to go in")));
+    }
+    let within = |model: &PathBuf| output.join(model.with_extension("glb").file_name().unwrap_or_default());
+    let paths: Vec<_> = args.models.iter().map(within).collect();
+    if let Some((_, path)) = paths.iter().enumerate().find(|(index, path)| paths[..*index].contains(path)) {
+        return Err(Failure::Usage(format!("two models would both become {}", path.display())));
+    }
+    std::fs::create_dir_all(output)
+        .map_err(|error| Failure::Other(format!("{shown}: cannot be made: {error}")))?;
+    Ok(paths)
+}
+
+fn convert(input: &Path, output: &Path, args: &BuildLevels, console: &mut Console) -> Outcome<Value> {
+    console.begin("Building levels", 1);
+    let mut contents = Contents::open(input, args.asset_root.as_deref())?;
+    contents.warn(console);
+    let options = LevelOptions::default().levels(args.levels).thin_leaves(!args.keep_leaves);
+    let options = args.tolerance.map_or(options, |pixels| options.tolerance(pixels));
+    let models = match &mut contents {
+        Contents::File(file) => {
+            file.batches.iter_mut().map(|batch| &mut batch.0).chain([&mut file.model]).collect()
+        }
+        Contents::Builtin(model) => vec![model],
+    };
+    let (building, mut meshes_simplified) = (Instant::now(), 0);
+    for model in models {
+        meshes_simplified += model.build_levels(options);
+        if let Some(message) = shortfall(model) {
+            console.note(&input.display().to_string(), Severity::Warning, &message);
+        }
+    }
+    let build_ms = building.elapsed().as_secs_f64() * 1e3;
+    match &contents {
+        Contents::File(file) => file.save(output)?,
+        Contents::Builtin(model) => model.save(output)?,
+    }
+    console.clear_progress();
+
+    if !args.json {
+        let table = contents.table(output)?;
+        print(format_args!("{table}  Meshes simplified: {meshes_simplified}, in {build_ms:.0} ms."))?;
+    }
+    let mut report = contents.to_json();
+    report["meshes_simplified"] = json!(meshes_simplified);
+    report["build_ms"] = json!(build_ms);
+    report["input"] = json!(input.to_string_lossy());
+    report["output"] = json!(output.to_string_lossy());
+    report["notes"] = console.take_notes();
+    Ok(report)
+}
+
+/// Says which of a model's meshes kept all their triangles.
+fn shortfall(model: &Model) -> Option<String> {
+    let last = model.levels().last().filter(|level| !level.hand_made)?;
+    if model.levels().len() == 1 {
+        let triangles = Some(model.triangles() as u64).filter(|&count| count > 0)?;
+        return Some(format!(
+            "could not be reduced: its {} triangles are kept as they are",
+            grouped(triangles)
+        ));
+    }
+    let whole = model
+        .parts()
+        .iter()
+        .zip(&last.parts)
+        .filter(|(full, least)| least.mesh.triangles() >= full.mesh.triangles());
+    let (meshes, triangles) =
+        whole.fold((0, 0), |(n, sum), (part, _)| (n + 1, sum + part.mesh.triangles() as u64));
+    (meshes > 0).then(|| {
+        let (all, triangles) = (model.parts().len(), grouped(triangles));
+        format!("{meshes} of {all} meshes ({triangles} triangles) could not be reduced, and are whole at every level")
+    })
+}

@@ -1,0 +1,119 @@
+//! The files that `render` writes.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use throng::io::write_atomically;
+use throng::{Ids, Key, Picture};
+
+use crate::failure::{Failure, Outcome};
+
+/// Where one frame goes.
+#[derive(Clone)]
+pub struct Outputs {
+    pub colour: PathBuf,
+    pub depth: Option<PathBuf>,
+    pub ids: Option<PathBuf>,
+}
+
+impl Outputs {
+    /// Finds mistakes before the work is done, rather than after.
+    pub fn check(&self) -> Outcome {
+        let other_format =
+            ["jpg", "jpeg", "webp", "gif", "bmp", "tif", "tiff", "exr", "toml", "csv", "glb", "gltf"];
+        if has_extension(&self.colour, &other_format) {
+            return Err(Failure::Usage(format!(
+                "{}: the picture is a PNG; name it .png",
+                self.colour.display()
+            )));
+        }
+        let table = self.ids.as_ref().map(|ids| ids.with_extension("json"));
+        let paths: Vec<_> =
+            [&self.depth, &self.ids, &table].into_iter().flatten().chain([&self.colour]).collect();
+        for (index, path) in paths.iter().enumerate() {
+            if paths[..index].contains(path) {
+                return Err(Failure::Usage(format!("two outputs would both be {}", path.display())));
+            }
+            check_writable(path)?;
+        }
+        Ok(())
+    }
+
+    pub fn numbered(&self, frame: u32) -> Self {
+        let number = |path: &PathBuf| numbered(path, frame);
+        Self {
+            colour: number(&self.colour),
+            depth: self.depth.as_ref().map(number),
+            ids: self.ids.as_ref().map(number),
+        }
+    }
+
+    pub fn write(&self, picture: &Picture) -> Outcome {
+        let size = [picture.colour.width, picture.colour.height];
+        picture.colour.save(&self.colour)?;
+        if let (Some(path), Some(depth)) = (&self.depth, &picture.depth) {
+            write_npy(path, "<f4", size, depth.iter().map(|metres| metres.to_le_bytes()))?;
+        }
+        if let (Some(path), Some(ids)) = (&self.ids, &picture.ids) {
+            write_npy(path, "<u4", size, ids.pixels.iter().map(|id| id.to_le_bytes()))?;
+            write_atomically(path.with_extension("json"), |file| writeln!(file, "{:#}", id_table(ids)))?;
+        }
+        Ok(())
+    }
+}
+
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension()
+        .is_some_and(|found| extensions.iter().any(|extension| found.eq_ignore_ascii_case(extension)))
+}
+
+pub fn check_writable(path: &Path) -> Outcome {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let cause = match folder {
+        _ if path.is_dir() => "it is a folder",
+        Some(folder) if !folder.is_dir() => "its folder does not exist",
+        _ => return Ok(()),
+    };
+    Err(Failure::Other(format!("{}: cannot be written: {cause}", path.display())))
+}
+
+/// The width does not depend on the range, so that a job split between machines gives the same names.
+fn numbered(path: &Path, frame: u32) -> PathBuf {
+    let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
+    if let Some(start) = name.find('#') {
+        let rest = name[start..].trim_start_matches('#');
+        let width = name.len() - start - rest.len();
+        return path.with_file_name(format!("{}{frame:0width$}{rest}", &name[..start]));
+    }
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    name.push(format!("_{frame:04}"));
+    if let Some(extension) = path.extension() {
+        name.push(".");
+        name.push(extension);
+    }
+    path.with_file_name(name)
+}
+
+/// NumPy's format 1.0: a magic string, then a Python dictionary padded to a multiple of 64 bytes, then the rows.
+fn write_npy(
+    path: &Path,
+    kind: &str,
+    [width, height]: [u32; 2],
+    mut values: impl Iterator<Item = [u8; 4]>,
+) -> Outcome {
+    const HEADER_BYTES: u16 = 128 - 10;
+    let header = format!("{{'descr': '{kind}', 'fortran_order': False, 'shape': ({height}, {width}), }}");
+    Ok(write_atomically(path, |file| {
+        file.write_all(b"\x93NUMPY\x01\x00")?;
+        file.write_all(&HEADER_BYTES.to_le_bytes())?;
+        writeln!(file, "{header:0$}", usize::from(HEADER_BYTES) - 1)?;
+        values.try_for_each(|bytes| file.write_all(&bytes))
+    })?)
+}
+
+fn id_table(ids: &Ids) -> Value {
+    let row =
+        |key: &Key, first: u32, count: u32| json!({ "key": key.to_string(), "first": first, "count": count });
+    ids.table().iter().map(|range| row(&range.key, range.first, range.count)).collect()
+}

@@ -1,0 +1,33 @@
+//! The report that `render` and `bench` share.
+
+use serde_json::{Value, json};
+use throng::{Counters, Report};
+
+use crate::console::grouped;
+
+pub fn to_json(adapter: &str, report: &Report, counters: &Counters) -> Value {
+    json!({
+        "adapter": adapter,
+        "tier": report.tier.to_string(),
+        "raster": report.raster.to_string(),
+        "instances": report.instances,
+        "cells_considered": counters.cells_considered,
+        "cells_drawn": counters.cells_drawn,
+        "instances_considered": counters.instances_considered,
+        "instances_drawn": counters.instances_drawn,
+        "instances_per_level": counters.instances_per_level,
+        "triangles_drawn": counters.triangles_drawn,
+        "draws": counters.draws,
+        "bytes_uploaded": report.bytes_uploaded,
+        "gpu_bytes": report.gpu_bytes,
+    })
+}
+
+pub fn device(adapter: &str, report: &Report) -> String {
+    format!("{adapter}, {} tier, {} raster", report.tier, report.raster)
+}
+
+pub fn drawn(report: &Report, counters: &Counters) -> String {
+    let [drawn, triangles] = [counters.instances_drawn, counters.triangles_drawn].map(grouped);
+    format!("{drawn} instances ({} stored), {triangles} triangles", grouped(report.instances))
+}

@@ -1,0 +1,88 @@
+//! What every command that draws starts with: a scene over time, and a renderer set up by the switches.
+
+use std::path::Path;
+use std::thread;
+
+use throng::io::{SceneFile, SceneOptions};
+use throng::{Gpu, Headless, Model, Scene};
+
+use crate::args::Switches;
+use crate::console::Console;
+use crate::failure::{Failure, Outcome};
+use crate::gallery::{self, Exhibit};
+
+pub const FRAMES_PER_SECOND: f64 = 60.0;
+
+/// What the `SCENE` argument named.
+pub enum Subject {
+    File(Box<SceneFile>),
+    Gallery(Exhibit),
+}
+
+impl Subject {
+    /// A file wins over a gallery scene of the same name.
+    pub fn open(name: &Path, switches: &Switches) -> Outcome<Self> {
+        if let Some(entry) = gallery::find(name).filter(|_| !name.is_file()) {
+            return Ok(Self::Gallery((entry.build)(switches.count.unwrap_or(entry.default_count))));
+        }
+        let is_builtin = Model::BUILTINS.iter().any(|builtin| name == Path::new(builtin));
+        if name.extension().is_none() && !name.exists() && !is_builtin {
+            let (name, scenes) = (name.display(), gallery::names());
+            return Err(Failure::Other(format!("{name}: no such file, nor a gallery scene ({scenes})")));
+        }
+        if switches.count.is_some() {
+            let message =
+                format!("--count is for gallery scenes ({}); try --density-scale", gallery::names());
+            return Err(Failure::Usage(message));
+        }
+        let options = SceneOptions::default().picture_size(switches.size);
+        let options = switches.asset_root.iter().fold(options, SceneOptions::asset_root);
+        Ok(Self::File(Box::new(SceneFile::open(name, &options)?)))
+    }
+
+    pub fn scene_at(&mut self, seconds: f64) -> Scene {
+        match self {
+            Self::File(file) => file.scene_at(seconds),
+            Self::Gallery(exhibit) => exhibit(seconds),
+        }
+    }
+}
+
+pub struct Stage {
+    pub headless: Headless,
+    pub adapter: String,
+    subject: Subject,
+    switches: Switches,
+}
+
+impl Stage {
+    pub fn open(name: &Path, switches: &Switches, console: &mut Console) -> Outcome<Self> {
+        console.begin("Loading", 1);
+        // Starting a driver takes about as long as loading a large scene.
+        let (subject, renderer) = thread::scope(|scope| {
+            let loading = scope.spawn(|| Subject::open(name, switches));
+            let renderer = open_renderer(switches);
+            (loading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), renderer)
+        });
+        let subject = subject?;
+        if let Subject::File(file) = &subject {
+            console.notes(file.notes());
+        }
+        let (headless, adapter) = renderer?;
+        Ok(Self { headless, adapter, subject, switches: switches.clone() })
+    }
+
+    pub fn scene_at(&mut self, seconds: f64) -> Scene {
+        let mut scene = self.subject.scene_at(seconds);
+        scene.detail.tolerance = self.switches.tolerance.or(scene.detail.tolerance);
+        scene.detail.density_scale = self.switches.density_scale.unwrap_or(scene.detail.density_scale);
+        scene
+    }
+}
+
+fn open_renderer(switches: &Switches) -> Outcome<(Headless, String)> {
+    let gpu = Gpu::open(switches.adapter.as_deref(), switches.tier())?;
+    let mut headless = Headless::on(&gpu, switches.size)?;
+    switches.configure(headless.settings_mut());
+    Ok((headless, gpu.name()))
+}

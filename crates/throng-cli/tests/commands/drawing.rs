@@ -1,0 +1,119 @@
+//! `render` and `bench`, at small sizes.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+
+use crate::{Folder, assert_mentions};
+
+const SMALL: &str = "--size 64x32 --samples 1";
+
+/// Two cubes 16 pixels across, 9.5 m from the camera, and one behind it.
+const CUBES: &str = "
+    camera = { position = [0, 0, 10], target = [0, 0, 0], ortho_height = 2 }
+    batch = [{ name = 'cubes', model = 'cube', placements = 'rows.csv', spin = 6 }]";
+
+fn cubes() -> Folder {
+    Folder::with(&[("cubes.toml", CUBES), ("rows.csv", "x,y,z\n-1,0.5,0\n1,0,0\n0,0,50\n")])
+}
+
+fn npy(folder: &Folder, name: &str, kind: &str) -> Vec<[u8; 4]> {
+    let bytes = folder.bytes(name);
+    let start = 10 + usize::from(u16::from_le_bytes([bytes[8], bytes[9]]));
+    assert!(bytes.starts_with(b"\x93NUMPY\x01\x00") && start % 64 == 0 && bytes[start - 1] == b'\n');
+    assert_mentions(&String::from_utf8_lossy(&bytes[..start]), &[kind, "'shape': (32, 64)"]);
+    bytes[start..].as_chunks().0.to_vec()
+}
+
+#[test]
+fn render_writes_a_mask_depth_ids_and_a_report() {
+    let folder = cubes();
+    let report =
+        folder.json(&format!("render cubes.toml -o a.png --show mask --depth d.npy --ids i.npy {SMALL}"), 0);
+    assert_eq!(["instances", "instances_drawn", "triangles_drawn"].map(|field| &report[field]), [3, 2, 24]);
+    assert_eq!((&report["instances_per_level"][0], &report["notes"]), (&json!(2), &json!([])));
+    assert_eq!(folder.picture("a.png").pixels().filter(|pixel| pixel[0] == 255).count(), 2 * 16 * 16);
+
+    let depth: Vec<_> = npy(&folder, "d.npy", "<f4").into_iter().map(f32::from_le_bytes).collect();
+    let ids: Vec<_> = npy(&folder, "i.npy", "<u4").into_iter().map(u32::from_le_bytes).collect();
+    let table: Value = serde_json::from_slice(&folder.bytes("i.json")).unwrap();
+    let first = table[0]["first"].as_u64().unwrap() as u32;
+    assert_eq!((&table[0]["key"], &table[0]["count"]), (&json!("cubes"), &json!(3)));
+    let [left, right, sky] = [2 * 64 + 16, 16 * 64 + 48, 30 * 64 + 16];
+    assert_eq!([ids[left], ids[right], ids[sky]], [first, first + 1, 0]);
+    assert!((depth[left] - 9.5).abs() < 0.01 && depth[sky] == f32::INFINITY);
+}
+
+#[test]
+fn switches_reach_the_renderer() {
+    let folder = cubes();
+    let report = |switches: &str| folder.json(&format!("render {switches} -o a.png {SMALL}"), 0);
+    assert_eq!(report("cubes.toml --cull off")["instances_drawn"], 3);
+    assert_eq!(report("cubes.toml --density-scale 0")["instances_drawn"], 0);
+    let lowest = report("cubes.toml --tier downlevel --raster hardware");
+    assert_eq!([&lowest["tier"], &lowest["raster"]], ["downlevel", "hardware"]);
+    let levels = &folder.json("info boulder", 0)["levels"];
+    for (switch, level) in [("--lod off", 0), ("--lod 2", 2), ("--tolerance 0.00001", 0)] {
+        assert_eq!(
+            report(&format!("boulder {switch}"))["triangles_drawn"],
+            levels[level]["triangles"],
+            "{switch}"
+        );
+    }
+    let adapters = folder.json("adapters", 0);
+    assert_mentions(
+        report("cube --adapter 0")["adapter"].as_str().unwrap(),
+        &[adapters[0]["name"].as_str().unwrap()],
+    );
+}
+
+#[test]
+fn a_model_that_will_not_load_is_an_error_and_the_rest_is_drawn() {
+    let folder = Folder::with(&[
+        ("a.toml", "object = [{ model = 'gone.glb' }, { model = 'cube' }]"),
+        ("empty.toml", ""),
+    ]);
+    let report = folder.json(&format!("render a.toml -o a.png {SMALL}"), 1);
+    assert_eq!([&report["notes"][0]["subject"], &report["notes"][0]["severity"]], ["gone.glb", "error"]);
+    assert_eq!((&report["instances_drawn"], folder.picture("a.png").dimensions()), (&json!(1), (64, 32)));
+    let notes = &folder.json(&format!("render empty.toml -o b.png {SMALL}"), 0)["notes"];
+    assert_eq!((notes.as_array().unwrap().len(), &notes[0]["severity"]), (1, &json!("warning")));
+}
+
+#[test]
+fn frames_match_whether_split_single_or_benchmarked() {
+    let folder = cubes();
+    folder.run(&format!("render cubes.toml -o all.png --frames 1..3 {SMALL}"), 0);
+    folder.run(&format!("render cubes.toml -o part-##.png --frames 3..3 {SMALL}"), 0);
+    folder.run(&format!("render cubes.toml -o one.png --time 0.05 {SMALL}"), 0);
+    let report = folder.json("bench cubes.toml --frames 3 --png bench.png --size 64x32", 0);
+    assert!(
+        folder.picture("all_0001.png") != folder.picture("all_0003.png")
+            && folder.path("all_0002.png").exists()
+    );
+    for name in ["part-03.png", "one.png", "bench.png"] {
+        assert!(folder.picture(name) == folder.picture("all_0003.png"), "{name}");
+    }
+    for field in ["frame_ms", "cpu_ms", "load_s", "bytes_uploaded", "gpu_bytes", "draws", "cells_drawn"] {
+        assert!(report[field].as_f64().unwrap() > 0.0, "{field}");
+    }
+    assert!(report["passes"].is_object() && report.get("gpu_ms").and(report.get("gpu_ms_p99")).is_some());
+}
+
+#[test]
+fn the_camera_follows_a_table_of_poses() {
+    let folder = Folder::with(&[("poses.csv", "x,y,z,yaw\n0,0,3,0\n0,0,3,180\n")]);
+    folder.run(&format!("render cube -o view.png --poses poses.csv --show mask {SMALL}"), 0);
+    assert_eq!(["view_0000.png", "view_0001.png"].map(|name| folder.picture(name)[(32, 16)][0]), [255, 0]);
+}
+
+#[test]
+fn every_gallery_scene_draws_without_notes() {
+    let folder = Folder::with(&[]);
+    for name in ["forest", "meadow", "boulders", "cubes", "crowd", "sparks"] {
+        let report = folder.json(&format!("render {name} --count 300 -o a.png {SMALL}"), 0);
+        assert_eq!(report["notes"], json!([]), "{name}");
+        assert!(report["instances_drawn"].as_u64().unwrap() > 50, "{name}");
+        assert!(folder.picture("a.png").pixels().collect::<HashSet<_>>().len() > 100, "{name}");
+    }
+}

@@ -1,0 +1,55 @@
+//! `info` and `lod`.
+
+use serde_json::{Value, json};
+use throng::Model;
+use throng::io::ModelFile;
+
+use crate::{Folder, assert_mentions};
+
+fn with_models() -> Folder {
+    let folder = Folder::with(&[("bad.glb", "nonsense")]);
+    let mut rock = Model::boulder();
+    rock.clear_levels();
+    rock.save(folder.path("rock.glb")).unwrap();
+    Model::cube().save(folder.path("box.glb")).unwrap();
+    folder
+}
+
+fn triangles(report: &Value) -> Vec<u64> {
+    report["levels"].as_array().unwrap().iter().map(|level| level["triangles"].as_u64().unwrap()).collect()
+}
+
+#[test]
+fn info_describes_what_the_file_holds() {
+    let folder = with_models();
+    let info = folder.json("info box.glb", 0);
+    assert_eq!(info["triangles"], 12);
+    assert_eq!(info["bounds"], json!({ "min": [-0.5, -0.5, -0.5], "max": [0.5, 0.5, 0.5] }));
+    assert_eq!(info["levels"], json!([{ "triangles": 12, "error": 0.0 }]));
+    assert_eq!((&info["clips"], &info["notes"]), (&json!([]), &json!([])));
+    assert_eq!(triangles(&folder.json("info rock.glb", 0)).len(), 1);
+    assert_mentions(&folder.run("info figure", 0).stdout, &["Walk", "Used from"]);
+}
+
+#[test]
+fn lod_in_place_reports_the_file_it_wrote() {
+    let folder = with_models();
+    let report = folder.json("lod rock.glb -o rock.glb --levels 3 --tolerance 2", 0);
+    assert_eq!(triangles(&report).len(), 4);
+    assert!(triangles(&report).is_sorted_by(|finer, coarser| coarser < finer));
+    assert!(report["meshes_simplified"] == 1 && report["build_ms"].as_f64().unwrap() > 0.0);
+    let info = folder.json("info rock.glb", 0);
+    assert_eq!((&info["levels"], &info["tolerance"]), (&report["levels"], &json!(2.0)));
+}
+
+#[test]
+fn lod_takes_several_files_and_carries_on_past_a_bad_one() {
+    let folder = with_models();
+    let run = folder.run("lod box.glb bad.glb rock.glb -o out", 1);
+    assert_mentions(&run.stderr, &["warning: box.glb: could not be reduced", "error: bad.glb: this is not"]);
+    assert_mentions(&run.stdout, &["Triangles", "Error", "Used from", "impostor"]);
+    assert!(triangles(&folder.json("info out/rock.glb", 0)).len() > 3);
+    assert!(folder.path("out/box.glb").exists() && !folder.path("out/bad.glb").exists());
+    let reports = folder.json("lod box.glb bad.glb -o out", 1);
+    assert_eq!([0, 1].map(|file| &reports[file]["notes"][0]["severity"]), ["warning", "error"]);
+}
