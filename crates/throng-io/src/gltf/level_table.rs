@@ -1,7 +1,7 @@
 //! What `MSFT_lod` cannot say, kept in `extras.throng`: each level's error, the tolerance and the impostor.
 
 use serde_json::{Value, json};
-use throng_model::{Level, Model, Part};
+use throng_model::{Level, Model};
 
 use super::json::Properties;
 use crate::Error;
@@ -18,6 +18,8 @@ const VERSION: usize = 1;
 pub(super) struct LevelTable {
     pub tolerance: f32,
     pub impostor: bool,
+    /// False for another tool's levels, whose errors are still to be measured.
+    pub has_errors: bool,
     /// The levels after the full one, without their parts.
     pub levels: Vec<Level>,
 }
@@ -37,7 +39,7 @@ impl LevelTable {
         };
         let level = |json: &Value| {
             let error = size(json, "error")?.ok_or_else(|| Error::malformed("`error` is missing"))?;
-            let mut level = Level::new(Vec::<Part>::new(), error);
+            let mut level = Level::new(Vec::new(), error);
             level.distance = size(json, "distance")?;
             level.screen_coverage = size(json, "screenCoverage")?;
             level.hand_made = json["handMade"] == true;
@@ -46,6 +48,7 @@ impl LevelTable {
         Ok(Some(Self {
             tolerance: size(table, "tolerance")?.unwrap_or(1.0),
             impostor: table["impostor"] == true,
+            has_errors: true,
             levels: table.list("levels")?.iter().map(level).collect::<Result<_, Error>>()?,
         }))
     }

@@ -11,7 +11,6 @@ use super::layout::{Layout, Placed};
 use super::mesh::{MeshReader, Primitive};
 use super::switching::{self, MOST_SIMPLER_LEVELS};
 use super::{Instancing, animation, instancing};
-use crate::Error;
 use crate::gltf::Document;
 use crate::gltf::extensions::INSTANCING;
 use crate::gltf::json::{Properties, label};
@@ -19,6 +18,7 @@ use crate::gltf::level_table::LevelTable;
 use crate::gltf::source::Anchor;
 use crate::limits::{self, Budget};
 use crate::warnings::Warnings;
+use crate::{Error, ErrorKind};
 
 /// A model without its materials. A part's slot is its material's index in the file, or one past the last.
 pub(super) struct Shape {
@@ -88,7 +88,14 @@ pub(super) fn read(
     let (instanced, plain): (Vec<Placed>, Vec<Placed>) =
         full.iter().partition(|placed| reader.instances.contains_key(&placed.file_node));
     let shape = match mode {
-        Instancing::Merge => reader.read_shape(&full, &instanced, mode)?,
+        Instancing::Merge => {
+            reader.read_shape(&full, &instanced, mode).map_err(|error| match error.kind() {
+                ErrorKind::TooLarge if !instanced.is_empty() => {
+                    error.within("with its instances merged, not as batches")
+                }
+                _ => error,
+            })?
+        }
         Instancing::Batches => reader.read_shape(&plain, &[], mode)?,
     };
     let batches = match mode {

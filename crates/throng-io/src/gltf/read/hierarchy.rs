@@ -44,7 +44,7 @@ impl Hierarchy {
         };
         hierarchy.link(root, warnings)?;
         hierarchy.check_depth(root, limits)?;
-        hierarchy.read_stand_ins(root, warnings);
+        hierarchy.read_stand_ins(root, warnings)?;
         hierarchy.read_scenes(root, warnings)?;
         for (node, children) in hierarchy.children.iter().enumerate() {
             if root["nodes"][node].list("children")?.len() != children.len() {
@@ -98,10 +98,15 @@ impl Hierarchy {
         Err(Error::malformed(format!("the nodes form a cycle: {node}, or one above it, is its own ancestor")))
     }
 
-    fn read_stand_ins(&mut self, root: &Value, warnings: &mut Warnings) {
-        let nodes = root["nodes"].as_array().map_or(&[][..], Vec::as_slice);
+    fn read_stand_ins(&mut self, root: &Value, warnings: &mut Warnings) -> Result<(), Error> {
+        let (nodes, scenes) = (root.list("nodes")?, root.list("scenes")?);
+        let listed: HashSet<usize> =
+            scenes.iter().flat_map(|scene| scene.wholes("nodes").unwrap_or_default()).collect();
         for (node, json) in nodes.iter().enumerate() {
-            let Some(extension) = json.extension(LOD) else { continue };
+            // A node outside every scene must not turn the nodes of one into its levels.
+            let in_a_scene =
+                |_: &&Value| scenes.is_empty() || self.line(node).any(|node| listed.contains(&node));
+            let Some(extension) = json.extension(LOD).filter(in_a_scene) else { continue };
             let ids = extension.wholes("ids").and_then(|ids| {
                 let line: Vec<usize> = self.line(node).collect();
                 for &id in &ids {
@@ -126,6 +131,7 @@ impl Hierarchy {
                 pending.extend(&self.children[node]);
             }
         }
+        Ok(())
     }
 
     fn read_scenes(&mut self, root: &mut Value, warnings: &mut Warnings) -> Result<(), Error> {

@@ -111,6 +111,9 @@ fn assemble(
     if levels.len() < count {
         warnings.add("a level with no triangles is left out");
     }
+    for level in levels.iter_mut().filter(|_| !shape.table.has_errors && model.triangles() > 0) {
+        level.error = switching::measure(&model, &level.parts)?;
+    }
     model.set_levels(levels, shape.table.impostor)?;
     model.set_tolerance(shape.table.tolerance);
     if can_save_over_source {

@@ -1,7 +1,7 @@
 //! When each of a file's levels takes over: by our table of errors, or by another tool's coverage hints.
 
 use serde_json::Value;
-use throng_model::Level;
+use throng_model::{Level, Model, ModelError, Part, Switch};
 
 use crate::gltf::json::Properties;
 use crate::gltf::level_table::{LevelTable, SCREEN_COVERAGE};
@@ -9,12 +9,6 @@ use crate::warnings::Warnings;
 
 /// A model has at most 15 levels, the full one included.
 pub(super) const MOST_SIMPLER_LEVELS: usize = 14;
-
-/// Where a file gives no hints, its first simpler level takes over below this share of the screen.
-const FIRST_COVERAGE: f32 = 0.125;
-
-/// Each further level then takes over at twice the distance.
-const COVERAGE_STEP: f32 = 0.25;
 
 /// The table on `object`, unless it is unreadable.
 pub(super) fn own_table(object: &Value, warnings: &mut Warnings) -> Option<LevelTable> {
@@ -25,6 +19,7 @@ pub(super) fn own_table(object: &Value, warnings: &mut Warnings) -> Option<Level
 }
 
 /// Switching for `count` simpler levels: `table` if it describes that many, else the hints of `nodes`.
+/// A level with no hint goes by its measured error.
 pub(super) fn choose(
     table: Option<LevelTable>,
     count: usize,
@@ -39,21 +34,31 @@ pub(super) fn choose(
     }
     let hints: Vec<Vec<f32>> =
         nodes.iter().map(|node| node["extras"].numbers(SCREEN_COVERAGE).unwrap_or_default()).collect();
-    let mut before: Option<f32> = None;
+    let mut least = f32::MAX;
     let level = |index: usize| {
         // All nodes switch together, so the model waits for the last of them.
-        let hinted = hints
-            .iter()
-            .filter_map(|hints| hints.get(index).copied())
-            .filter(|hint| *hint >= 0.0)
-            .reduce(f32::min);
-        let coverage = hinted.unwrap_or(before.map_or(FIRST_COVERAGE, |before| before * COVERAGE_STEP));
-        before = Some(before.map_or(coverage, |before| before.min(coverage)));
+        let hinted = hints.iter().filter_map(|hints| hints.get(index).copied()).filter(|hint| *hint >= 0.0);
         let mut level = Level::new(Vec::new(), 0.0);
-        (level.screen_coverage, level.hand_made) = (before, true);
+        level.hand_made = true;
+        if let Some(coverage) = hinted.reduce(f32::min) {
+            least = least.min(coverage);
+            level.screen_coverage = Some(least);
+        }
         level
     };
-    LevelTable { tolerance, impostor: false, levels: (0..count).map(level).collect() }
+    LevelTable { tolerance, impostor: false, has_errors: false, levels: (0..count).map(level).collect() }
+}
+
+/// How far `parts`, which hang on the nodes of `model`, are from its full mesh.
+pub(super) fn measure(model: &Model, parts: &[Part]) -> Result<f32, ModelError> {
+    let mut simpler = Model::builder();
+    model.materials().iter().for_each(|material| _ = simpler.material(material.clone()));
+    model.nodes().iter().for_each(|node| _ = simpler.node(node.clone()));
+    model.skins().iter().for_each(|skin| _ = simpler.skin(skin.clone()));
+    parts.iter().for_each(|part| simpler.part(part.clone()));
+    let mut pair = model.clone();
+    pair.add_level(&simpler.build()?, Switch::Measured)?;
+    Ok(pair.levels()[1].error)
 }
 
 /// Folds in the table of a batch whose instances, at most `scale` times its size, are merged into the model.

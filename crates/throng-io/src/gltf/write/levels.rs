@@ -46,7 +46,11 @@ impl Writer<'_> {
         let mut table_node = source.batch_node;
         let holders: BTreeSet<usize> = levels.iter().flat_map(BTreeMap::keys).copied().collect();
         for holder in holders.into_iter().filter(|_| levels.len() > 1) {
-            let name = self.json["nodes"][holder]["name"].as_str().unwrap_or("mesh").to_owned();
+            let anchor = levels.iter().find_map(|level| level.get(&holder)?[0].node);
+            let name = anchor
+                .map(|node| model.nodes()[node].name.as_str())
+                .filter(|name| !name.is_empty())
+                .unwrap_or("mesh");
             let node = self.isolate(holder);
             let mut before = (levels[0].get(&holder), as_whole(&self.json["nodes"][node]["mesh"]));
             let mut ids = Vec::new();

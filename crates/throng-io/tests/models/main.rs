@@ -1,0 +1,14 @@
+//! Model files, made up on the spot.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod build;
+mod damage;
+mod foreign_levels;
+mod geometry;
+mod instancing;
+mod materials;
+mod obj;
+mod paths;
+mod saving;

@@ -1,0 +1,39 @@
+//! What the fuzz targets share.
+
+pub mod json_mutator;
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use tempfile::TempDir;
+use throng_io::{Limits, ModelFile, ModelLoader};
+
+/// Small enough that a slow run or a large allocation is a fault, and not a large file.
+pub fn limits() -> Limits {
+    let mut limits = Limits::default();
+    limits.file_bytes = 1 << 20;
+    limits.decoded_bytes = 32 << 20;
+    limits.vertices = 200_000;
+    limits.triangles = 200_000;
+    limits.objects = 2_000;
+    limits.texture_side = 1_024;
+    limits.instances = 10_000;
+    limits
+}
+
+/// An empty folder for side files, which lasts as long as the process.
+pub fn folder() -> &'static Path {
+    static FOLDER: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().expect("a temporary folder"));
+    FOLDER.path()
+}
+
+/// Loading must not panic, and whatever loads and saves must load again with the same triangles.
+pub fn load_and_save(loader: ModelLoader, bytes: &[u8]) {
+    let loader = loader.build_levels(false);
+    let Ok(loaded) = loader.clone().limits(limits()).read(bytes) else { return };
+    loaded.model.bounds();
+    let Ok(saved) = loaded.model.to_glb() else { return };
+    let again = loader.read(&saved).expect("a saved model loads").model;
+    assert_eq!(again.triangles(), loaded.model.triangles());
+    assert_eq!(again.levels().len(), loaded.model.levels().len());
+}
