@@ -78,6 +78,16 @@ fn a_cycle_closed_by_a_second_parent_is_an_error() {
 }
 
 #[test]
+fn shallow_second_parents_do_not_hide_a_deep_chain() {
+    const DEPTH: usize = 2_000;
+    let chain = (1..DEPTH).map(|next| json!({ "children": [next] })).chain([json!({ "mesh": 0 })]);
+    let second_parents = (0..DEPTH).rev().map(|link| json!({ "children": [link] }));
+    let mut gltf = Gltf::triangle();
+    gltf.json["nodes"] = chain.chain(second_parents).collect();
+    assert_refused(&gltf.glb(), "nested");
+}
+
+#[test]
 fn bad_data_is_refused_but_a_bad_uv_is_forgiven() {
     let mut gltf = Gltf::triangle();
     gltf.set_attribute("TEXCOORD_0", &[[f32::NAN, 0.0]; 3], F32);

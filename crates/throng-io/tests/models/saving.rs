@@ -15,7 +15,7 @@ use crate::common::{assert_same_levels, contains, json_of, loader, save_and_load
 
 #[test]
 fn built_in_models_load_back_with_their_levels() {
-    for &name in &Model::BUILTINS[..] {
+    for name in Model::BUILTINS {
         let model = Model::builtin(name).unwrap();
         let again = save_and_load(&model, &format!("built-in {name}"));
         let outline = |model: &Model| -> Vec<_> {

@@ -82,14 +82,15 @@ impl Hierarchy {
         let links = nodes.iter().map(|node| node.wholes("children")).collect::<Result<Vec<_>, _>>()?;
         let mut parents_left = vec![0_usize; nodes.len()];
         links.iter().flatten().for_each(|&child| parents_left[child] += 1);
-        let mut ready: Vec<_> =
-            (0..nodes.len()).filter(|&node| parents_left[node] == 0).map(|node| (node, 1)).collect();
-        while let Some((node, depth)) = ready.pop() {
-            limits::check("nodes nested in each other", depth, limits.nesting.into())?;
+        let mut depths = vec![1; nodes.len()];
+        let mut ready: Vec<usize> = (0..nodes.len()).filter(|&node| parents_left[node] == 0).collect();
+        while let Some(node) = ready.pop() {
+            limits::check("nodes nested in each other", depths[node], limits.nesting.into())?;
             for &child in &links[node] {
+                depths[child] = depths[child].max(depths[node] + 1);
                 parents_left[child] -= 1;
                 if parents_left[child] == 0 {
-                    ready.push((child, depth + 1));
+                    ready.push(child);
                 }
             }
         }
