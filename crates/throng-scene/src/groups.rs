@@ -103,7 +103,7 @@ impl Groups {
                         let same =
                             group.model.revision() == placed.model.revision() && group.style == placed.style;
                         if same {
-                            set(batch, entry.member as usize, object(placed, instance));
+                            set(batch, entry.member as usize, placed, instance);
                         }
                         same
                     }
@@ -148,7 +148,7 @@ impl Groups {
             };
             let Group { entries, source, .. } = &mut self.groups[group];
             if let (Source::Objects(batch), Placement::One(instance)) = (source, &placed.placement) {
-                set(batch, entries.len(), object(placed, instance));
+                set(batch, entries.len(), placed, instance);
             }
             self.entries.push(Entry { key, group: group as u32, member: entries.len() as u32 });
             entries.push(index as u32);
@@ -186,15 +186,9 @@ fn likeness(placed: &Placed) -> (Revision, [Option<u32>; 5]) {
     (placed.model.revision(), numbers.map(|number| number.map(f32::to_bits)))
 }
 
-/// An object's colour and clip go into its instance, so that they do not split the group.
-#[inline]
-fn object(placed: &Placed, instance: &Instance) -> Instance {
-    let colour = std::array::from_fn(|channel| instance.colour[channel] * placed.colour[channel]);
-    Instance { colour, playback: instance.playback.within(placed.playback), ..*instance }
-}
-
+/// Makes `id` the instance for an object. Its colour and clip go in, so that they do not split the group.
 #[inline(always)]
-fn set(batch: &mut Batch, id: usize, instance: Instance) {
+fn set(batch: &mut Batch, id: usize, placed: &Placed, instance: &Instance) {
     #[cold]
     fn write(batch: &mut Batch, id: usize, instance: Instance) {
         match batch.get_mut(id) {
@@ -202,6 +196,13 @@ fn set(batch: &mut Batch, id: usize, instance: Instance) {
             None => _ = batch.push(instance),
         }
     }
+    // Comparing in place is faster than comparing a copy that has only just been written.
+    let plain = placed.colour == [1.0; 3] && placed.playback == Playback::NONE;
+    if plain && Instance::same(batch.contents.get(id), Some(instance)) {
+        return;
+    }
+    let colour = std::array::from_fn(|channel| instance.colour[channel] * placed.colour[channel]);
+    let instance = Instance { colour, playback: instance.playback.within(placed.playback), ..*instance };
     if !Instance::same(batch.contents.get(id), Some(&instance)) {
         write(batch, id, instance);
     }

@@ -122,9 +122,11 @@ impl Scene {
         model: &Model,
         placement: impl Into<Placement>,
     ) -> &mut Placed {
+        // First, because the count's atomic increment waits for every write before it.
+        let model = model.clone();
         self.placed.0.push_mut(Placed {
             key: key.into(),
-            model: model.clone(),
+            model,
             placement: placement.into(),
             colour: [1.0; 3],
             playback: Playback::NONE,

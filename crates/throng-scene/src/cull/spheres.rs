@@ -120,14 +120,16 @@ struct Quad {
     centres: [Vec4; 3],
     /// Negative if mirrored, and 0 for an empty slot.
     scales: Vec4,
-    fades: [f32; 4],
-    hashes: [u32; 4],
 }
 
 #[derive(Clone)]
 struct CellSpheres {
     origin: DVec3,
     quads: Vec<Quad>,
+    // Kept apart because most views read neither, and culling is bound by memory.
+    hashes: Vec<[u32; 4]>,
+    /// Empty if no instance is faded.
+    fades: Vec<f32>,
 }
 
 /// The bounding spheres of a batch's instances, laid out for the CPU culler.
@@ -169,7 +171,7 @@ impl Spheres {
 
     /// The second stage: appends the survivors of one cell, in slot order.
     pub fn cull(&self, cell: usize, seen: &CellInView, rule: &Rule, view: &View, kept: &mut Vec<Kept>) {
-        let CellSpheres { origin, quads } = &self.spheres[cell];
+        let CellSpheres { origin, quads, hashes, fades } = &self.spheres[cell];
         let offset = (*origin - view.position).as_vec3();
         let crosses = |p: &&Vec4| p.xyz().dot(seen.centre) + p.w < p.xyz().abs().dot(seen.half);
         let planes: Vec<_> =
@@ -187,8 +189,12 @@ impl Spheres {
                 for plane in &planes {
                     inside &= (plane[0] * x + plane[1] * y + plane[2] * z + plane[3]).cmpge(behind);
                 }
-                let dense = BVec4A::from(quad.hashes.map(|hash| is_kept(hash, rule.kept_below)));
-                (*mask, *squares) = ((inside & dense).bitmask() as u8, (x * x + y * y + z * z).to_array());
+                (*mask, *squares) = (inside.bitmask() as u8, (x * x + y * y + z * z).to_array());
+            }
+            if !is_kept(u32::MAX, rule.kept_below) {
+                for (mask, hashes) in masks.iter_mut().zip(&hashes[block * BLOCK / 4..]) {
+                    *mask &= BVec4A::from(hashes.map(|hash| is_kept(hash, rule.kept_below))).bitmask() as u8;
+                }
             }
             let mut count = 0;
             for (index, &mask) in masks[..quads.len()].iter().enumerate() {
@@ -202,7 +208,8 @@ impl Spheres {
             for (four, chosen) in passed.as_chunks::<4>().0[..count.div_ceil(4)].iter().zip(&mut chosen) {
                 let at = four.map(|slot| (&quads[usize::from(slot) / 4], usize::from(slot) % 4));
                 let scales = Vec4::from(at.map(|(quad, lane)| quad.scales.as_ref()[lane]));
-                let fades = Vec4::from(at.map(|(quad, lane)| quad.fades[lane]));
+                let fade = |slot: u8| fades[block * BLOCK + usize::from(slot)];
+                let fades = if fades.is_empty() { Vec4::ONE } else { Vec4::from(four.map(fade)) };
                 let lengths = Vec4::from(four.map(|slot| squares.as_flattened()[usize::from(slot)])).sqrt();
                 let distances = (lengths - scales.abs() * rule.sphere.radius).max(Vec4::ZERO);
                 let Choice { step, split, present } = rule.choose(distances, scales.abs(), fades, seen.steps);
@@ -228,6 +235,8 @@ fn gather(batch: &Batch, cells: &Cells, cell: usize, centre: Vec3) -> CellSphere
     let [min, max] = cells.cells[cell].positions;
     let origin = if min.is_finite() { min.midpoint(max) } else { DVec3::ZERO };
     let mut quads = vec![Quad::default(); cells.slots_of(cell).len().div_ceil(4)];
+    let mut hashes = vec![[0; 4]; quads.len()];
+    let mut fades = vec![1.0; if cells.cells[cell].faded { 4 * quads.len() } else { 0 }];
     for (index, slot) in cells.slots_of(cell).enumerate() {
         let id = cells.id_at(slot);
         let Some((instance, (basis, determinant))) = batch.get(id).and_then(|i| Some((i, drawable(i)?)))
@@ -238,8 +247,10 @@ fn gather(batch: &Batch, cells: &Cells, cell: usize, centre: Vec3) -> CellSphere
         let point = (instance.position - origin).as_vec3() + basis * centre;
         (0..3).for_each(|axis| quad.centres[axis][lane] = point[axis]);
         quad.scales[lane] = largest_scale(&basis).copysign(determinant);
-        quad.fades[lane] = instance.parameters.fade;
-        quad.hashes[lane] = hash(id as u32);
+        hashes[index / 4][lane] = hash(id as u32);
+        if let Some(fade) = fades.get_mut(index) {
+            *fade = instance.parameters.fade;
+        }
     }
-    CellSpheres { origin, quads }
+    CellSpheres { origin, quads, hashes, fades }
 }
