@@ -82,3 +82,15 @@ fn fill(file: &File, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io
 pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
+
+/// Writes eight-bit RGBA pixels, row by row from the top, as a PNG. The file is replaced whole or not at all.
+pub fn save_png(path: impl AsRef<Path>, [width, height]: [u32; 2], pixels: &[u8]) -> Result<(), Error> {
+    use image::ImageEncoder;
+    write_atomically(path, |file| {
+        if pixels.len() as u64 != 4 * u64::from(width) * u64::from(height) {
+            return Err(io::Error::other(format!("{} bytes are not {width}x{height} pixels", pixels.len())));
+        }
+        let encoder = image::codecs::png::PngEncoder::new(file);
+        encoder.write_image(pixels, width, height, image::ExtendedColorType::Rgba8).map_err(io::Error::other)
+    })
+}

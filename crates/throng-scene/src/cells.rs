@@ -49,6 +49,8 @@ pub struct Cell {
     pub faded: bool,
     /// Whether some instance may have a tint.
     pub tinted: bool,
+    /// Whether some instance's parameters may not be neutral.
+    pub parameterised: bool,
     /// One past the highest clip any instance plays.
     pub clips: u16,
 }
@@ -63,6 +65,7 @@ impl Cell {
         handed: [false; 2],
         faded: false,
         tinted: false,
+        parameterised: false,
         clips: 0,
     };
 
@@ -80,6 +83,7 @@ impl Cell {
             handed: [0, 1].map(|side| a.handed[side] | b.handed[side]),
             faded: a.faded | b.faded,
             tinted: a.tinted | b.tinted,
+            parameterised: a.parameterised | b.parameterised,
             clips: a.clips.max(b.clips),
         }
     }
@@ -95,6 +99,7 @@ impl Cell {
     #[inline]
     fn add(&mut self, instance: &Instance) {
         let drawn = drawable(instance);
+        self.parameterised |= instance.parameters != crate::InstanceParameters::NEUTRAL;
         *self.counter(instance, drawn.is_some()) += 1;
         let Some((basis, determinant)) = drawn else { return };
         self.positions = [self.positions[0].min(instance.position), self.positions[1].max(instance.position)];

@@ -1,0 +1,48 @@
+// Builds a whole depth pyramid in one dispatch: a workgroup reduces one 64-pixel tile.
+
+struct Reduction {
+    size: vec2u,
+    first: u32,
+    // 1 if the source's near is 0, and must be turned round.
+    standard_depth: u32,
+}
+
+@group(0) @binding(0) var<uniform> reduction: Reduction;
+@group(0) @binding(1) var<storage, read_write> pyramids: array<f32>;
+#if COMPUTE
+@group(0) @binding(2) var<storage, read> visibility: array<vec2u>;
+#else
+@group(0) @binding(2) var depths: texture_2d<f32>;
+#endif
+
+var<workgroup> farthest: array<f32, 256>;
+
+fn depth_at(pixel: vec2u) -> f32 {
+#if COMPUTE
+    return bitcast<f32>(visibility[pixel.y * reduction.size.x + pixel.x].y);
+#else
+    let depth = textureLoad(depths, pixel, 0).x;
+    // The allowance is the rounding of a 24-bit standard depth.
+    return select(depth, 1.0 - depth - 2e-7, reduction.standard_depth != 0u);
+#endif
+}
+
+@compute @workgroup_size(16, 16)
+fn reduce(@builtin(global_invocation_id) block: vec3u, @builtin(local_invocation_index) thread: u32) {
+    var depth = 1.0;
+    for (var i = 0u; i < 16u; i++) {
+        depth = min(depth, depth_at(min(block.xy * 4u + vec2u(i & 3u, i >> 2u), reduction.size - 1u)));
+    }
+    for (var level = 0u; level < PYRAMID_LEVELS; level++) {
+        let span = 1u << level;
+        if all(block.xy % span == vec2u()) {
+            if level > 0u {
+                let half = span / 2u;
+                depth = min(min(depth, farthest[thread + half]), min(farthest[thread + 16u * half], farthest[thread + 17u * half]));
+            }
+            farthest[thread] = depth;
+            pyramids[reduction.first + pyramid_index(reduction.size, level, block.xy / span)] = depth;
+        }
+        workgroupBarrier();
+    }
+}

@@ -1,0 +1,190 @@
+//! What a device can do, and opening one.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use wgpu::{Adapter, Device, DeviceType, DownlevelFlags, Features, Limits, Queue};
+
+use crate::Error;
+use crate::gpu::lock;
+
+/// A set of GPU abilities, and the path that uses them. Any lower tier can be forced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Tier {
+    /// WebGL2's limits: culling on the CPU, forward shading.
+    Downlevel,
+    /// WebGPU's default limits: culling on the GPU, indirect draws, forward shading.
+    Portable,
+    /// 64-bit atomics: also the compute rasteriser, which shades each pixel once.
+    Native,
+}
+
+impl fmt::Display for Tier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Downlevel => "downlevel",
+            Self::Portable => "portable",
+            Self::Native => "native",
+        })
+    }
+}
+
+const WIDE_ATOMICS: Features = Features::SHADER_INT64.union(Features::SHADER_INT64_ATOMIC_MIN_MAX);
+
+impl Tier {
+    pub(crate) fn best(adapter: &Adapter, features: Features, limits: &Limits) -> Self {
+        let flags = adapter.get_downlevel_capabilities().flags;
+        let needed = DownlevelFlags::COMPUTE_SHADERS
+            | DownlevelFlags::INDIRECT_EXECUTION
+            | DownlevelFlags::VERTEX_STORAGE;
+        let portable = flags.contains(needed)
+            && limits.max_storage_buffers_per_shader_stage >= 8
+            && limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x) >= 256
+            && limits.max_compute_workgroups_per_dimension >= 16
+            && limits.max_storage_buffer_binding_size >= 1 << 14;
+        let native = features.contains(WIDE_ATOMICS)
+            && flags.contains(DownlevelFlags::FRAGMENT_WRITABLE_STORAGE)
+            && limits.max_storage_buffers_per_shader_stage >= 13
+            && limits.max_compute_workgroups_per_dimension >= 65_535;
+        match (portable, native) {
+            (true, true) => Self::Native,
+            (true, false) => Self::Portable,
+            _ => Self::Downlevel,
+        }
+    }
+}
+
+/// The features of `adapter` worth requesting for Throng. None is required.
+pub fn wanted_features(adapter: &Adapter) -> Features {
+    adapter.features() & (WIDE_ATOMICS | Features::SHADER_INT64_ATOMIC_ALL_OPS | Features::TIMESTAMP_QUERY)
+}
+
+/// The limits worth requesting for Throng: the adapter's own. Lower ones work, on a lower [`Tier`].
+pub fn wanted_limits(adapter: &Adapter) -> Limits {
+    adapter.limits()
+}
+
+/// A device for [`Headless`](crate::Headless) rendering. Clones share it.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    adapter: Adapter,
+    device: Device,
+    queue: Queue,
+    /// Why the device was lost, if it was opened here and has been.
+    loss: Arc<Mutex<Option<String>>>,
+    pub(crate) triangle_size: Arc<OnceLock<u32>>,
+}
+
+fn sorted_adapters() -> Vec<Adapter> {
+    let on = |backends: wgpu::Backends| {
+        // Throng writes its own indirect arguments, within the limits, so checking them only costs time.
+        let flags = wgpu::InstanceFlags::empty();
+        let descriptor = wgpu::InstanceDescriptor {
+            backends,
+            flags,
+            ..wgpu::InstanceDescriptor::new_without_display_handle()
+        };
+        pollster::block_on(
+            wgpu::Instance::new(descriptor.with_env()).enumerate_adapters(wgpu::Backends::all()),
+        )
+    };
+    // Starting GL is slow, and noisy without a display, so it is tried only if nothing else answers.
+    let mut adapters = on(wgpu::Backends::PRIMARY);
+    if adapters.is_empty() {
+        adapters = on(wgpu::Backends::SECONDARY);
+    }
+    adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
+        DeviceType::DiscreteGpu => 0,
+        DeviceType::IntegratedGpu => 1,
+        DeviceType::Cpu => 3,
+        _ => 2,
+    });
+    adapters
+}
+
+impl Gpu {
+    /// This machine's adapters, the likely fastest first. `WGPU_BACKEND` chooses a back end.
+    pub fn adapters() -> Vec<wgpu::AdapterInfo> {
+        sorted_adapters().iter().map(Adapter::get_info).collect()
+    }
+
+    /// Opens an adapter, given by its index or part of its name, or else the first.
+    /// A `tier` lower than its best gets that tier's real limits.
+    pub fn open(adapter: Option<&str>, tier: Option<Tier>) -> Result<Self, Error> {
+        let adapters = sorted_adapters();
+        let found: Vec<String> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
+        let wanted = adapter.unwrap_or("0");
+        // One digit is an index; more may be a model number.
+        let by_name = || {
+            found
+                .iter()
+                .position(|name| wanted.len() > 1 && name.to_lowercase().contains(&wanted.to_lowercase()))
+        };
+        let adapter = match wanted.parse().ok().filter(|&index| index < found.len()).or_else(by_name) {
+            Some(index) => adapters[index].clone(),
+            None if found.is_empty() => return Err(Error::NoAdapter),
+            None => return Err(Error::NoSuchAdapter { wanted: wanted.into(), found }),
+        };
+        let (features, limits) = (wanted_features(&adapter), wanted_limits(&adapter));
+        let best = Tier::best(&adapter, features, &limits);
+        let (required_features, required_limits) = match tier {
+            Some(wanted) if wanted > best => {
+                return Err(Error::TierUnavailable { adapter: adapter.get_info().name, wanted, best });
+            }
+            Some(Tier::Portable) => {
+                (features & Features::TIMESTAMP_QUERY, Limits::default().or_worse_values_from(&limits))
+            }
+            Some(Tier::Downlevel) => {
+                (Features::empty(), Limits::downlevel_webgl2_defaults().or_worse_values_from(&limits))
+            }
+            _ => (features, limits),
+        };
+        let descriptor = wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|error| Error::Device(error.to_string()))?;
+        let gpu = Self::with_device(adapter, device, queue);
+        let loss = gpu.loss.clone();
+        gpu.device.set_device_lost_callback(move |reason, message| {
+            *lock(&loss) = Some(format!("it was lost ({reason:?}) {message}"))
+        });
+        Ok(gpu)
+    }
+
+    /// Uses a device that is already open.
+    pub fn with_device(adapter: Adapter, device: Device, queue: Queue) -> Self {
+        Self { adapter, device, queue, loss: Arc::default(), triangle_size: Arc::default() }
+    }
+
+    /// The adapter.
+    pub fn adapter(&self) -> &Adapter {
+        &self.adapter
+    }
+
+    /// The device.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Its queue.
+    pub fn queue(&self) -> &Queue {
+        &self.queue
+    }
+
+    /// The adapter's name.
+    pub fn name(&self) -> String {
+        self.adapter.get_info().name
+    }
+
+    /// Waits for one submission, or for all, and runs the callbacks that are due.
+    pub(crate) fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<(), Error> {
+        // wgpu panics if the driver reports a lost device while it waits.
+        let poll = || self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None });
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(poll));
+        match (lock(&self.loss).clone(), outcome) {
+            (Some(cause), _) => Err(Error::Device(cause)),
+            (_, Err(_)) => Err(Error::Device("it was lost".into())),
+            (_, Ok(polled)) => polled.map(drop).map_err(|error| Error::Device(error.to_string())),
+        }
+    }
+}

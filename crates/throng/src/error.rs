@@ -1,0 +1,46 @@
+//! Failures that leave no picture. Anything less is a note.
+
+/// Why no picture could be made or saved.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No graphics adapter was found.
+    #[error(
+        "no graphics adapter was found. Install your GPU's Vulkan driver, or Mesa's software one \
+         (Debian and Ubuntu: apt-get install mesa-vulkan-drivers libvulkan1)"
+    )]
+    NoAdapter,
+    /// None of the adapters is the one asked for.
+    #[error("no adapter matches `{wanted}`; there are: {}", found.join(", "))]
+    NoSuchAdapter {
+        /// The name or index asked for.
+        wanted: String,
+        /// The names of those that exist.
+        found: Vec<String>,
+    },
+    /// The adapter cannot run the tier asked for.
+    #[error("{adapter} cannot run the {wanted} tier; its best is {best}")]
+    TierUnavailable {
+        /// The adapter's name.
+        adapter: String,
+        /// The tier asked for.
+        wanted: crate::Tier,
+        /// The highest it can run.
+        best: crate::Tier,
+    },
+    /// The picture has no pixels, or too many.
+    #[error("a picture of {}x{} pixels cannot be drawn: each side must be from 1 to {limit}", size[0], size[1])]
+    Size {
+        /// The width and height asked for.
+        size: [u32; 2],
+        /// The device's longest side.
+        limit: u32,
+    },
+    /// The device could not be opened, ran out of memory, or was lost.
+    #[error("the graphics device failed: {0}")]
+    Device(String),
+    /// A file could not be written.
+    #[cfg(feature = "io")]
+    #[error(transparent)]
+    File(#[from] throng_io::Error),
+}

@@ -1,0 +1,293 @@
+// The hardware path: meshes, impostors and the sky, shaded as they are drawn. Also bakes impostors.
+
+struct Corner {
+#if IMPOSTOR
+    @builtin(vertex_index) index: u32,
+#else
+    @location(0) shape: vec4u,
+#endif
+#if UV
+    @location(1) uvs: vec4u,
+#endif
+#if VERTEX_COLOUR || NORMAL_MAP || MORPH
+    @location(2) paint: vec4u,
+#endif
+#if SKIN
+    @location(3) skin: vec4u,
+#endif
+#if STREAMED
+    @location(4) row_x: vec4f,
+    @location(5) row_y: vec4f,
+    @location(6) row_z: vec4f,
+    @location(7) words: vec4u,
+    @location(8) parameters: vec4f,
+    @location(9) playback: vec4u,
+    @location(10) survivor: u32,
+#else
+    @builtin(instance_index) instance: u32,
+#endif
+}
+
+fn instance_of(corner: Corner) -> Instance {
+#if BAKE
+    let unmoved = mat3x3f(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0);
+    return Instance(unmoved, -draw.sphere.xyz, vec3f(1.0), 0u, Parameters(0.0, 0.0, 1.0, 1.0), vec4u(), vec2u());
+#endif
+#if STREAMED
+    let p = corner.parameters;
+    let record = Record(corner.row_x, corner.row_y, corner.row_z, corner.words);
+    return make_instance(record, Parameters(p.x, p.y, p.z, p.w), corner.playback, corner.survivor);
+#endif
+#if !BAKE && !STREAMED
+    // Indirect draws cannot all start at an instance, so the bin says where its survivors are.
+    return load_instance(bins[draw.bin].first + corner.instance);
+#endif
+}
+
+#if !DEPTH_ONLY || IMPOSTOR
+struct Written {
+#if BAKE
+    @location(0) texel: vec4u,
+#endif
+#if !BAKE && !DEPTH_ONLY
+    @location(0) colour: vec4f,
+#endif
+#if IDS
+    @location(1) identity: vec4u,
+#endif
+#if IMPOSTOR
+    @builtin(frag_depth) depth: f32,
+#endif
+}
+#endif
+
+#if !IMPOSTOR
+struct Between {
+    @builtin(position) @invariant clip: vec4f,
+#if !DEPTH_ONLY || SURFACE_HOOK
+    @location(0) position: vec3f,
+    @location(1) normal: vec3f,
+#endif
+#if VERTEX_COLOUR
+    @location(2) colour: vec4f,
+#endif
+#if !VERTEX_COLOUR && !DEPTH_ONLY || !VERTEX_COLOUR && SURFACE_HOOK
+    @location(2) @interpolate(flat) colour: vec3f,
+#endif
+#if UV_TRANSFORM
+    @location(3) uvs: vec4f,
+#endif
+#if UV && !UV_TRANSFORM
+    @location(3) uvs: vec2f,
+#endif
+#if NORMAL_MAP
+    @location(4) tangent: vec4f,
+#endif
+#if FADE
+    @location(5) @interpolate(flat) fade: vec2u,
+#endif
+#if IDS || SURFACE_HOOK || LIGHTING_HOOK
+    @location(6) @interpolate(flat) id: u32,
+    @location(7) @interpolate(flat) parameters: vec4f,
+#endif
+}
+
+@vertex
+fn place_corner(corner: Corner) -> Between {
+    let instance = instance_of(corner);
+    var stored = StoredVertex(corner.shape, vec4u(), vec4u(), vec4u());
+#if UV
+    stored.uvs = corner.uvs;
+#endif
+#if VERTEX_COLOUR || NORMAL_MAP || MORPH
+    stored.paint = corner.paint;
+#endif
+#if SKIN
+    stored.skin = corner.skin;
+#endif
+    let placed = deform(stored, instance);
+    var out: Between;
+#if BAKE
+    // The model fits its sphere, so each instance stays inside its own view's square.
+    let cell = vec2f(vec2u(corner.instance % draw.impostor_views, corner.instance / draw.impostor_views));
+    let ball = placed.position * view_axes(cell) / draw.sphere.w;
+    let uv = (cell + ball.xy * vec2f(0.5, -0.5) + 0.5) / f32(draw.impostor_views);
+    out.clip = vec4f(uv * vec2f(2.0, -2.0) + vec2f(-1.0, 1.0), ball.z * 0.25 + 0.5, 1.0);
+#else
+    out.clip = view.clip_from_position * vec4f(placed.position, 1.0);
+#endif
+#if !DEPTH_ONLY || SURFACE_HOOK
+    out.position = placed.position;
+    out.normal = placed.normal;
+#if !VERTEX_COLOUR
+    out.colour = placed.colour.rgb;
+#endif
+#endif
+#if VERTEX_COLOUR
+    out.colour = placed.colour;
+#endif
+#if UV_TRANSFORM
+    out.uvs = placed.uvs;
+#endif
+#if UV && !UV_TRANSFORM
+    out.uvs = placed.uvs.xy;
+#endif
+#if NORMAL_MAP
+    out.tangent = placed.tangent;
+#endif
+#if FADE
+    out.fade = instance.fade;
+#endif
+#if IDS || SURFACE_HOOK || LIGHTING_HOOK
+    let p = instance.parameters;
+    out.id = instance.id;
+    out.parameters = vec4f(p.tint, p.wind_phase, p.scale, p.fade);
+#endif
+    return out;
+}
+
+fn fragment_of(in: Between, front: bool) -> Fragment {
+    var f: Fragment;
+    f.front = front;
+    f.level = draw.level;
+    f.at.colour = vec4f(1.0);
+#if !DEPTH_ONLY || SURFACE_HOOK
+    f.at.position = in.position;
+    f.at.normal = in.normal;
+#if !VERTEX_COLOUR
+    f.at.colour = vec4f(in.colour, 1.0);
+#endif
+#endif
+#if VERTEX_COLOUR
+    f.at.colour = in.colour;
+#endif
+#if UV_TRANSFORM
+    f.at.uvs = in.uvs;
+#endif
+#if UV && !UV_TRANSFORM
+    f.at.uvs = vec4f(in.uvs, 0.0, 0.0);
+#endif
+#if NORMAL_MAP
+    f.at.tangent = in.tangent;
+#endif
+#if IDS || SURFACE_HOOK || LIGHTING_HOOK
+    f.id = in.id;
+    f.parameters = Parameters(in.parameters.x, in.parameters.y, in.parameters.z, in.parameters.w);
+    f.uvs_across = dpdx(f.at.uvs);
+    f.uvs_down = dpdy(f.at.uvs);
+#endif
+    return f;
+}
+
+@fragment
+#if DEPTH_ONLY
+fn fill_pixel(in: Between, @builtin(front_facing) front: bool) {
+#else
+fn fill_pixel(in: Between, @builtin(front_facing) front: bool) -> Written {
+#endif
+    var s = material_surface(fragment_of(in, front));
+    var coverage = 1.0;
+#if COVERAGE
+    coverage = saturate((s.alpha - material.cutoff) / max(fwidth(s.alpha), 1e-4) + 0.5);
+    if coverage <= 0.0 {
+        discard;
+    }
+#endif
+#if CUTOUT && !COVERAGE && !ADDITIVE || SURFACE_HOOK && !COVERAGE && !ADDITIVE
+    if s.alpha < material.cutoff {
+        discard;
+    }
+#endif
+#if FADE && ADDITIVE
+    s.alpha *= f32((in.fade.x >> 5u) + 1u - (in.fade.x & 31u)) / f32(FADE_STEPS);
+#endif
+#if FADE && !ADDITIVE
+    if !fade_covers(in.fade, vec2u(in.clip.xy)) {
+        discard;
+    }
+#endif
+#if !DEPTH_ONLY
+    var out: Written;
+#if BAKE
+    out.texel = pack_texel(s, in.clip.z * 4.0 - 2.0, select(0u, TEXEL_UNLIT, IS_UNLIT) | (draw.bin * TEXEL_TINTED));
+#else
+    out.colour = vec4f(shade(s, IS_UNLIT, draw.level, vec2u(in.clip.xy)), coverage);
+#endif
+#if IDS
+    out.identity = identity_of(s);
+#endif
+    return out;
+#endif
+}
+#endif
+
+#if IMPOSTOR
+struct Between {
+    @builtin(position) @invariant clip: vec4f,
+    @location(0) point: vec3f,
+    // The card's matrix, with its centre in the last components.
+    @location(1) @interpolate(flat) axis_x: vec4f,
+    @location(2) @interpolate(flat) axis_y: vec4f,
+    @location(3) @interpolate(flat) axis_z: vec4f,
+    @location(4) @interpolate(flat) direction: vec4f,
+    @location(5) @interpolate(flat) colour: vec4f,
+    // The fade, the tint and the ID.
+    @location(6) @interpolate(flat) words: vec4u,
+}
+
+@vertex
+fn place_corner(corner: Corner) -> Between {
+    let instance = instance_of(corner);
+    let card = make_card(instance);
+    let point = card_sides(card) * (vec2f(vec2u(corner.index & 1u, corner.index >> 1u)) * 2.0 - 1.0);
+    return Between(
+        view.clip_from_position * vec4f(card.from_ball * point + card.centre, 1.0),
+        point,
+        vec4f(card.from_ball[0], card.centre.x),
+        vec4f(card.from_ball[1], card.centre.y),
+        vec4f(card.from_ball[2], card.centre.z),
+        vec4f(card.direction, card.grid.x),
+        vec4f(instance.colour, card.grid.y),
+        vec4u(instance.fade, pack_colour(tint_of(instance)), instance.id),
+    );
+}
+
+@fragment
+fn fill_pixel(in: Between) -> Written {
+    let pixel = vec2u(in.clip.xy);
+    let card = Card(
+        mat3x3f(in.axis_x.xyz, in.axis_y.xyz, in.axis_z.xyz),
+        vec3f(in.axis_x.w, in.axis_y.w, in.axis_z.w),
+        in.direction.xyz,
+        vec2f(in.direction.w, in.colour.w),
+    );
+    let hit = hit_card(card, in.point, pixel, in.words.y);
+    if hit.texel.y == 0u || !fade_covers(in.words.xy, pixel) {
+        discard;
+    }
+    var out: Written;
+    out.depth = card_depth(hit);
+#if !DEPTH_ONLY
+    let s = card_surface(card, hit, in.colour.rgb, unpack_colour(in.words.z), in.words.w);
+    out.colour = vec4f(shade(s, (hit.texel.x & TEXEL_UNLIT) != 0u, draw.level, pixel), 1.0);
+#if IDS
+    out.identity = identity_of(s);
+#endif
+#endif
+    return out;
+}
+#endif
+
+#if SKY
+@vertex
+fn place_sky(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+    return vec4f(vec2f(vec2u(index & 1u, index >> 1u)) * 4.0 - 1.0, view.far_depth, 1.0);
+}
+
+@fragment
+fn fill_sky(@builtin(position) pixel: vec4f) -> Written {
+    var out: Written;
+    out.colour = background(pixel.xy);
+    return out;
+}
+#endif

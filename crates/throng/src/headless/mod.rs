@@ -1,0 +1,236 @@
+//! Rendering with no window.
+
+mod picture;
+
+use std::collections::VecDeque;
+use std::time::Instant;
+
+use wgpu::{CommandEncoder, TextureFormat, TextureUsages, TextureView};
+
+pub use self::picture::{IdRange, Ids, Image, Picture};
+use crate::gpu::catching;
+use crate::gpu::memory::{Memory, Shape, Texture};
+use crate::{Error, Gpu, Measurement, Raster, Renderer, Report, Scene, Settings, Show, Tier};
+
+const FRAMES_IN_FLIGHT: usize = 3;
+
+/// A renderer with a device and a picture of its own.
+pub struct Headless {
+    gpu: Gpu,
+    renderer: Renderer,
+    size: [u32; 2],
+    samples: u32,
+    depth_and_ids: bool,
+    /// These pictures stand for a host's target, so they are not counted in `gpu_bytes`.
+    memory: Memory,
+    /// The finished picture, one sample, the running average, and the IDs.
+    textures: [Option<Texture>; 4],
+    in_flight: VecDeque<wgpu::SubmissionIndex>,
+}
+
+impl Headless {
+    /// Opens the best adapter, for pictures of `size` pixels.
+    pub fn new(size: [u32; 2]) -> Result<Self, Error> {
+        Self::on(&Gpu::open(None, None)?, size)
+    }
+
+    /// Uses an open device, for pictures of `size` pixels.
+    pub fn on(gpu: &Gpu, size: [u32; 2]) -> Result<Self, Error> {
+        let limit = gpu.device().limits().max_texture_dimension_2d;
+        if size.iter().any(|side| !(1..=limit).contains(side)) {
+            return Err(Error::Size { size, limit });
+        }
+        let mut renderer = Renderer::new(gpu.adapter(), gpu.device(), gpu.queue());
+        renderer.context.may_submit = true;
+        let (memory, textures, in_flight) = (Memory::new(gpu.device()), Default::default(), VecDeque::new());
+        Ok(Self {
+            gpu: gpu.clone(),
+            renderer,
+            size,
+            samples: 8,
+            depth_and_ids: false,
+            memory,
+            textures,
+            in_flight,
+        })
+    }
+
+    /// The renderer's settings, to change.
+    pub fn settings_mut(&mut self) -> &mut Settings {
+        self.renderer.settings_mut()
+    }
+
+    /// Sets how many jittered frames [`render`](Self::render) averages. The default is 8; 1 does not anti-alias.
+    pub fn set_samples(&mut self, samples: u32) {
+        self.samples = samples.max(1);
+    }
+
+    /// Sets whether pictures come with depth and IDs. Those are never averaged.
+    pub fn set_depth_and_ids(&mut self, wanted: bool) {
+        self.depth_and_ids = wanted;
+    }
+
+    /// Draws a scene and waits for the picture.
+    pub fn render(&mut self, scene: &Scene) -> Result<Picture, Error> {
+        self.finish()?;
+        let (samples, working) = (self.samples, self.renderer.working_format);
+        let colour = self.texture(0, TextureFormat::Rgba8Unorm);
+        let ids = self.depth_and_ids.then(|| self.texture(3, TextureFormat::Rgba32Uint));
+        let mut reports = Vec::new();
+        if samples == 1 || ids.is_some() {
+            let outputs: Vec<_> = [&colour].into_iter().chain(&ids).collect();
+            reports
+                .push(self.record(|renderer, encoder| renderer.render_into(encoder, scene, &outputs, None))?);
+        }
+        for sample in (0..samples).filter(|_| samples > 1) {
+            let (one, average) = (self.texture(1, working), self.texture(2, working));
+            reports.push(self.record(|renderer, encoder| {
+                let report = renderer.render_into(encoder, scene, &[&one], Some(sample));
+                renderer.copy(encoder, [&one, &average], 1.0 / f64::from(sample + 1), false);
+                if sample + 1 == samples {
+                    // A mask's bytes are shares of a pixel, not light.
+                    renderer.copy(encoder, [&average, &colour], 1.0, renderer.settings().show != Show::Mask);
+                }
+                report
+            })?);
+            self.throttle()?;
+        }
+        let measured = self.finish()?.pop();
+        let sum = |earlier: Report, later: Report| Report {
+            bytes_uploaded: earlier.bytes_uploaded + later.bytes_uploaded,
+            cpu_ms: earlier.cpu_ms + later.cpu_ms,
+            ..later
+        };
+        let report =
+            Report { measured, ..reports.into_iter().reduce(sum).expect("there is at least one sample") };
+        let texels: Option<Vec<[u32; 4]>> = ids
+            .map(|ids| self.read(&ids))
+            .transpose()?
+            .map(|bytes| bytes.as_chunks::<16>().0.iter().map(|&texel| bytemuck::cast(texel)).collect());
+        let metres = |texel: &[u32; 4]| if texel[0] == 0 { f32::INFINITY } else { f32::from_bits(texel[2]) };
+        Ok(Picture {
+            colour: self.read_colour()?,
+            depth: texels.as_ref().map(|texels| texels.iter().map(metres).collect()),
+            ids: texels.map(|texels| Ids::new(scene, &self.renderer.groups.groups, &texels)),
+            report,
+        })
+    }
+
+    /// Starts one frame without anti-aliasing or reading it back, as a benchmark does.
+    /// It waits only if three frames are already in flight, and `cpu_ms` leaves that wait out.
+    pub fn submit(&mut self, scene: &Scene) -> Result<Report, Error> {
+        let (started, colour) = (Instant::now(), self.texture(0, TextureFormat::Rgba8Unorm));
+        let report = self.record(|renderer, encoder| renderer.render(encoder, scene, &colour))?;
+        let cpu_ms = started.elapsed().as_secs_f64() * 1e3;
+        self.throttle()?;
+        Ok(Report { cpu_ms, ..report })
+    }
+
+    /// Waits for every submitted frame, and returns their measurements.
+    pub fn finish(&mut self) -> Result<Vec<Measurement>, Error> {
+        self.in_flight.clear();
+        self.gpu.wait(None)?;
+        Ok(self.renderer.measurements())
+    }
+
+    /// Waits for the last frame drawn, and returns it.
+    pub fn read_colour(&mut self) -> Result<Image, Error> {
+        let colour = self.texture(0, TextureFormat::Rgba8Unorm);
+        Ok(Image { width: self.size[0], height: self.size[1], pixels: self.read(&colour)? })
+    }
+
+    fn texture(&mut self, index: usize, format: TextureFormat) -> TextureView {
+        let mut usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
+        usage.set(
+            TextureUsages::STORAGE_BINDING,
+            self.renderer.best_tier == Tier::Native && !format.is_srgb(),
+        );
+        // If this fails, so does the first use of it, which reports the cause.
+        catching(self.gpu.device(), || {
+            self.memory.fit(
+                &mut self.textures[index],
+                "throng headless",
+                Shape::new(self.size, format, usage),
+            )
+        })
+        .0
+    }
+
+    fn record<T>(&mut self, work: impl FnOnce(&mut Renderer, &mut CommandEncoder) -> T) -> Result<T, Error> {
+        let (device, renderer) = (self.gpu.device(), &mut self.renderer);
+        if renderer.tier() == Tier::Native
+            && renderer.settings().raster != Raster::Hardware
+            && renderer.settings().compute_triangle_size.is_none()
+        {
+            renderer.triangle_size = *self.gpu.triangle_size.get_or_init(|| {
+                renderer.calibrate();
+                renderer.triangle_size
+            });
+        }
+        let (value, error) = catching(device, || {
+            let mut encoder = device.create_command_encoder(&Default::default());
+            let value = work(renderer, &mut encoder);
+            self.in_flight.push_back(self.gpu.queue().submit([encoder.finish()]));
+            value
+        });
+        error.map_or(Ok(value), |error| Err(Error::Device(error)))
+    }
+
+    fn throttle(&mut self) -> Result<(), Error> {
+        let oldest = (self.in_flight.len() >= FRAMES_IN_FLIGHT).then(|| self.in_flight.pop_front());
+        oldest.map_or(Ok(()), |oldest| self.gpu.wait(oldest))
+    }
+
+    /// Reads a texture in bands of rows that each fit a buffer.
+    fn read(&mut self, view: &TextureView) -> Result<Vec<u8>, Error> {
+        let (texture, [width, height], device) = (view.texture(), self.size, self.gpu.device().clone());
+        let row = width * texture.format().block_copy_size(None).unwrap_or(4);
+        let padded = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let band = ((device.limits().max_buffer_size.min(1 << 26) / u64::from(padded)) as u32).max(1);
+        let mut bytes = Vec::with_capacity(row as usize * height as usize);
+        for y in (0..height).step_by(band as usize) {
+            let size = wgpu::Extent3d { width, height: band.min(height - y), depth_or_array_layers: 1 };
+            let buffer = self.record(|_, encoder| {
+                let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
+                let buffer = device.create_buffer(&wgpu::BufferDescriptor {
+                    label: None,
+                    size: u64::from(padded * size.height),
+                    usage,
+                    mapped_at_creation: false,
+                });
+                let source = wgpu::TexelCopyTextureInfo {
+                    origin: wgpu::Origin3d { x: 0, y, z: 0 },
+                    ..texture.as_image_copy()
+                };
+                let layout = wgpu::TexelCopyBufferLayout {
+                    offset: 0,
+                    bytes_per_row: Some(padded),
+                    rows_per_image: None,
+                };
+                encoder.copy_texture_to_buffer(
+                    source,
+                    wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+                    size,
+                );
+                buffer
+            })?;
+            let (sender, mapped) = std::sync::mpsc::channel();
+            buffer.map_async(wgpu::MapMode::Read, .., move |outcome| _ = sender.send(outcome));
+            self.gpu.wait(None)?;
+            // Another thread's poll may be the one that runs the callback.
+            _ = mapped.recv();
+            let rows = buffer.get_mapped_range(..).map_err(|error| Error::Device(error.to_string()))?;
+            rows.chunks(padded as usize).for_each(|padded_row| bytes.extend(&padded_row[..row as usize]));
+        }
+        Ok(bytes)
+    }
+}
+
+impl std::fmt::Debug for Headless {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Headless")
+            .field("size", &self.size)
+            .field("renderer", &self.renderer)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,42 @@
+//! What the renderer says back.
+
+use crate::{Counters, Notes, Raster, Tier};
+
+/// What is known of a frame as soon as it is recorded.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The frame's number, counting this renderer's calls from 1.
+    pub frame: u64,
+    /// The tier that drew it.
+    pub tier: Tier,
+    /// The rasteriser that drew it; never `Auto`.
+    pub raster: Raster,
+    /// Instances in the scene's visible things. For a scatter, the seeds in its ring.
+    pub instances: u64,
+    /// Bytes of instance data sent to the GPU.
+    pub bytes_uploaded: u64,
+    /// Bytes of buffers and textures that the renderer holds on the GPU, staging aside.
+    pub gpu_bytes: u64,
+    /// Milliseconds of CPU time that the call took.
+    pub cpu_ms: f64,
+    /// What could not be given. A note lasts as long as its cause.
+    pub notes: Notes,
+    /// The latest measurement to arrive, usually of a frame or two ago.
+    pub measured: Option<Measurement>,
+}
+
+/// What the GPU says of a frame, once it has drawn it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Measurement {
+    /// The [`Report::frame`] it belongs to.
+    pub frame: u64,
+    /// What the camera's view drew.
+    pub counters: Counters,
+    /// Milliseconds from the first pass's start to the last one's end. `None` unless
+    /// [`Settings::timing`](crate::Settings::timing) is on and the device's timestamps can be trusted.
+    pub gpu_ms: Option<f64>,
+    /// Milliseconds for each pass, in order. Empty when `gpu_ms` is `None`.
+    pub passes: Vec<(&'static str, f64)>,
+}

@@ -1,0 +1,122 @@
+//! How a renderer works, as opposed to what a scene shows.
+
+use std::fmt;
+
+use crate::{Camera, Tier};
+
+/// Where instances are culled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cull {
+    /// On the GPU if it has compute shaders.
+    #[default]
+    Auto,
+    /// On the GPU, with a warning if that cannot be.
+    Gpu,
+    /// On the CPU, which uploads the survivors each frame and does no occlusion culling.
+    Cpu,
+    /// Nowhere. Levels are still chosen.
+    Off,
+}
+
+/// How levels of detail are chosen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Lod {
+    /// By pixels of error.
+    #[default]
+    Auto,
+    /// The full mesh everywhere.
+    Off,
+    /// This level everywhere; past a model's last, its last.
+    Level(usize),
+}
+
+/// Which rasteriser draws.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Raster {
+    /// Compute where [`Renderer::render`](crate::Renderer::render) can use it and it should be faster.
+    #[default]
+    Auto,
+    /// The hardware pipeline, shading forward.
+    Hardware,
+    /// Compute, into a visibility buffer, with a warning if that cannot be.
+    Compute,
+}
+
+impl fmt::Display for Raster {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Auto => "auto",
+            Self::Hardware => "hardware",
+            Self::Compute => "compute",
+        })
+    }
+}
+
+/// What the picture shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Show {
+    /// The lit scene.
+    #[default]
+    Colour,
+    /// A colour for each level.
+    Levels,
+    /// Triangles' edges, coloured by level.
+    Wireframe,
+    /// White where there is geometry, on black.
+    Mask,
+}
+
+/// A renderer's settings. Any may be changed between frames.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Where instances are culled.
+    pub cull: Cull,
+    /// Whether things behind others are culled. It changes the speed, never the picture.
+    pub occlusion: bool,
+    /// How levels are chosen.
+    pub lod: Lod,
+    /// Which rasteriser draws.
+    pub raster: Raster,
+    /// What the picture shows.
+    pub show: Show,
+    /// Whether each pass is timed, where the device has timestamps.
+    pub timing: bool,
+    /// The highest tier to use. `None` is the best the device has.
+    pub tier: Option<Tier>,
+    /// Bytes of GPU memory past which models and instances are dropped, with a note.
+    pub memory_budget: Option<u64>,
+    /// The side of each of the three shadow cascades, in texels.
+    pub shadow_size: u32,
+    /// Triangles wider or taller than this many pixels, at most 1,536, leave the compute rasteriser
+    /// for the hardware. `None` is 64, or what [`Renderer::calibrate`](crate::Renderer::calibrate) chose.
+    pub compute_triangle_size: Option<u32>,
+    /// Whether [`Renderer::render`](crate::Renderer::render) blends jittered frames over time.
+    /// The picture then depends on earlier frames.
+    pub temporal: bool,
+    /// Culls and picks levels for this camera instead of the scene's, to inspect culling from outside.
+    pub culling_camera: Option<Camera>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            cull: Cull::Auto,
+            occlusion: true,
+            lod: Lod::Auto,
+            raster: Raster::Auto,
+            show: Show::Colour,
+            timing: false,
+            tier: None,
+            memory_budget: None,
+            shadow_size: 2048,
+            compute_triangle_size: None,
+            temporal: false,
+            culling_camera: None,
+        }
+    }
+}

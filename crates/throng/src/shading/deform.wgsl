@@ -1,0 +1,161 @@
+// From a stored vertex to a placed one: morph, skin, the user's hook, billboard, wind.
+// Every pass and both rasterisers call `deform`, so they agree on where things are.
+
+struct Instance {
+    basis: mat3x3f,
+    position: vec3f,
+    colour: vec3f,
+    id: u32,
+    parameters: Parameters,
+    playback: vec4u,
+    // The survivor's dither range, and a seed that keeps neighbours' patterns apart.
+    fade: vec2u,
+}
+
+// The four streams that `geometry.rs` packs.
+struct StoredVertex {
+    shape: vec4u,
+    uvs: vec4u,
+    paint: vec4u,
+    skin: vec4u,
+}
+
+struct Vertex {
+    position: vec3f,
+    normal: vec3f,
+    colour: vec4f,
+    uv: vec2f,
+    uv1: vec2f,
+    parameters: Parameters,
+    id: u32,
+}
+
+struct PlacedVertex {
+    position: vec3f,
+    normal: vec3f,
+    tangent: vec4f,
+    colour: vec4f,
+    uvs: vec4f,
+}
+
+fn make_instance(record: Record, parameters: Parameters, playback: vec4u, survivor: u32) -> Instance {
+    var instance = Instance(
+        record_basis(record),
+        record_position(record, view.eye_tile, view.eye_offset),
+        unpack_colour(record.words.z) * draw.colour,
+        record.words.w,
+        parameters,
+        playback,
+        vec2u(survivor >> SLOT_BITS, record.words.w * 0x9e3779b9u + view.noise),
+    );
+#if BILLBOARD
+    instance.basis = face_camera(instance.basis, instance.position);
+#endif
+    return instance;
+}
+
+#if !STREAMED && !BAKE
+struct Bin {
+    first: u32,
+    count: u32,
+    finer_count: u32,
+}
+
+@group(2) @binding(0) var<storage, read> records: array<Record>;
+@group(2) @binding(1) var<storage, read> survivors: array<u32>;
+@group(2) @binding(2) var<storage, read> bins: array<Bin>;
+#if PARAMETERS
+@group(2) @binding(3) var<storage, read> instance_parameters: array<Parameters>;
+@group(2) @binding(4) var<storage, read> playbacks: array<vec4u>;
+#endif
+
+fn load_instance(survivor_index: u32) -> Instance {
+    let survivor = survivors[survivor_index];
+    let slot = survivor & SLOT_MASK;
+    var parameters = Parameters(0.0, 0.0, 1.0, 1.0);
+    var playback = vec4u();
+#if PARAMETERS
+    parameters = instance_parameters[slot];
+#if SKIN
+    playback = playbacks[slot];
+#endif
+#endif
+    return make_instance(records[slot], parameters, playback, survivor);
+}
+#endif
+
+// A two-dimensional golden-ratio sequence: any threshold gives an even spread of pixels.
+fn dither(pixel: vec2u, seed: u32) -> u32 {
+    return pixel.x * 0xc13fa9a9u + pixel.y * 0x91e10da5u + seed;
+}
+
+fn fade_covers(fade: vec2u, pixel: vec2u) -> bool {
+    let value = dither(pixel, fade.y) >> 27u;
+    return value >= (fade.x & 31u) && value <= (fade.x >> 5u);
+}
+
+fn face_camera(basis: mat3x3f, position: vec3f) -> mat3x3f {
+    var axes = mat3x3f(view.right, view.up, view.back);
+    if draw.upright != 0u {
+        let level = select(-position, view.back, view.orthographic != 0u) * vec3f(1.0, 0.0, 1.0);
+        let front = select(vec3f(0.0, 0.0, 1.0), normalize(level), dot(level, level) > 1e-20);
+        axes = mat3x3f(vec3f(front.z, 0.0, -front.x), vec3f(0.0, 1.0, 0.0), front);
+    }
+    return mat3x3f(axes[0] * length(basis[0]), axes[1] * length(basis[1]), axes[2] * length(basis[2]));
+}
+
+// How far the top of the model has moved: never more than the wind's strength.
+fn sway_at_top(phase: f32) -> vec3f {
+    let swing = 0.45 + 0.35 * sin(view.sway_phase + phase) + 0.2 * sin(view.gust_phase + 2.0 * phase);
+    return view.wind * (draw.sway * swing);
+}
+
+fn unpack_direction(word: u32) -> vec3f {
+    return vec3f((vec3i(bitcast<i32>(word)) << vec3u(22u, 12u, 2u)) >> vec3u(22u)) / 511.0;
+}
+
+fn deform(stored: StoredVertex, instance: Instance) -> PlacedVertex {
+    let uvs = bitcast<vec4f>(stored.uvs);
+    var v = Vertex(
+        bitcast<vec3f>(stored.shape.xyz),
+        unpack_direction(stored.shape.w),
+        vec4f(1.0),
+        uvs.xy,
+        uvs.zw,
+        instance.parameters,
+        instance.id,
+    );
+    var tangent = unpack_direction(stored.paint.z);
+#if VERTEX_COLOUR
+    v.colour = vec4f(unpack2x16float(stored.paint.x), unpack2x16float(stored.paint.y));
+#endif
+#if SKIN
+    pose_vertex(stored, instance.playback, &v, &tangent);
+#endif
+#if VERTEX_HOOK
+    v = vertex(v);
+#endif
+    var position = instance.basis * v.position + instance.position;
+#if WIND
+    let height = saturate((v.position.y - draw.root_height) * draw.per_height);
+    position += sway_at_top(instance.parameters.wind_phase) * (height * height);
+#if CUTOUT
+    // At most a quarter of the wind's strength, which culling allows for.
+    let ripple = sin(v.position.zxy * (23.0 * draw.per_height) + view.flutter_phase + 3.0 * instance.parameters.wind_phase);
+    position += ripple * (0.14 * height * draw.sway * length(view.wind));
+#endif
+#endif
+    let handedness = select(1.0, -1.0, (stored.paint.z >> 31u == 1u) != (determinant(instance.basis) < 0.0));
+    let colour = vec4f(instance.colour * tint_of(instance), 1.0) * v.colour;
+    let normal = normalize(normal_basis(instance.basis) * v.normal);
+    return PlacedVertex(position, normal, vec4f(instance.basis * tangent, handedness), colour, vec4f(v.uv, v.uv1));
+}
+
+fn tint_of(instance: Instance) -> vec3f {
+#if BAKE
+    // `draw.bin` says whether the impostor will tint this material itself.
+    return select(material.tint_low, vec3f(1.0), draw.bin != 0u);
+#else
+    return mix(material.tint_low, material.tint_high, saturate(instance.parameters.tint));
+#endif
+}

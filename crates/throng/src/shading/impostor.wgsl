@@ -1,0 +1,150 @@
+// Impostors: a grid of views over the whole sphere, each a small unfiltered G-buffer.
+//
+// Filtering texels, or averaging neighbouring views, thins a canopy and flattens its normals, which
+// changes its brightness. Here each pixel takes one texel from one of the four nearest views, chosen
+// by dither with bilinear odds. That is a fair sample of the model, so coverage and colour are those
+// of the mesh, and anti-aliasing blends the views.
+
+#if IMPOSTOR || BAKE
+fn octahedral_direction(square: vec2f) -> vec3f {
+    let y = 1.0 - abs(square.x) - abs(square.y);
+    let xz = square + select(vec2f(1.0), vec2f(-1.0), square >= vec2f()) * max(-y, 0.0);
+    return normalize(vec3f(xz.x, y, xz.y));
+}
+
+fn octahedral_square(direction: vec3f) -> vec2f {
+    let d = direction / dot(abs(direction), vec3f(1.0));
+    return select(d.xz, (1.0 - abs(d.zx)) * select(vec2f(-1.0), vec2f(1.0), d.xz >= vec2f()), d.y < 0.0);
+}
+
+// Right, up and back, for a viewer in `direction`.
+fn axes_towards(direction: vec3f) -> mat3x3f {
+    let level = normalize(vec2f(direction.z + 1e-9, -direction.x));
+    let right = vec3f(level.x, 0.0, level.y);
+    return mat3x3f(right, cross(direction, right), direction);
+}
+
+fn view_axes(cell: vec2f) -> mat3x3f {
+    return axes_towards(octahedral_direction(cell * (2.0 / f32(draw.impostor_views - 1u)) - 1.0));
+}
+
+fn pack_bytes(values: vec4f) -> u32 {
+    let bytes = vec4u(saturate(values) * 255.0 + 0.5) << vec4u(0u, 8u, 16u, 24u);
+    return bytes.x | bytes.y | bytes.z | bytes.w;
+}
+
+fn unpack_bytes(word: u32) -> vec4f {
+    return vec4f((vec4u(word) >> vec4u(0u, 8u, 16u, 24u)) & vec4u(255u)) / 255.0;
+}
+
+const TEXEL_UNLIT = 0x40000000u;
+const TEXEL_TINTED = 0x80000000u;
+
+// `height` is towards the viewer, in radii. It is stored above zero, which marks an empty texel.
+fn pack_texel(s: Surface, height: f32, flags: u32) -> vec4u {
+    return vec4u(
+        pack_bytes(vec4f(sqrt(s.colour), 0.0)) | (u32(saturate(s.specular) * 63.0 + 0.5) << 24u) | flags,
+        pack_bytes(vec4f(octahedral_square(s.normal) * 0.5 + 0.5, 0.0, 0.0)) | (u32(32768.5 + 32767.0 * clamp(height, -1.0, 1.0)) << 16u),
+        pack_bytes(vec4f(s.roughness, s.metallic, s.occlusion, s.translucency)),
+        pack_colour(s.emissive),
+    );
+}
+#endif
+
+#if IMPOSTOR
+// One instance's impostor as a viewer sees it. "Ball" space is model space, in radii from the centre.
+struct Card {
+    from_ball: mat3x3f,
+    centre: vec3f,
+    // To the viewer, in ball space.
+    direction: vec3f,
+    // That direction among the views.
+    grid: vec2f,
+}
+
+struct CardHit {
+    texel: vec4u,
+    position: vec3f,
+}
+
+fn make_card(instance: Instance) -> Card {
+    var basis = instance.basis;
+    var origin = instance.position;
+#if WIND
+    // A straight lean stands in for the mesh's curve.
+    let lean = sway_at_top(instance.parameters.wind_phase) * (0.7 * draw.per_height);
+    basis[1] += lean;
+    origin -= lean * draw.root_height;
+#endif
+    let centre = basis * draw.sphere.xyz + origin;
+    let to_viewer = select(view.to_viewer, -centre, all(view.to_viewer == vec3f()));
+    let direction = normalize(to_viewer * normal_basis(basis));
+    let grid = (octahedral_square(direction) * 0.5 + 0.5) * f32(draw.impostor_views - 1u);
+    return Card(basis * draw.sphere.w, centre, direction, grid);
+}
+
+// Half the card's width and height, as vectors in ball space.
+fn card_sides(card: Card) -> mat2x3f {
+    let axes = axes_towards(card.direction);
+    // The margin covers a neighbouring view's slightly different outline.
+    let half = min(vec2f(dot(abs(axes[0]), draw.reach), dot(abs(axes[1]), draw.reach)) + 0.08, vec2f(1.0));
+    return mat2x3f(axes[0] * half.x, axes[1] * half.y);
+}
+
+fn view_texel(cell: vec2f, at: vec2f) -> vec4u {
+    let size = f32(draw.impostor_size);
+    let within = (at * vec2f(0.5, -0.5) + 0.5) * size;
+    let texel = textureLoad(impostor_atlas, vec2u(cell * size + clamp(within, vec2f(), vec2f(size - 0.5))), 0);
+    return select(vec4u(), texel, dot(at, at) < 1.0);
+}
+
+fn texel_height(texel: vec4u) -> f32 {
+    return f32(texel.y >> 16u) / 32767.0 - 32768.0 / 32767.0;
+}
+
+// What the ray through `point`, on the card in ball space, meets. An empty texel's y is zero.
+fn hit_card(card: Card, point: vec3f, pixel: vec2u, seed: u32) -> CardHit {
+    let odds = vec2f(vec2u(dither(pixel.yx, seed), pixel.x * 0x6a09e667u + pixel.y * 0xbb67ae85u + 3u * seed) >> vec2u(16u)) / 65536.0;
+    let cell = min(floor(card.grid + odds), vec2f(f32(draw.impostor_views - 1u)));
+    let axes = view_axes(cell);
+    let start = point * axes;
+    let slope = (card.direction * axes).xy;
+    var at = start.xy - slope * start.z;
+    var texel = view_texel(cell, at);
+    if texel.y != 0u {
+        // One step of parallax. It may not uncover a pixel, or canopies would thin.
+        let shifted = at + slope * texel_height(texel);
+        let nearer = view_texel(cell, shifted);
+        if nearer.y != 0u {
+            texel = nearer;
+            at = shifted;
+        }
+    }
+    return CardHit(texel, card.from_ball * (axes * vec3f(at, texel_height(texel))) + card.centre);
+}
+
+fn card_depth(hit: CardHit) -> f32 {
+    let clip = view.clip_from_position * vec4f(hit.position, 1.0);
+    return clip.z / clip.w;
+}
+
+fn card_surface(card: Card, hit: CardHit, colour: vec3f, tint: vec3f, id: u32) -> Surface {
+    var s: Surface;
+    let root = unpack_bytes(hit.texel.x).rgb;
+    let finish = unpack_bytes(hit.texel.z);
+    s.colour = root * root * colour * select(vec3f(1.0), tint, (hit.texel.x & TEXEL_TINTED) != 0u);
+    s.alpha = 1.0;
+    s.specular = f32((hit.texel.x >> 24u) & 63u) / 63.0;
+    s.normal = normalize(normal_basis(card.from_ball) * octahedral_direction(unpack_bytes(hit.texel.y).xy * 2.0 - 1.0));
+    s.roughness = finish.x;
+    s.metallic = finish.y;
+    s.occlusion = finish.z;
+    s.translucency = finish.w;
+    s.emissive = unpack_colour(hit.texel.w);
+    s.ambient = ambient_from(s.normal);
+    s.position = hit.position;
+    s.to_eye = eye_direction(hit.position);
+    s.id = id;
+    return s;
+}
+#endif
