@@ -1,0 +1,48 @@
+//! The renderer, on whatever adapter there is. A software one is enough.
+//!
+//! There are no stored pictures: each is held to the same thing drawn another way, or to arithmetic.
+
+/// Runs each named `fn(Path)` as a test on all three paths.
+macro_rules! test_on_every_path {
+    ($($name:ident),+ $(,)?) => {$(
+        test_on_paths!($name: compute Compute, portable Portable, downlevel Downlevel);
+    )+};
+}
+
+/// Runs each named `fn(Path)` as a test on the paths that cull in compute shaders.
+macro_rules! test_with_gpu_culling {
+    ($($name:ident),+ $(,)?) => {$(
+        test_on_paths!($name: compute Compute, portable Portable);
+    )+};
+}
+
+macro_rules! test_on_paths {
+    ($name:ident: $($test:ident $path:ident),+) => {
+        mod $name {$(
+            #[test]
+            fn $test() {
+                super::$name(crate::canvas::Path::$path);
+            }
+        )+}
+    };
+}
+
+mod canvas;
+mod fixtures;
+mod pictures;
+
+mod animation;
+mod culling;
+mod devices;
+mod guest;
+mod hooks;
+mod instances;
+mod levels;
+mod lights;
+mod materials;
+mod notes;
+mod occlusion;
+mod raster;
+mod scatter;
+mod shadows;
+mod state;
