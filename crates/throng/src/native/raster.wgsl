@@ -56,8 +56,7 @@ fn card_box(screen: ScreenCard) -> Box {
 
 // Visits every `stride`th pixel of `box`, from `start`.
 fn fill_card(screen: ScreenCard, fade: vec2u, id: u32, box: Box, start: vec2u, stride: vec2u) {
-    let front = to_clip(screen.card.centre + largest_scale(screen.card.from_ball) * 1.001 * select(view.to_viewer, view.back, all(view.to_viewer == vec3f())));
-    let nearest_depth = select(1.0, front.z / front.w, front.w > 0.0);
+    let nearest_depth = nearest_card_depth(screen.card);
     var at = start;
     while at.y < box.size.y && start.x < box.size.x {
         let pixel = box.first + at;
