@@ -193,7 +193,8 @@ impl Look {
                 operation: wgpu::BlendOperation::Add,
             };
             target.blend = (index == 0).then_some(wgpu::BlendState { color: add, alpha: add });
-            target.write_mask = wgpu::ColorWrites::COLOR;
+            target.write_mask =
+                if index == 0 { wgpu::ColorWrites::COLOR } else { wgpu::ColorWrites::empty() };
         }
         pipelines.render(Variant::hooked(Program::Forward, flags, self.hooks.as_ref()), state)
     }

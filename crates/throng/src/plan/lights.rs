@@ -66,7 +66,7 @@ impl Lighting {
             );
             notes.warn(subject, message);
             let importance = |lamp: &LampValues| match lamp.per_range_squared < 0.0 {
-                true => f32::INFINITY,
+                true => lamp.light.max_element(),
                 false => lamp.light.max_element() / lamp.position.length_squared().max(1.0),
             };
             lamps.sort_by(|a, b| importance(b).total_cmp(&importance(a)));

@@ -251,17 +251,14 @@ fn a_depth_only_draw_serves_as_a_prepass(path: Path) {
     let camera = Camera::from_matrices(view, directx::orthographic(-48.0, 48.0, -32.0, 32.0, 200.0, 1.0));
     let [mut screen, mut backdrop] = [screen, with(chart(), &card(), sized(60.0))];
     (screen.camera, backdrop.camera) = (camera, camera);
-    for (target, drawn_next, lit) in
-        [(Target::depth_only(SIZE), &backdrop, 3600 - 800), (Target::new(SIZE, SRGB), &screen, 800)]
-    {
-        let frame = host.prepare(&screen, &target);
-        frame.draw_depth(&mut host.pass(None, &depth, Some(0.0)));
-        let frame = host.prepare(drawn_next, &Target::new(SIZE, SRGB));
-        assert_eq!(
-            host.draw(&frame, SRGB, &depth, None).chunks(4).filter(|pixel| pixel[0] == 255).count(),
-            lit
-        );
-    }
+    let lit = |pixels: Vec<u8>| pixels.chunks(4).filter(|pixel| pixel[0] == 255).count();
+    let frame = host.prepare(&screen, &Target::depth_only(SIZE));
+    frame.draw_depth(&mut host.pass(None, &depth, Some(0.0)));
+    let frame = host.prepare(&backdrop, &Target::new(SIZE, SRGB));
+    assert_eq!(lit(host.draw(&frame, SRGB, &depth, None)), 3600 - 800);
+    let frame = host.prepare(&screen, &Target::new(SIZE, SRGB));
+    frame.draw_depth(&mut host.pass(None, &depth, Some(0.0)));
+    assert_eq!(lit(host.draw(&frame, SRGB, &depth, None)), 800);
 }
 
 fn the_hosts_depth_can_be_the_occluder(path: Path) {

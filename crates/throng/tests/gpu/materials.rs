@@ -147,7 +147,7 @@ fn masks_and_wireframes_show_the_geometry(path: Path) {
     let mut scene = with(chart(), &Model::quad(), Instance::at([0.5, 0.0, 0.0]).scale(40.0));
     scene.sky = Sky::default();
     let mut canvas = Canvas::new(path);
-    let wires = canvas.set(|settings| settings.show = Show::Wireframe).draw(&scene);
+    let wires = canvas.set(|settings| settings.show = Show::Wireframe).draw_with_notes(&scene);
     let colours: std::collections::HashSet<_> = (-15..15).map(|x| wires.rgb(x, 0)).collect();
     assert!(colours.len() > 1, "the diagonal must show");
     canvas.headless().set_samples(16);
