@@ -33,6 +33,14 @@ Examples:
   throng bench forest
   throng bench park.toml --raster hardware --png last.png --json";
 
+#[cfg(feature = "viewer")]
+const VIEW_EXAMPLES: &str = "\
+Examples:
+  throng view meadow
+  throng view park.toml                Reloads when the scene or its files change
+  throng view oak.glb                  Its levels, side by side
+  throng view oak.glb --count 100000   A field of copies";
+
 const LOD_EXAMPLES: &str = "\
 Examples:
   throng lod oak.glb -o oak-levels.glb
@@ -60,6 +68,10 @@ pub enum Command {
     /// Measure what a frame of a scene costs
     #[command(after_help = BENCH_EXAMPLES)]
     Bench(Bench),
+    /// Open a scene or a model in a window
+    #[cfg(feature = "viewer")]
+    #[command(after_help = VIEW_EXAMPLES)]
+    View(View),
     /// Save a model with levels of detail (needs no GPU)
     #[command(after_help = LOD_EXAMPLES)]
     Lod(BuildLevels),
@@ -116,6 +128,16 @@ pub struct Bench {
     /// Save the last timed frame
     #[arg(long, value_name = "FILE")]
     pub png: Option<PathBuf>,
+    #[command(flatten)]
+    pub switches: Switches,
+}
+
+#[cfg(feature = "viewer")]
+#[derive(Args)]
+pub struct View {
+    /// A scene file, a model file, or the name of a gallery scene
+    #[arg(default_value = "forest")]
+    pub scene: PathBuf,
     #[command(flatten)]
     pub switches: Switches,
 }

@@ -12,6 +12,8 @@ mod outputs;
 mod render;
 mod report;
 mod stage;
+#[cfg(feature = "viewer")]
+mod viewer;
 
 use std::process::ExitCode;
 use std::time::Instant;
@@ -28,6 +30,8 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Render(args) => render::run(&args, &mut console),
         Command::Bench(args) => bench::run(&args, &mut console, started),
+        #[cfg(feature = "viewer")]
+        Command::View(args) => viewer::run(&args, &mut console),
         Command::Lod(args) => lod::run(&args, &mut console),
         Command::Info(args) => describe::run(&args, &mut console),
         Command::Adapters { json } => adapters::run(json),

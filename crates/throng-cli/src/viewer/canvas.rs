@@ -1,0 +1,71 @@
+//! The texture that Throng renders into and egui shows.
+
+use eframe::egui::TextureId;
+use eframe::egui_wgpu::RenderState;
+use throng::{Renderer, Report, Scene, wgpu};
+
+pub struct Canvas {
+    view: wgpu::TextureView,
+    id: TextureId,
+}
+
+fn possible(device: &wgpu::Device, size: [u32; 2]) -> [u32; 2] {
+    size.map(|side| side.clamp(1, device.limits().max_texture_dimension_2d))
+}
+
+/// A target in the one format that egui can show.
+pub fn target(device: &wgpu::Device, size: [u32; 2]) -> wgpu::TextureView {
+    let [width, height] = possible(device, size);
+    let texture = device.create_texture(&wgpu::TextureDescriptor {
+        label: Some("viewer"),
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::Rgba8Unorm,
+        usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+    });
+    texture.create_view(&Default::default())
+}
+
+impl Canvas {
+    pub fn new(gpu: &RenderState, size: [u32; 2]) -> Self {
+        let view = target(&gpu.device, size);
+        let id = gpu.renderer.write().register_native_texture(&gpu.device, &view, wgpu::FilterMode::Nearest);
+        Self { view, id }
+    }
+
+    pub fn id(&self) -> TextureId {
+        self.id
+    }
+
+    pub fn size(&self) -> [u32; 2] {
+        [self.view.texture().width(), self.view.texture().height()]
+    }
+
+    pub fn aspect(&self) -> f64 {
+        let [width, height] = self.size().map(f64::from);
+        width / height
+    }
+
+    pub fn resize(&mut self, gpu: &RenderState, size: [u32; 2]) {
+        if possible(&gpu.device, size) != self.size() {
+            self.view = target(&gpu.device, size);
+            let filter = wgpu::FilterMode::Nearest;
+            gpu.renderer.write().update_egui_texture_from_wgpu_texture(
+                &gpu.device,
+                &self.view,
+                filter,
+                self.id,
+            );
+        }
+    }
+
+    pub fn render(&self, gpu: &RenderState, renderer: &mut Renderer, scene: &Scene) -> Report {
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let report = renderer.render(&mut encoder, scene, &self.view);
+        gpu.queue.submit([encoder.finish()]);
+        report
+    }
+}

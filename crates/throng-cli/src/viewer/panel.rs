@@ -1,0 +1,118 @@
+//! The side panel, and the banner over the picture.
+
+use eframe::egui::{
+    self, CollapsingHeader, Color32, FontId, Painter, Rect, Slider, SliderClamping, Ui, vec2,
+};
+use throng::{Scene, Severity};
+
+use super::app::Viewer;
+use crate::console::grouped;
+use crate::gallery;
+
+const MOST_COPIES: usize = 10_000_000;
+
+const KEYS: [(&str, &str); 14] = [
+    ("Drag, arrows", "orbit, or look round"),
+    ("Right drag", "pan"),
+    ("Wheel, + -", "zoom; in flight, speed"),
+    ("W A S D Q E", "move; Shift is faster"),
+    ("Click, Esc", "select, and let go"),
+    ("F", "frame it, or everything"),
+    ("R", "the scene's camera"),
+    ("[ ]", "halve, double tolerance"),
+    ("Space", "wireframe"),
+    ("L", "colour by level"),
+    ("C", "orbit or fly"),
+    ("H", "hide this panel"),
+    ("Ctrl+Q", "quit"),
+    ("Drop a file", "open it"),
+];
+
+impl Viewer<'_> {
+    pub fn panel(&mut self, ui: &mut Ui, scene: &Scene) {
+        ui.spacing_mut().slider_width = 84.0;
+        ui.horizontal(|ui| {
+            ui.menu_button("Gallery", |ui| {
+                for gallery::Entry { name, .. } in gallery::ENTRIES {
+                    if ui.button(name).clicked() {
+                        self.open(name.into());
+                    }
+                }
+            });
+            if ui.button("Frame (F)").clicked() {
+                self.frame(scene);
+            }
+            if ui.button("Reset (R)").clicked() {
+                self.follow_scene_camera();
+            }
+        });
+        self.notes(ui);
+        section(ui, "Cost of a frame", true, |ui| {
+            if let Some(report) = &self.report {
+                self.costs.plot(ui);
+                self.costs.figures(ui, scene, report);
+            }
+        });
+        section(ui, "Scene", true, |ui| {
+            self.count_dial(ui);
+            self.dials.scene(ui, scene);
+        });
+        section(ui, "View", true, |ui| self.dials.view(ui));
+        section(ui, "Renderer", true, |ui| self.dials.renderer(ui));
+        section(ui, "Keys", false, |ui| {
+            egui::Grid::new("keys").show(ui, |ui| {
+                for (key, effect) in KEYS {
+                    ui.strong(key);
+                    ui.label(effect);
+                    ui.end_row();
+                }
+            });
+        });
+    }
+
+    fn count_dial(&mut self, ui: &mut Ui) {
+        let Some(shown) = self.content.as_ref().and_then(|content| content.count()) else { return };
+        let slider = Slider::new(&mut self.count, 1..=MOST_COPIES)
+            .logarithmic(true)
+            .clamping(SliderClamping::Edits)
+            .update_while_editing(false)
+            .custom_formatter(|count, _| grouped(count as u64))
+            .custom_parser(|text| text.replace(',', "").trim().parse().ok());
+        let dial = ui.add(slider.text("Instances"));
+        if self.count != shown && (dial.drag_stopped() || dial.changed() && !dial.is_pointer_button_down_on())
+        {
+            self.apply_count();
+        }
+    }
+
+    fn notes(&self, ui: &mut Ui) {
+        let loaded = self.content.iter().flat_map(|content| content.notes.iter());
+        let notes: Vec<_> = loaded.chain(self.report.iter().flat_map(|report| report.notes.iter())).collect();
+        if notes.is_empty() {
+            return;
+        }
+        section(ui, "Notes", true, |ui| {
+            for note in notes {
+                let (warning, error) = (ui.visuals().warn_fg_color, ui.visuals().error_fg_color);
+                let colour = if note.severity == Severity::Error { error } else { warning };
+                ui.colored_label(colour, format!("{}: {}", note.subject, note.message));
+            }
+        });
+    }
+}
+
+fn section(ui: &mut Ui, name: &str, open: bool, contents: impl FnOnce(&mut Ui)) {
+    CollapsingHeader::new(name).default_open(open).show_unindented(ui, contents);
+}
+
+/// Says what is loading, or else why it did not.
+pub fn banner(painter: &Painter, loading: Option<&str>, failure: Option<&str>) {
+    let Some(text) = loading.or(failure) else { return };
+    let fill = if loading.is_some() { Color32::from_gray(40) } else { Color32::from_rgb(128, 0, 32) };
+    let view = painter.clip_rect().shrink(12.0);
+    // Monospaced, since a scene file's mistake is underlined beneath its line.
+    let text =
+        painter.layout(text.trim_end().to_owned(), FontId::monospace(12.0), Color32::WHITE, view.width());
+    painter.rect_filled(Rect::from_min_size(view.min, text.size()).expand2(vec2(8.0, 6.0)), 4.0, fill);
+    painter.galley(view.min, text, Color32::WHITE);
+}

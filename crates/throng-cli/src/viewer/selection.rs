@@ -1,0 +1,56 @@
+//! What the user clicked on.
+
+use std::thread::{self, JoinHandle};
+
+use eframe::egui::Color32;
+use throng::glam::DVec3;
+use throng::{Hit, Instance, Model, Placement, Ray, Scene};
+
+use super::overlay::{Overlay, corners};
+
+#[derive(Default)]
+pub struct Selection {
+    hit: Option<Hit>,
+    /// The first ray at a large mesh builds its search tree, which is too slow for the window's thread.
+    search: Option<JoinHandle<Option<Hit>>>,
+}
+
+/// The corners of a model's box, as one instance places them.
+pub fn placed_corners(model: &Model, instance: &Instance) -> [DVec3; 8] {
+    let (bounds, transform) = (model.draw_bounds(), instance.transform());
+    corners([bounds.min.as_dvec3(), bounds.max.as_dvec3()]).map(|corner| transform.transform_point3(corner))
+}
+
+impl Selection {
+    pub fn pick(&mut self, scene: &Scene, ray: Ray) {
+        let scene = scene.clone();
+        self.search = Some(thread::spawn(move || scene.pick(ray)));
+    }
+
+    /// Where the selected instance is now, if it is still in the scene.
+    pub fn corners(&self, scene: &Scene) -> Option<[DVec3; 8]> {
+        let hit = self.hit.as_ref()?;
+        let placed = scene.get(&hit.key)?;
+        let instance = match &placed.placement {
+            Placement::One(instance) => instance,
+            Placement::Batch(batch) => batch.get(hit.instance)?,
+            _ => return None,
+        };
+        Some(placed_corners(&placed.model, instance))
+    }
+
+    pub fn highlight(&mut self, overlay: &Overlay, scene: &Scene) {
+        if let Some(search) = self.search.take_if(|search| search.is_finished()) {
+            self.hit = search.join().unwrap_or_default();
+        }
+        if let (Some(hit), Some(corners)) = (&self.hit, self.corners(scene)) {
+            overlay.cage(corners, 2.0, Color32::YELLOW);
+            let [x, y, z] = hit.point.to_array();
+            overlay.label(
+                hit.point,
+                f64::INFINITY,
+                format!("{}, instance {}\nat {x:.2}, {y:.2}, {z:.2}", hit.key, hit.instance),
+            );
+        }
+    }
+}
