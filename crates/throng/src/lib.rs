@@ -19,6 +19,8 @@ mod frame;
 mod gpu;
 mod headless;
 mod instances;
+#[cfg(doctest)]
+mod manual;
 mod native;
 mod plan;
 mod post;

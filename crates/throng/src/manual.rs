@@ -1,0 +1,10 @@
+//! Compiles the manual's examples as doctests. No other build reads these files, so packages need not hold them.
+
+#[doc = include_str!("../../../docs/scenes.md")]
+struct Scenes;
+
+#[doc = include_str!("../../../docs/hosting.md")]
+struct Hosting;
+
+#[doc = include_str!("../../../docs/shaders.md")]
+struct Shaders;
