@@ -15,7 +15,7 @@ use std::io::Read;
 use std::path::Path;
 
 use rayon::prelude::*;
-use throng_scene::Batch;
+use throng_scene::{Batch, Instance};
 
 use self::columns::Quantity;
 use self::header::Header;
@@ -27,7 +27,9 @@ use self::text::Blocks;
 use crate::{Error, ErrorKind, Limits, limits};
 
 /// Text parsed by one task: its rows stay in cache until they are stored.
-const PIECE_BYTES: usize = 64 << 10;
+const PIECE_BYTES: usize = 32 << 10;
+/// A batch takes a run of instances faster than single ones, and with no memory to spare.
+const RUN: usize = 1024;
 
 /// Which of a table's `x,y,z` points up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -138,16 +140,15 @@ impl PlacementsReader {
     /// Reads from memory or a stream, a block at a time: memory goes on the instances, not the text.
     pub fn read(&self, source: impl Read) -> Result<Placements, Error> {
         let mut blocks = Blocks::new(source)?;
-        let groups = self.group_values().iter().map(|_| Batch::new()).collect();
-        let mut placements = Placements { groups, ..Placements::default() };
         let Some(header) = Header::find(blocks.text())? else {
-            placements.warnings.push("the table is empty".to_owned());
-            return Ok(placements);
+            let groups = self.group_values().iter().map(|_| Batch::new()).collect();
+            let warnings = vec!["the table is empty".to_owned()];
+            return Ok(Placements { groups, warnings, ..Placements::default() });
         };
         blocks.advance(header.bytes)?;
         let layout = Layout::new(&header, blocks.text(), self)?;
         let mut store = Store {
-            placements,
+            groups: (0..=layout.other_group).map(|_| Default::default()).collect(),
             records: 0,
             next_line: header.lines + 1,
             skipped: Tally::default(),
@@ -183,7 +184,8 @@ impl PlacementsReader {
 
 /// Gathers the pieces of a table, in order.
 struct Store {
-    placements: Placements,
+    /// Each group's batch and the run still to be added to it. The rows in no group come last.
+    groups: Vec<(Batch, Vec<Instance>)>,
     records: u64,
     next_line: u64,
     skipped: Tally,
@@ -194,7 +196,6 @@ struct Store {
 
 impl Store {
     fn append(&mut self, pieces: Vec<Piece>) {
-        let Placements { batch, groups, .. } = &mut self.placements;
         for piece in pieces {
             for Row { mut instance, group, index } in piece.rows {
                 let row = self.records + index;
@@ -204,7 +205,11 @@ impl Store {
                 if self.random_phase {
                     instance = instance.wind_phase(random_angle(row, 0));
                 }
-                groups.get_mut(group).unwrap_or(batch).push(instance);
+                let (batch, run) = &mut self.groups[group];
+                run.push(instance);
+                if run.len() == RUN {
+                    batch.extend(run.drain(..));
+                }
             }
             self.skipped.append(piece.skipped, self.next_line);
             self.defaulted.append(piece.defaulted, self.next_line);
@@ -225,7 +230,13 @@ impl Store {
         if self.defaulted.count > 0 {
             warnings.push(format!("empty cells took their defaults: {}", self.defaulted.list()));
         }
-        Placements { sized_by_height, origin: layout.origin, warnings, ..self.placements }
+        let complete = |(mut batch, run): (Batch, Vec<Instance>)| {
+            batch.extend(run);
+            batch
+        };
+        let mut groups: Vec<_> = self.groups.into_iter().map(complete).collect();
+        let batch = groups.pop().unwrap_or_default();
+        Placements { batch, groups, sized_by_height, origin: layout.origin, warnings }
     }
 }
 

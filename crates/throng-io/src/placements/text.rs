@@ -14,7 +14,7 @@ use crate::Error;
 use crate::files::refuse_lfs_pointer;
 
 /// Small beside the instances of a large table, and large enough to keep many cores busy.
-const BLOCK_BYTES: usize = 2 << 20;
+const BLOCK_BYTES: usize = 1 << 20;
 /// A quote that is not closed within this many bytes is a stray one, and must not swallow the rows after it.
 const LONGEST_QUOTED_FIELD: usize = 8 << 10;
 
