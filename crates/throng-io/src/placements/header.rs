@@ -52,7 +52,9 @@ impl Header {
             if !(2..=MOST_COLUMNS).contains(&fields.len()) || fields.iter().all(|field| is_number(field)) {
                 continue;
             }
-            let mut headings: Vec<_> = fields.iter().map(|field| Heading::new(&decode(field))).collect();
+            // Where spaces separate, `x (m)` arrives as two fields.
+            let cells = fields.chunk_by(|_, next| separator == b' ' && matches!(next, [b'(' | b'[', ..]));
+            let mut headings: Vec<_> = cells.map(|cell| Heading::new(&decode(&cell.join(&b' ')))).collect();
             if !names_a_position(&headings) {
                 continue;
             }

@@ -40,6 +40,8 @@ pub(super) struct Layout {
     pub width: usize,
     pub separator: u8,
     pub mark: DecimalMark,
+    /// The first rows had no fractions to go by, so a later comma is as good a decimal mark as a point.
+    pub either_mark: bool,
     pub position: Position,
     pub origin: Option<[f64; 2]>,
     /// Colours are sRGB from 0 to 255.
@@ -62,6 +64,7 @@ impl Layout {
             width: header.headings.len(),
             separator: header.separator,
             mark: DecimalMark::Point,
+            either_mark: false,
             position: Position::World,
             origin: None,
             byte_colours: false,
@@ -223,6 +226,7 @@ impl Layout {
             true => DecimalMark::Comma,
             false => DecimalMark::Point,
         };
+        self.either_mark = points + commas == 0 && ambiguous.is_none() && self.separator != b',';
         // Semicolons are what spreadsheets use when the comma is taken, so they settle it.
         let settled = (points > 0) != (commas > 0) || points + commas == 0 && self.separator == b';';
         if let Some((line, field)) = ambiguous.filter(|_| !settled) {

@@ -5,7 +5,7 @@ use throng_scene::Instance;
 
 use super::columns::{QUANTITIES, Quantity::*};
 use super::layout::{Layout, Position};
-use super::number::parse_plain;
+use super::number::{DecimalMark, parse_plain};
 use super::text::{Records, decode, excerpt};
 
 /// How many lines a note lists, and for how many of them it gives the reason.
@@ -115,7 +115,14 @@ impl Layout {
                     empty = empty.or(Some(number));
                     column.default.ok_or(Fault::Missing(number))?
                 }
-                None => column.read(field, self.mark).ok_or(Fault::NotANumber(number))?,
+                None => {
+                    let mark = if self.either_mark && field.contains(&b',') {
+                        DecimalMark::Comma
+                    } else {
+                        self.mark
+                    };
+                    column.read(field, mark).ok_or(Fault::NotANumber(number))?
+                }
             };
         }
         Ok(empty)

@@ -33,6 +33,7 @@ fn every_dialect_reads_as_the_plain_table() {
         PLAIN.replace("-3.25", "(3.25)").replace("1234.5", "1234.5 m"),
         PLAIN.replace(',', "\t"),
         PLAIN.replace(',', "  "),
+        PLAIN.replace("x,y,z", "x (m),y (m),z (m)").replace(',', " "),
         PLAIN.replace(',', " , "),
         format!("sep=:\n{}", PLAIN.replace(',', ":")),
         format!("\u{FEFF}{PLAIN}"),
@@ -68,6 +69,12 @@ fn an_ambiguous_comma_is_named_and_can_be_settled() {
     assert_mentions(&table(text).warnings[0], &["line 2", "1,234", "decimal = \".\""]);
     let settled = PlacementsReader::new().decimal_mark(DecimalMark::Point).read(text.as_bytes()).unwrap();
     assert_eq!((positions(&settled.batch), settled.warnings), (vec![[1234.0, 2.0, 3.0]], vec![]));
+}
+
+#[test]
+fn a_decimal_comma_after_thousands_of_whole_numbers_is_still_one() {
+    let found = table(format!("x;y;z\n{}1,500;2.500;0\n", "1;2;3\n".repeat(3000)));
+    assert_eq!(positions(&found.batch)[3000], [1.5, 2.5, 0.0]);
 }
 
 #[test]
