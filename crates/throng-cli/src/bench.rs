@@ -124,7 +124,7 @@ impl Timings {
         }
         writeln!(table, "{:<24}{:>10.3} s\n", "Start to first frame", self.load_s)?;
         let levels: Vec<_> = counters.instances_per_level.iter().map(|&count| grouped(count)).collect();
-        writeln!(table, "Drawn      {}, {} draws", report::drawn(last, counters), counters.draws)?;
+        writeln!(table, "Drawn      {}", report::drawn(last, counters))?;
         writeln!(table, "By level   {}", levels.join(" / "))?;
         writeln!(
             table,

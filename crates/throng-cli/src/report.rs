@@ -28,6 +28,15 @@ pub fn device(adapter: &str, report: &Report) -> String {
 }
 
 pub fn drawn(report: &Report, counters: &Counters) -> String {
-    let [drawn, triangles] = [counters.instances_drawn, counters.triangles_drawn].map(grouped);
-    format!("{drawn} instances ({} stored), {triangles} triangles", grouped(report.instances))
+    let (instances, triangles) =
+        (counted(report.instances, "instance"), counted(counters.triangles_drawn, "triangle"));
+    format!(
+        "{} of {instances}, {triangles}, {}",
+        grouped(counters.instances_drawn),
+        counted(counters.draws, "draw")
+    )
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }

@@ -23,11 +23,10 @@ fn height(at: Vec2) -> f32 {
 pub fn build(count: usize) -> Exhibit {
     let mut scene = Scene::default();
     scene.sun =
-        Some(Sun::towards([-0.85, -0.33, -0.1]).colour([1.0, 0.8, 0.58]).intensity(4.5).shadows(200.0));
+        Some(Sun::towards([0.75, -0.35, -0.55]).colour([1.0, 0.8, 0.58]).intensity(4.5).shadows(200.0));
     (scene.sky.horizon, scene.sky.ground) = ([0.85, 0.74, 0.64], [0.85, 0.74, 0.64]);
     scene.fog = Some(Fog::new(4500.0));
-    let sand =
-        |point: Vec3, _| gradient(&[[0.5, 0.3, 0.15], [0.62, 0.43, 0.24]], 0.5 + noise(point.xz(), 18.0));
+    let sand = |point: Vec3| gradient(&[[0.5, 0.3, 0.15], [0.62, 0.43, 0.24]], 0.5 + noise(point.xz(), 18.0));
     let land = Land::place(&mut scene, 2500.0, height, sand);
 
     let row = ROW.max(count.isqrt());

@@ -31,7 +31,7 @@ pub fn build(count: usize) -> Exhibit {
     scene.sky.ground = scene.sky.horizon;
     scene.fog = Some(Fog::new(3500.0));
     let turf =
-        |point: Vec3, _| gradient(&[[0.1, 0.16, 0.04], [0.24, 0.22, 0.09]], 0.5 + noise(point.xz(), 23.0));
+        |point: Vec3| gradient(&[[0.1, 0.16, 0.04], [0.24, 0.22, 0.09]], 0.5 + noise(point.xz(), 23.0));
     let land = Land::place(&mut scene, (1.2 * depth(count)).max(1200.0), height, turf);
 
     let figure = Model::figure();

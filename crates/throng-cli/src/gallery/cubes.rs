@@ -46,7 +46,7 @@ pub fn build(count: usize) -> Exhibit {
             .colour(gradient(&PALETTE, radius / RADIUS + dice.between(-0.05, 0.05)))
     });
 
-    let mut scene = Scene::new(Camera::look_at([0.0, 46.0, 76.0], [0.0, -4.0, 9.0]).fov(48f32.to_radians()));
+    let mut scene = Scene::new(Camera::look_at([0.0, 50.0, 88.0], [0.0, -11.0, 6.0]).fov(44f32.to_radians()));
     scene.sun = Some(Sun::towards([0.7, -0.55, -0.2]).intensity(3.6).shadows(170.0));
     scene.sky = Sky::plain([0.012, 0.014, 0.03], [0.25, 0.27, 0.36]);
     scene.place("cubes", &Model::cube(), batch.dynamic());

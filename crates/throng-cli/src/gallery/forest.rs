@@ -19,20 +19,24 @@ fn height(at: Vec2) -> f32 {
     let hills = 70.0 * noise(at, 900.0) + 26.0 * noise(at, 310.0) + 6.0 * noise(at, 90.0);
     let ridges = ramp(700.0, 3000.0, at.distance(LAKE)) * 330.0 * (0.9 - noise(at, 1900.0).abs());
     let shore = ((at - LAKE) * Vec2::new(1.0, 0.7)).length() + 70.0 * noise(at, 240.0);
-    let lookout = 62.0 * ramp(300.0, 0.0, at.length());
+    let lookout = 75.0 * ramp(330.0, 0.0, at.distance(Vec2::new(0.0, 90.0)));
     let open = (hills * ramp(0.0, 350.0, at.length()) + 45.0).max(6.0) + ridges;
-    -10.0 + (open + 10.0) * ramp(90.0, 520.0, shore) + lookout
+    -10.0 + (open + 10.0) * ramp(30.0, 430.0, shore) + lookout
 }
 
-/// How likely a tree is: none in the lake or on the lookout, and few in the glades.
+/// How likely a tree is: none in the lake or in the way of the view, and few in the glades.
 fn cover(point: Vec3) -> f32 {
-    let glades = ramp(-0.52, -0.4, noise(point.xz(), 170.0));
-    ramp(0.5, 2.5, point.y - WATER_LEVEL) * ramp(38.0, 75.0, point.xz().length()) * glades
+    let glades = ramp(-0.62, -0.5, noise(point.xz(), 170.0));
+    let aside = point.x.abs() - 13.0 - 0.3 * point.z.abs();
+    let clearing = ramp(0.0, 6.0, aside).max(ramp(95.0, 140.0, point.xz().length()));
+    ramp(0.5, 2.5, point.y - WATER_LEVEL) * clearing * glades
 }
 
-fn ground_colour(point: Vec3, _: Vec3) -> [f32; 3] {
+/// `beyond` is 1 past the last trees, where the ground stands in for them.
+fn ground_colour(point: Vec3, beyond: f32) -> [f32; 3] {
     let turf = gradient(&[[0.09, 0.14, 0.03], [0.2, 0.2, 0.05]], 0.5 + noise(point.xz(), 35.0));
-    let floor = gradient(&[turf, [0.045, 0.06, 0.02]], cover(point));
+    let canopy = gradient(&[[0.04, 0.1, 0.02], [0.13, 0.2, 0.03]], 0.5 + noise(point.xz(), 150.0));
+    let floor = gradient(&[turf, gradient(&[[0.04, 0.07, 0.02], canopy], beyond)], cover(point));
     gradient(&[[0.3, 0.26, 0.17], floor], ramp(0.0, 1.5, point.y - WATER_LEVEL))
 }
 
@@ -45,10 +49,11 @@ pub fn build(count: usize) -> Exhibit {
     let mut scene = Scene::default();
     scene.sun =
         Some(Sun::towards([0.75, -0.42, 0.12]).colour([1.0, 0.86, 0.66]).intensity(4.6).shadows(700.0));
-    (scene.sky.horizon, scene.sky.ground) = ([0.7, 0.76, 0.84], [0.7, 0.76, 0.84]);
-    scene.fog = Some(Fog::new(12_000.0));
+    (scene.sky.horizon, scene.sky.ground) = ([0.62, 0.73, 0.88], [0.62, 0.73, 0.88]);
+    scene.fog = Some(Fog::new(26_000.0));
     scene.wind = Some(Wind::new([1.0, 0.0, 0.3], 0.12));
-    let land = Land::place(&mut scene, reach, height, ground_colour);
+    let beyond = |point: Vec3| ramp(0.9 * radius, radius, point.xz().distance(centre));
+    let land = Land::place(&mut scene, reach, height, |point| ground_colour(point, beyond(point)));
 
     let plant = |set: u32, index: usize, conifer: bool| {
         let mut dice = Dice::new(set, index);
@@ -75,21 +80,19 @@ pub fn build(count: usize) -> Exhibit {
 
     let water =
         Instance::at([LAKE.x, WATER_LEVEL, LAKE.y]).rotate(Quat::from_rotation_x(-FRAC_PI_2)).scale(1400.0);
-    let still_water = Material::new([0.06, 0.17, 0.27]).with_roughness(0.2);
+    let still_water = Material::new([0.03, 0.13, 0.26]).with_roughness(0.2);
     scene.place("lake", &Model::quad(), water).material(0, still_water).casts_shadows(false);
-    scene
-        .place("grass", &Model::grass(), Scatter::on("ground").density(7.0).height(0.7).align(0.5))
-        .range(60.0);
-    scene
-        .place("flowers", &Model::flower(), Scatter::on("ground").density(0.5).height(0.7).seed(1))
-        .range(45.0);
-    scene
-        .place("rocks", &Model::boulder(), Scatter::on("ground").density(0.004).size_variation(0.7).seed(2))
-        .range(150.0);
+    // From the lookout their shadows would be smaller than a pixel.
+    let grass = Scatter::on("ground").density(5.0).height(0.7).align(0.5);
+    scene.place("grass", &Model::grass(), grass).range(85.0).casts_shadows(false);
+    let flowers = Scatter::on("ground").density(0.3).height(0.7).seed(1);
+    scene.place("flowers", &Model::flower(), flowers).range(45.0).casts_shadows(false);
+    let rocks = Scatter::on("ground").density(0.004).size_variation(0.7).seed(2);
+    scene.place("rocks", &Model::boulder(), rocks).range(150.0);
 
     exhibit(scene, move |scene, seconds| {
         let sweep = (seconds / 20.0).sin() as f32;
-        let eye = land.point(Vec2::new(25.0 * sweep, 0.0)) + Vec3::Y * 7.0;
-        scene.camera = Camera::look_at(eye, Vec3::new(LAKE.x, 40.0, LAKE.y)).fov(50f32.to_radians());
+        let eye = land.point(Vec2::new(10.0 * sweep, 0.0)) + Vec3::Y * 5.0;
+        scene.camera = Camera::look_at(eye, Vec3::new(LAKE.x, 15.0, LAKE.y)).fov(50f32.to_radians());
     })
 }

@@ -33,12 +33,11 @@ pub struct Land(Ground);
 
 impl Land {
     /// Places ground that reaches `reach` metres each way, with a mesh that is finest round the origin.
-    /// `colour` is given each vertex and its normal.
     pub fn place(
         scene: &mut Scene,
         reach: f32,
         height: impl Fn(Vec2) -> f32,
-        colour: impl Fn(Vec3, Vec3) -> [f32; 3],
+        colour: impl Fn(Vec3) -> [f32; 3],
     ) -> Self {
         let line = |index: u32| {
             let t = 2.0 * index as f32 / GRID as f32 - 1.0;
@@ -52,7 +51,7 @@ impl Land {
                 Vec3::new(point.y - height(at + Vec2::X), 1.0, point.y - height(at + Vec2::Y)).normalize();
             positions.push(point.into());
             normals.push(normal.into());
-            colours.push(Vec3::from(colour(point, normal)).extend(1.0).into());
+            colours.push(Vec3::from(colour(point)).extend(1.0).into());
         }
         let corners = (0..GRID).flat_map(|row| (0..GRID).map(move |column| row * (GRID + 1) + column));
         let indices =

@@ -11,7 +11,7 @@ use super::{Dice, Exhibit, exhibit, gradient};
 const RANGE: f32 = 90.0;
 
 fn height(at: Vec2) -> f32 {
-    let downs = ramp(60.0, 900.0, at.length()) * (45.0 + 50.0 * noise(at, 520.0));
+    let downs = ramp(60.0, 900.0, at.length()) * (85.0 + 80.0 * noise(at, 520.0));
     downs + 4.0 * noise(at, 75.0) + 0.4 * noise(at, 14.0)
 }
 
@@ -19,10 +19,10 @@ pub fn build(count: usize) -> Exhibit {
     let mut scene = Scene::default();
     scene.sun = Some(Sun::towards([0.7, -0.45, 0.4]).colour([1.0, 0.9, 0.72]).intensity(4.5).shadows(120.0));
     scene.sky.ground = scene.sky.horizon;
-    scene.fog = Some(Fog::new(5000.0));
+    scene.fog = Some(Fog::new(8000.0));
     scene.wind = Some(Wind::new([1.0, 0.0, 0.4], 0.12));
     let turf =
-        |point: Vec3, _| gradient(&[[0.07, 0.13, 0.025], [0.16, 0.19, 0.04]], 0.5 + noise(point.xz(), 60.0));
+        |point: Vec3| gradient(&[[0.07, 0.13, 0.025], [0.16, 0.19, 0.04]], 0.5 + noise(point.xz(), 60.0));
     let land = Land::place(&mut scene, 1500.0, height, turf);
 
     let density = count as f32 / (PI * RANGE * RANGE);
@@ -31,7 +31,7 @@ pub fn build(count: usize) -> Exhibit {
         scene.place("grass", &Model::grass(), grass).range(RANGE);
         let kinds = [("daisies", [1.0; 3]), ("buttercups", [1.2, 0.95, 0.1]), ("campions", [1.1, 0.35, 0.6])];
         for (seed, (name, colour)) in (1..).zip(kinds) {
-            let flowers = Scatter::on("ground").density(density / 24.0 / seed as f32).height(0.62).seed(seed);
+            let flowers = Scatter::on("ground").density(density / 20.0 / seed as f32).height(0.62).seed(seed);
             scene.place(name, &Model::flower(), flowers).colour(colour).range(RANGE * 0.7);
         }
     }

@@ -28,10 +28,10 @@ fn spark(index: usize, seconds: f64, brightness: f32) -> Instance {
     let scatter = (away * (1.0 - rise * rise).sqrt()).extend(rise)
         * dice.share().sqrt()
         * (0.08 + age * (0.4 + 3.5 * stray));
-    let position = Vec3::new(across.x, 0.15 + 7.5 * age, across.y) + scatter;
+    let position = Vec3::new(across.x, 0.15 + 6.6 * age, across.y) + scatter;
     let glow = brightness * (0.08 + age) * (0.3 + 6.0 * dice.share().powi(8));
     Instance::at(position)
-        .scale(dice.between(0.04, 0.09))
+        .scale(dice.between(0.03, 0.07))
         .colour(gradient(&HEAT, age).map(|channel| channel * glow))
 }
 
@@ -51,7 +51,7 @@ pub fn build(count: usize) -> Exhibit {
     (sky.light_above, sky.light_below) = ([0.02, 0.035, 0.08], [0.01; 3]);
     scene.fog = Some(Fog::new(260.0));
     let height = |at: Vec2| ramp(6.0, 80.0, at.length()) * (4.0 + 4.0 * noise(at, 40.0));
-    let land = Land::place(&mut scene, 200.0, height, |_, _| [0.17, 0.14, 0.1]);
+    let land = Land::place(&mut scene, 200.0, height, |_| [0.17, 0.14, 0.1]);
 
     let ring = |set: u32, count: usize, radii: [f32; 2], size: Vec3| {
         Batch::from_fn(count, |index| {
@@ -62,7 +62,7 @@ pub fn build(count: usize) -> Exhibit {
         })
     };
     scene.place("hearth", &Model::boulder(), ring(2, 14, [1.15, 1.25], Vec3::splat(0.26)));
-    scene.place("stones", &Model::boulder(), ring(3, 10, [6.3, 6.8], Vec3::new(0.6, 2.1, 0.45)));
+    scene.place("stones", &Model::boulder(), ring(3, 10, [6.3, 6.8], Vec3::new(0.6, 1.5, 0.5)));
     scene.place("wood", &Model::conifer(), ring(4, 260, [24.0, 70.0], Vec3::splat(0.8)));
     scene.place("grass", &Model::grass(), Scatter::on("ground").density(4.0).height(0.22)).range(35.0);
 
@@ -88,7 +88,7 @@ pub fn build(count: usize) -> Exhibit {
             [(0.8, 22.0), (2.6, 45.0), (5.0, 70.0)].map(fire).into_iter().collect::<Rig>().with_sun(moon),
         );
         let around = seconds / 15.0;
-        let eye = [14.0 * around.sin(), 2.4, 14.0 * around.cos()];
-        scene.camera = Camera::look_at(eye, [0.0, 3.2, 0.0]).fov(45f32.to_radians());
+        let eye = [15.0 * around.sin(), 2.8, 15.0 * around.cos()];
+        scene.camera = Camera::look_at(eye, [0.0, 3.4, 0.0]).fov(45f32.to_radians());
     })
 }

@@ -165,17 +165,20 @@ impl<'a> Value<'a> {
             _ => None,
         };
         // Most numbers end up as f32, so they must still be allowed after rounding.
-        let fits = |n: &f64| (*n as f32).is_finite();
-        let (what, example, allows): (String, f64, &dyn Fn(&f64) -> bool) = match &allowed {
-            Allowed::Any => ("a finite number".into(), 1.5, &|_| true),
-            Allowed::Positive => ("a number above 0".into(), 1.5, &|n| *n as f32 > 0.0),
-            Allowed::NotNegative => ("a number, 0 or more".into(), 1.5, &|n| *n >= 0.0),
-            Allowed::Between(low, high) => {
-                let example = ((low + high) * 5.0).round() / 10.0;
-                (format!("a number from {low} to {high}"), example, &|n| (*low..=*high).contains(n))
-            }
+        let allows = |&number: &f64| match allowed {
+            _ if !(number as f32).is_finite() => false,
+            Allowed::Any => true,
+            Allowed::Positive => number as f32 > 0.0,
+            Allowed::NotNegative => number >= 0.0,
+            Allowed::Between(low, high) => (low..=high).contains(&number),
         };
-        number.filter(fits).filter(allows).ok_or_else(|| self.expected(&what, &example.to_string()))
+        number.filter(allows).ok_or_else(|| match allowed {
+            Allowed::Any => self.expected("a finite number", "1.5"),
+            Allowed::Positive => self.expected("a number above 0", "1.5"),
+            Allowed::NotNegative => self.expected("a number, 0 or more", "1.5"),
+            Allowed::Between(low, high) => self
+                .expected(&format!("a number from {low} to {high}"), &format!("{:.1}", low.midpoint(high))),
+        })
     }
 
     pub fn whole(self) -> Parsed<u32> {
