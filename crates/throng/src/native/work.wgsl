@@ -159,13 +159,15 @@ fn resolve(source: Source, pixel: vec2u) -> Fragment {
 #endif
 
 #if IMPOSTOR
-// A card on the screen. It is small, so the map from pixels to the card is taken as affine.
+// A card on the screen.
 struct ScreenCard {
     card: Card,
     centre: vec2f,
     // Half its extent, in pixels.
     half: vec2f,
     ball_from_pixels: mat2x3f,
+    // Perspective: how the card slants away from the screen, for each pixel from its centre.
+    slant: vec2f,
 }
 
 fn screen_card(instance: Instance) -> ScreenCard {
@@ -178,10 +180,13 @@ fn screen_card(instance: Instance) -> ScreenCard {
     let across = (x.xy - clip.xy / clip.w * x.w) * scale;
     let up = (y.xy - clip.xy / clip.w * y.w) * scale;
     let inverse = mat2x2f(up.y, -across.y, -up.x, across.x) * (1.0 / flat_cross(across, up));
-    return ScreenCard(card, to_pixels(clip), select(vec2f(), abs(across) + abs(up), clip.w > 0.0), sides * inverse);
+    let slant = vec2f(x.w, y.w) / clip.w;
+    let half = (abs(across) + abs(up)) / max(1.0 - abs(slant.x) - abs(slant.y), 0.25);
+    return ScreenCard(card, to_pixels(clip), select(vec2f(), half, clip.w > 0.0), sides * inverse, slant * inverse);
 }
 
 fn hit_pixel(screen: ScreenCard, pixel: vec2u, seed: u32) -> CardHit {
-    return hit_card(screen.card, screen.ball_from_pixels * (vec2f(pixel) + 0.5 - screen.centre), pixel, seed);
+    let offset = vec2f(pixel) + 0.5 - screen.centre;
+    return hit_card(screen.card, screen.ball_from_pixels * (offset / max(1.0 - dot(screen.slant, offset), 1e-3)), pixel, seed);
 }
 #endif
