@@ -8,7 +8,7 @@ need_compilers
 need_python
 cargo fmt --all --check
 cargo clippy --locked --workspace --all-targets -- -D warnings
-cargo clippy --locked --workspace --test assets -- -D warnings
+cargo clippy --locked --workspace --test assets --test levels_assets -- -D warnings
 RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --no-deps
 cd bench
 ruff check --no-cache .
