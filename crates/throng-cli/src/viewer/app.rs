@@ -49,7 +49,7 @@ pub struct Viewer<'a> {
     pub failure: Option<String>,
     pub dials: Dials,
     /// The count dial's value, which takes effect when it is let go.
-    pub count: usize,
+    pub new_count: Option<usize>,
     pub costs: Costs,
     pub report: Option<Report>,
 }
@@ -84,7 +84,7 @@ impl<'a> Viewer<'a> {
             content: None,
             loading: true,
             failure: None,
-            count: 0,
+            new_count: None,
             costs: Costs::default(),
             report: None,
             console: Console::default(),
@@ -106,13 +106,13 @@ impl<'a> Viewer<'a> {
         self.load(path, None);
     }
 
-    pub fn apply_count(&mut self) {
+    fn set_count(&mut self, count: usize) {
         let Some(content) = &mut self.content else { return };
-        if content.set_count(self.count, self.canvas.aspect()) {
+        if content.set_count(count, self.canvas.aspect()) {
             self.navigation = None;
         } else {
             let path = content.path.clone();
-            self.load(path, Some(self.count));
+            self.load(path, Some(count));
         }
     }
 
@@ -154,7 +154,6 @@ impl<'a> Viewer<'a> {
         }
         let name = content.path.file_name().unwrap_or_default().display();
         context.send_viewport_cmd(ViewportCommand::Title(format!("{name} - Throng")));
-        self.count = content.count().unwrap_or(0);
         (self.content, self.failure) = (Some(content), None);
     }
 
@@ -210,7 +209,8 @@ impl<'a> Viewer<'a> {
         if presses(Key::C) % 2 == 1 {
             dials.mode = if dials.mode == Mode::Orbit { Mode::Fly } else { Mode::Orbit };
         }
-        if presses(Key::Escape) > 0 {
+        // Left for an open menu to see too.
+        if context.input(|input| input.key_pressed(Key::Escape)) {
             self.selection = Selection::default();
         }
         if presses(Key::F) > 0 {
@@ -277,6 +277,9 @@ impl eframe::App for Viewer<'_> {
         let context = ui.ctx().clone();
         if let Some(path) = context.input(|input| Some(input.raw.dropped_files.first()?.path().to_owned())) {
             self.open(path);
+        }
+        if let Some(count) = self.new_count.take_if(|_| !context.input(|input| input.pointer.any_down())) {
+            self.set_count(count);
         }
         self.receive(&context);
         if self.dials.moving && self.content.is_some() {

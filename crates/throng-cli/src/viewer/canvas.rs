@@ -16,6 +16,10 @@ fn possible(device: &wgpu::Device, size: [u32; 2]) -> [u32; 2] {
 /// A target in the one format that egui can show.
 pub fn target(device: &wgpu::Device, size: [u32; 2]) -> wgpu::TextureView {
     let [width, height] = possible(device, size);
+    let mut usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING;
+    // This saves the compute rasteriser a copy.
+    usage
+        .set(wgpu::TextureUsages::STORAGE_BINDING, device.limits().max_storage_textures_per_shader_stage > 0);
     let texture = device.create_texture(&wgpu::TextureDescriptor {
         label: Some("viewer"),
         size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
@@ -23,7 +27,7 @@ pub fn target(device: &wgpu::Device, size: [u32; 2]) -> wgpu::TextureView {
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
         format: wgpu::TextureFormat::Rgba8Unorm,
-        usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING,
+        usage,
         view_formats: &[],
     });
     texture.create_view(&Default::default())

@@ -47,7 +47,9 @@ impl Content {
             count: entry.map(|entry| count.unwrap_or(entry.default_count)),
             subject,
         };
-        content.set_count(switches.count.unwrap_or(1), aspect);
+        if content.showcase.is_some() {
+            content.set_count(switches.count.unwrap_or(1), aspect);
+        }
         Ok(content)
     }
 
@@ -63,7 +65,10 @@ impl Content {
 
     /// Lays out this many copies of a model, framed. False for anything else, which must be built anew.
     pub fn set_count(&mut self, count: usize, aspect: f64) -> bool {
-        let Some(showcase) = &mut self.showcase else { return false };
+        let Some(showcase) = &mut self.showcase else {
+            self.count = self.count.and(Some(count));
+            return false;
+        };
         showcase.set_count(count);
         let scene = showcase.scene_at(0.0);
         let mut navigation = Navigation::new(&scene.camera, 1.0);

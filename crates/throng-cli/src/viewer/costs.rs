@@ -1,6 +1,6 @@
 //! What frames cost: the plot of GPU time, and the counters.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use eframe::egui::{self, Align2, Color32, FontId, Rect, RichText, Sense, Ui, pos2, vec2};
 use throng::{Counters, Measurement, Placement, Report, Scene};
@@ -21,6 +21,8 @@ struct Times {
 #[derive(Default)]
 pub struct Costs {
     pub counters: Counters,
+    /// Every level that has been drawn. Their rows stay, so that the dials below do not jump about.
+    levels: BTreeSet<usize>,
     frames: VecDeque<Times>,
     /// In order of first appearance, so that each keeps its colour.
     passes: Vec<&'static str>,
@@ -30,6 +32,8 @@ impl Costs {
     pub fn record(&mut self, measurements: Vec<Measurement>) {
         for measured in measurements {
             self.counters = measured.counters;
+            let counts = self.counters.instances_per_level.iter().enumerate();
+            self.levels.extend(counts.filter(|&(_, &count)| count > 0).map(|(level, _)| level));
             if let Some(total) = measured.gpu_ms {
                 self.add(Times { total, passes: measured.passes });
             }
@@ -86,9 +90,7 @@ impl Costs {
             row(ui, "GPU", format!("{:.2} ms", self.recent(|frame| frame.total)));
             for (index, pass) in self.passes.iter().enumerate() {
                 let ms = self.recent(|frame| time_in(frame, pass));
-                if ms > 0.0 {
-                    row(ui, RichText::new(*pass).color(colour(index)), format!("{ms:.2} ms"));
-                }
+                row(ui, RichText::new(*pass).color(colour(index)), format!("{ms:.2} ms"));
             }
         });
     }
@@ -98,13 +100,12 @@ impl Costs {
         let of = |part, whole| format!("{} of {}", grouped(part), grouped(whole));
         table(ui, "counters", |ui| {
             row(ui, "CPU", format!("{:.2} ms", report.cpu_ms));
-            row(ui, "Path", format!("{}, {} raster", report.tier, report.raster));
+            row(ui, "Tier, raster", format!("{}, {}", report.tier, report.raster));
             row(ui, "Stored", format!("{} instances", grouped(report.instances)));
             row(ui, "Cells", of(counters.cells_drawn, counters.cells_considered));
             row(ui, "Instances", of(counters.instances_drawn, counters.instances_considered));
-            for (level, &count) in
-                counters.instances_per_level.iter().enumerate().filter(|level| *level.1 > 0)
-            {
+            for &level in &self.levels {
+                let count = counters.instances_per_level.get(level).copied().unwrap_or(0);
                 row(ui, format!("    level {level}"), grouped(count));
             }
             row(ui, "Triangles", grouped(counters.triangles_drawn));

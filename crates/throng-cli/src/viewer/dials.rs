@@ -143,7 +143,7 @@ impl Dials {
         choice(ui, "Cull", &mut settings.cull, &[Cull::Auto, Cull::Gpu, Cull::Cpu, Cull::Off]);
         choice(ui, "Raster", &mut settings.raster, &[Raster::Auto, Raster::Hardware, Raster::Compute]);
         let mut tier = settings.tier.unwrap_or(Tier::Native);
-        if choice(ui, "Top tier", &mut tier, &[Tier::Native, Tier::Portable, Tier::Downlevel]) {
+        if choice(ui, "Tier", &mut tier, &[Tier::Native, Tier::Portable, Tier::Downlevel]) {
             settings.tier = Some(tier);
         }
     }
@@ -152,7 +152,8 @@ impl Dials {
 /// A row of buttons, one of which is lit. Says whether one was clicked.
 fn choice<T: Copy + Debug + PartialEq>(ui: &mut Ui, name: &str, value: &mut T, options: &[T]) -> bool {
     let buttons = |ui: &mut egui::Ui| {
-        ui.spacing_mut().item_spacing.x = 2.0;
+        ui.spacing_mut().item_spacing.x = 3.0;
+        ui.spacing_mut().button_padding.x = 3.0;
         ui.label(name);
         let mut clicked = false;
         for &option in options {

@@ -72,16 +72,15 @@ impl Viewer<'_> {
 
     fn count_dial(&mut self, ui: &mut Ui) {
         let Some(shown) = self.content.as_ref().and_then(|content| content.count()) else { return };
-        let slider = Slider::new(&mut self.count, 1..=MOST_COPIES)
+        let mut count = self.new_count.unwrap_or(shown);
+        let slider = Slider::new(&mut count, 1..=MOST_COPIES)
             .logarithmic(true)
             .clamping(SliderClamping::Edits)
             .update_while_editing(false)
             .custom_formatter(|count, _| grouped(count as u64))
             .custom_parser(|text| text.replace(',', "").trim().parse().ok());
-        let dial = ui.add(slider.text("Instances"));
-        if self.count != shown && (dial.drag_stopped() || dial.changed() && !dial.is_pointer_button_down_on())
-        {
-            self.apply_count();
+        if ui.add(slider.text("Instances")).changed() {
+            self.new_count = Some(count);
         }
     }
 
@@ -93,7 +92,7 @@ impl Viewer<'_> {
         }
         section(ui, "Notes", true, |ui| {
             for note in notes {
-                let (warning, error) = (ui.visuals().warn_fg_color, ui.visuals().error_fg_color);
+                let (warning, error) = (ui.visuals().warn_fg_color, Color32::LIGHT_RED);
                 let colour = if note.severity == Severity::Error { error } else { warning };
                 ui.colored_label(colour, format!("{}: {}", note.subject, note.message));
             }

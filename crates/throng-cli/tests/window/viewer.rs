@@ -229,11 +229,30 @@ fn a_model_opens_with_its_levels_side_by_side() {
 }
 
 #[test]
-fn a_gallery_scene_takes_a_count() {
-    let mut window = Window::open(&["cubes", "--count", "300"]);
+fn a_gallery_scene_takes_a_count_on_the_compute_rasteriser() {
+    let mut window = Window::open(&["cubes", "--count", "300", "--raster", "compute"]);
     window.expect("the gallery's cubes", |picture| count(picture, |[r, g, b]| r.max(g).max(b) > 100) > 500);
     window.focus();
-    assert_eq!(window.quit().1["instances"], 300);
+    let report = window.quit().1;
+    assert_eq!((&report["instances"], &report["raster"]), (&300.into(), &"compute".into()));
+}
+
+#[test]
+fn the_count_dial_turns_a_model_into_a_field_of_copies() {
+    let mut window = Window::open(&["cube"]);
+    window.expect("one cube", |picture| count(picture, |[_, _, b]| b > 100) > 30_000);
+    window.focus();
+    // Folding the costs away brings the dial up to the top of the panel.
+    window.settle();
+    window.send("mousemove 380 41 click 1");
+    let is_folded = |screen: &RgbImage| (340..380).all(|x| screen.get_pixel(x, 88).0 == [60; 3]);
+    window.display.expect(&mut window.viewer, "the count dial", is_folded);
+    window.send("mousemove 350 88 mousedown 1");
+    window.display.expect(&mut window.viewer, "the count dial held", |screen| !is_folded(screen));
+    window.send("mouseup 1");
+    let report = window.quit().1;
+    assert!((20..5000).contains(&report["instances_drawn"].as_u64().unwrap()), "{report}");
+    assert_eq!(report["draws"], 1);
 }
 
 #[test]
