@@ -1,5 +1,8 @@
 //! Compiles the manual's examples as doctests. No other build reads these files, so packages need not hold them.
 
+#[doc = include_str!("../../../README.md")]
+struct Readme;
+
 #[doc = include_str!("../../../docs/scenes.md")]
 struct Scenes;
 
