@@ -57,11 +57,7 @@ impl Tier {
 
 /// The features of `adapter` worth requesting for Throng. None is required.
 pub fn wanted_features(adapter: &Adapter) -> Features {
-    adapter.features()
-        & (WIDE_ATOMICS
-            | Features::SHADER_INT64_ATOMIC_ALL_OPS
-            | Features::SHADER_EARLY_DEPTH_TEST
-            | Features::TIMESTAMP_QUERY)
+    adapter.features() & (WIDE_ATOMICS | Features::SHADER_INT64_ATOMIC_ALL_OPS | Features::TIMESTAMP_QUERY)
 }
 
 /// The limits worth requesting for Throng: the adapter's own. Lower ones work, on a lower [`Tier`].

@@ -240,12 +240,8 @@ fn place_corner(corner: Corner) -> Between {
     let instance = instance_of(corner);
     let card = make_card(instance);
     let point = card_sides(card) * (vec2f(vec2u(corner.index & 1u, corner.index >> 1u)) * 2.0 - 1.0);
-    var clip = view.clip_from_position * vec4f(card.from_ball * point + card.centre, 1.0);
-#if RECEDING_DEPTH
-    clip.z = nearest_card_depth(card) * clip.w;
-#endif
     return Between(
-        clip,
+        view.clip_from_position * vec4f(card.from_ball * point + card.centre, 1.0),
         point,
         vec4f(card.from_ball[0], card.centre.x),
         vec4f(card.from_ball[1], card.centre.y),
@@ -257,9 +253,6 @@ fn place_corner(corner: Corner) -> Between {
 }
 
 @fragment
-#if RECEDING_DEPTH
-@early_depth_test(less_equal)
-#endif
 fn fill_pixel(in: Between) -> Written {
     let pixel = vec2u(in.clip.xy);
     let card = Card(

@@ -13,9 +13,6 @@ use crate::plan::{Item, Plan, Seen};
 use crate::shading::flags::Flags;
 use crate::shading::uniforms::{DrawValues, Offsets};
 
-/// Cut-outs this simple are mostly overdraw, so drawing their depth first costs little and saves shading.
-const MOST_PREPASSED_TRIANGLES: usize = 64;
-
 /// Each view's calls, and the camera's late phase.
 #[derive(Default)]
 pub struct Lists {
@@ -74,8 +71,6 @@ impl Lister<'_> {
                 mirrored,
                 double_sided: surface.double_sided,
                 lines: self.wireframe,
-                prepassed: flags & (Flags::CUTOUT | Flags::ADDITIVE) == Flags::CUTOUT
-                    && piece.triangles.len() <= MOST_PREPASSED_TRIANGLES,
             },
             offsets: Offsets { view, draw, material: surface.values, ..item.offsets },
             material: surface.bind_group.clone(),
@@ -196,7 +191,6 @@ pub fn baking(item: &Item<'_>, uniforms: &mut Uniforms) -> Vec<Call> {
                 mirrored: false,
                 double_sided: surface.double_sided,
                 lines: false,
-                prepassed: false,
             },
             offsets: Offsets { draw, material: surface.values, ..item.offsets },
             material: surface.bind_group.clone(),

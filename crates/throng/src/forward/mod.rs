@@ -32,8 +32,6 @@ pub struct Look {
     mirrored: bool,
     double_sided: bool,
     lines: bool,
-    /// Whether its depth is drawn first, where Throng owns the passes.
-    prepassed: bool,
 }
 
 #[derive(Clone)]
@@ -59,8 +57,6 @@ pub struct Output {
     pub samples: u32,
     /// Whether a fragment at the depth already there is drawn, as it must be after a prepass.
     pub accepts_ties: bool,
-    /// Whether the depth of [`Layer::Prepass`] is there already.
-    pub prepassed: bool,
 }
 
 impl Output {
@@ -71,7 +67,6 @@ impl Output {
         reversed: true,
         samples: 1,
         accepts_ties: false,
-        prepassed: false,
     };
 
     fn flags(&self) -> Flags {
@@ -108,8 +103,6 @@ impl Output {
 pub enum Layer {
     Opaque,
     Additive,
-    /// The opaque calls that are worth drawing into depth first.
-    Prepass,
 }
 
 /// What a frame's calls refer to by index.
@@ -151,16 +144,8 @@ impl Look {
 
     fn pipeline(&self, pipelines: &Pipelines, flags: Flags, output: &Output) -> wgpu::RenderPipeline {
         let additive = flags.contains(Flags::ADDITIVE);
-        let settled = self.prepassed && output.prepassed;
-        let may_promise =
-            output.reversed && pipelines.device.features().contains(wgpu::Features::SHADER_EARLY_DEPTH_TEST);
-        let flags = flags | Flags::RECEDING_DEPTH.when(may_promise && flags.contains(Flags::IMPOSTOR));
-        let mut state = output.state(
-            "place_corner",
-            "fill_pixel",
-            output.accepts_ties || additive || settled,
-            !additive && !settled,
-        );
+        let mut state =
+            output.state("place_corner", "fill_pixel", output.accepts_ties || additive, !additive);
         let layout = |array_stride, step_mode, attributes| {
             Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
         };
@@ -201,11 +186,8 @@ impl Look {
 }
 
 impl Call {
-    pub fn is_in(&self, layer: Layer) -> bool {
-        match layer {
-            Layer::Prepass => self.look.prepassed,
-            _ => self.look.flags.contains(Flags::ADDITIVE) == (layer == Layer::Additive),
-        }
+    pub fn layer(&self) -> Layer {
+        if self.look.flags.contains(Flags::ADDITIVE) { Layer::Additive } else { Layer::Opaque }
     }
 }
 
@@ -214,14 +196,14 @@ impl Bindings {
     pub fn compile(&self, calls: &[Call], output: &Output) {
         for run in calls
             .chunk_by(|a, b| a.look == b.look)
-            .filter(|run| output.colour.is_some() || run[0].is_in(Layer::Opaque))
+            .filter(|run| output.colour.is_some() || run[0].layer() == Layer::Opaque)
         {
             run[0].look.pipeline(&self.pipelines, run[0].look.flags_in(output), output);
         }
     }
 
     pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, calls: &[Call], layer: Layer, output: &Output) {
-        for run in calls.chunk_by(|a, b| a.look == b.look).filter(|run| run[0].is_in(layer)) {
+        for run in calls.chunk_by(|a, b| a.look == b.look).filter(|run| run[0].layer() == layer) {
             let flags = run[0].look.flags_in(output);
             pass.set_pipeline(&run[0].look.pipeline(&self.pipelines, flags, output));
             run.iter().for_each(|call| self.draw_call(pass, call, flags));

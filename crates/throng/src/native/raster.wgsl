@@ -31,7 +31,7 @@ struct Triangle {
 @group(3) @binding(7) var<storage, read_write> handed: array<Handed>;
 
 // A thread fills at most this many pixels itself, since its neighbours wait for it.
-const SMALL = 48u;
+const SMALL = 128u;
 const TILE = 64u;
 const THREADS = 128u;
 
@@ -47,7 +47,7 @@ fn box_between(first: vec2i, last: vec2i) -> Box {
 }
 
 #if IMPOSTOR
-const SMALL_CARD = 100u;
+const SMALL_CARD = 32u;
 
 fn card_box(screen: ScreenCard) -> Box {
     let first = clamp(ceil(screen.centre - screen.half - 0.5), vec2f(), view.size);
@@ -56,7 +56,8 @@ fn card_box(screen: ScreenCard) -> Box {
 
 // Visits every `stride`th pixel of `box`, from `start`.
 fn fill_card(screen: ScreenCard, fade: vec2u, id: u32, box: Box, start: vec2u, stride: vec2u) {
-    let nearest_depth = nearest_card_depth(screen.card);
+    let front = to_clip(screen.card.centre + largest_scale(screen.card.from_ball) * 1.001 * select(view.to_viewer, view.back, all(view.to_viewer == vec3f())));
+    let nearest_depth = select(1.0, front.z / front.w, front.w > 0.0);
     var at = start;
     while at.y < box.size.y && start.x < box.size.x {
         let pixel = box.first + at;
@@ -155,9 +156,7 @@ fn fill_triangle(t: Triangle, box: Box, start: vec2u, stride: vec2u) {
             continue;
         }
 #if CUTOUT || SURFACE_HOOK
-        if !may_win(pixel, depth) {
-            continue;
-        }
+        // Testing depth first would save fetches, but waiting for it was measured to cost more.
         let here = weights * over_w;
         let uv = here.xy / here.z;
         let uv_across = (over_w_across.xy - uv * over_w_across.z) / here.z;

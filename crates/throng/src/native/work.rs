@@ -10,7 +10,7 @@ use crate::shading::uniforms::{Occluder, Offsets};
 
 const THREADS: u64 = 128;
 /// Enough to fill the largest GPUs several times over; each workgroup loops over its share.
-const MOST_WORKGROUPS: u64 = 8192;
+const MOST_WORKGROUPS: u64 = 4096;
 /// The largest triangle whose edge functions fit in 32 bits, in pixels.
 pub const LARGEST_TRIANGLE: u32 = 1536;
 /// Pixels across under which a triangle is always filled by its own thread.

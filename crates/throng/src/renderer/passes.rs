@@ -44,7 +44,6 @@ impl Passes<'_> {
             reversed: target.reversed,
             samples: target.samples,
             accepts_ties: false,
-            prepassed: false,
         }
     }
 
@@ -152,7 +151,7 @@ impl Passes<'_> {
     }
 
     fn has_additive(&self) -> bool {
-        self.lists.views[0].iter().any(|call| call.is_in(Layer::Additive))
+        self.lists.views[0].iter().any(|call| call.layer() == Layer::Additive)
     }
 
     /// Light must be added before it is encoded, which such a target would not allow.
@@ -167,13 +166,8 @@ impl Passes<'_> {
             self.output(Some(picture.texture().format())),
         );
         let (bindings, lists) = (self.bindings, self.lists);
-        let prepassed = lists.views[0].iter().any(|call| call.is_in(Layer::Prepass));
-        if prepassed {
-            let mut pass = self.on.timer.render(self.on.encoder, "prepass", &[], Some(&depth), true);
-            bindings.draw(&mut pass, &lists.views[0], Layer::Prepass, &Output::DEPTH);
-        }
-        let mut pass = self.on.timer.render(self.on.encoder, "draw", &colours, Some(&depth), !prepassed);
-        bindings.draw(&mut pass, &lists.views[0], Layer::Opaque, &Output { prepassed, ..output });
+        let mut pass = self.on.timer.render(self.on.encoder, "draw", &colours, Some(&depth), true);
+        bindings.draw(&mut pass, &lists.views[0], Layer::Opaque, &output);
         if self.occlusion == Occlusion::TwoPhase {
             drop(pass);
             self.cull_late(Bound::texture(&depth));

@@ -53,8 +53,6 @@ bitflags::bitflags! {
         const HALF_FLOAT = 1 << 40;
         /// 64-bit atomics can be loaded, as well as raised.
         const WIDE_LOADS = 1 << 41;
-        /// A fragment may promise to move its depth only away, which keeps early depth tests.
-        const RECEDING_DEPTH = 1 << 42;
 
         const HOOKS = Self::VERTEX_HOOK.bits() | Self::SURFACE_HOOK.bits() | Self::LIGHTING_HOOK.bits();
     }

@@ -123,13 +123,6 @@ fn hit_card(card: Card, point: vec3f, pixel: vec2u, seed: u32) -> CardHit {
     return CardHit(texel, card.from_ball * (axes * vec3f(at, texel_height(texel))) + card.centre);
 }
 
-// No pixel of the card is nearer than this, in reversed depth.
-fn nearest_card_depth(card: Card) -> f32 {
-    let to_viewer = select(view.to_viewer, view.back, all(view.to_viewer == vec3f()));
-    let front = view.clip_from_position * vec4f(card.centre + to_viewer * (1.05 * largest_scale(card.from_ball)), 1.0);
-    return select(0.9999, min(front.z / front.w, 0.9999), front.w > 0.0);
-}
-
 fn card_depth(hit: CardHit) -> f32 {
     let clip = view.clip_from_position * vec4f(hit.position, 1.0);
     return clip.z / clip.w;
