@@ -148,6 +148,11 @@ impl Measurer {
         lock(&self.inbox).latest.clone()
     }
 
+    /// Whether a read-back's callback has yet to finish.
+    pub fn is_waiting(&self) -> bool {
+        Arc::strong_count(&self.inbox) > 1
+    }
+
     pub fn take(&self) -> Vec<Measurement> {
         let mut arrived = std::mem::take(&mut lock(&self.inbox).arrived);
         arrived.sort_by_key(|measurement| measurement.frame);

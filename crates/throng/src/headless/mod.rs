@@ -3,7 +3,7 @@
 mod picture;
 
 use std::collections::VecDeque;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use wgpu::{CommandEncoder, TextureFormat, TextureUsages, TextureView};
 
@@ -130,6 +130,12 @@ impl Headless {
     pub fn finish(&mut self) -> Result<Vec<Measurement>, Error> {
         self.in_flight.clear();
         self.gpu.wait(None)?;
+        // On a shared device, another thread's poll may still be running this renderer's callbacks.
+        let started = Instant::now();
+        while self.renderer.measurer.is_waiting() && started.elapsed() < Duration::from_secs(30) {
+            std::thread::sleep(Duration::from_micros(200));
+            self.gpu.wait(None)?;
+        }
         Ok(self.renderer.measurements())
     }
 

@@ -64,7 +64,7 @@ pub struct Renderer {
     canvases: Cache<[u32; 2], Canvas>,
     native: NativeBuffers,
     post: Post,
-    measurer: Measurer,
+    pub(crate) measurer: Measurer,
     uploads_lost: Arc<AtomicBool>,
 }
 
