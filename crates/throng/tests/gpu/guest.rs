@@ -280,7 +280,7 @@ fn the_hosts_depth_can_be_the_occluder(path: Path) {
 }
 
 fn drawn_in(host: &mut Host, frame: u64) -> u64 {
-    let arrived = |attempt| {
+    let arrived = |attempt: u64| {
         // Another test's poll of the shared device may be the one that delivers it.
         std::thread::sleep(std::time::Duration::from_millis(5 * attempt));
         host.submit();

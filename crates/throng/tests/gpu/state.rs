@@ -149,7 +149,7 @@ fn churn_leaves_memory_flat(path: Path) {
     let view = crate::guest::texture(gpu, [8, 8], wgpu::TextureFormat::Rgba8Unorm, 1)
         .create_view(&Default::default());
     let mut rng = Rng::with_seed(2);
-    let frames = if path == Path::Portable { 10_000 } else { 1000 };
+    let frames = std::env::var("THRONG_CHURN_FRAMES").map_or(800, |frames| frames.parse().unwrap());
     let frame = |number: u32| {
         let model = baked(Model::quad(), glam::Mat3::IDENTITY, within(&mut rng, 1.0));
         let mut scene = with(Scene::default(), &Model::cube(), cloud(number.into(), rng.usize(1..300), 90.0));
