@@ -65,8 +65,8 @@ fn gpu_cpu_and_no_culling_give_one_picture(path: Path) {
     let (mut rng, mut canvas) = (Rng::with_seed(2), Canvas::new(path));
     for _ in 0..8 {
         let (scene, ..) = random_case(&mut rng);
-        let [gpu, cpu, off] =
-            [Cull::Gpu, Cull::Cpu, Cull::Off].map(|cull| canvas.set(|s| s.cull = cull).draw_with_notes(&scene));
+        let [gpu, cpu, off] = [Cull::Gpu, Cull::Cpu, Cull::Off]
+            .map(|cull| canvas.set(|s| s.cull = cull).draw_with_notes(&scene));
         assert_same(&gpu, &off);
         // CPU culling may change the rasteriser, and so the odd pixel on an edge.
         let strays = gpu.owners().into_iter().zip(cpu.owners()).filter(|(gpu, cpu)| gpu != cpu).count();

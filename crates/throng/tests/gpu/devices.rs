@@ -68,7 +68,7 @@ fn the_gl_back_end_draws_the_same_landscape_within_webgl2_limits() {
 fn empty_and_oversized_targets_are_errors(path: Path) {
     let too_wide = path.gpu().device().limits().max_texture_dimension_2d + 1;
     for size in [[0, 8], [8, 0], [too_wide, 8], [u32::MAX; 2]] {
-        let error = Headless::on(path.gpu(), size).err().expect("an error").to_string();
+        let error = Headless::on(path.gpu(), size).expect_err("an error").to_string();
         assert!(error.contains(&size[0].to_string()), "{error}");
     }
 }
