@@ -1,15 +1,18 @@
 //! The CPU's share of a frame: what is placed, how it is lit, and which cells each view sees.
 
-mod items;
+mod gatherer;
+mod item;
 mod lights;
 mod shadows;
 mod sights;
+mod sources;
 
 use glam::DVec3;
 use throng_scene::internal::{CellBounds, CellInView, Rule};
 use throng_scene::{Placement, Scene};
 
-pub use self::items::{Gatherer, Item};
+pub use self::gatherer::Gatherer;
+pub use self::item::Item;
 pub use self::lights::Lighting;
 pub use self::shadows::CASCADES;
 pub use self::sights::{Lens, Sight, sights};

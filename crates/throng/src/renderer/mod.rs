@@ -1,6 +1,8 @@
 //! The renderer's public face. A frame goes through `setup`, then `passes`.
 
 mod calibrate;
+mod choices;
+mod gather;
 mod passes;
 mod setup;
 

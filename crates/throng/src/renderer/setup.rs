@@ -3,36 +3,32 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 
-use glam::{Vec3, Vec4};
+use glam::Vec4;
 use throng_scene::internal::Group as SceneGroup;
 use wgpu::{BufferUsages, CommandEncoder, TextureFormat, TextureUsages, TextureView};
 
+use super::gather::Gathered;
 use super::passes::Passes;
 use super::{Renderer, Request};
 use crate::assets::materials::{Extras, Surface};
 use crate::assets::motion;
 use crate::culling::dispatch::{CullBuffers, Schedule};
-use crate::culling::pyramid::{self, Pyramids};
+use crate::culling::pyramid::Pyramids;
 use crate::culling::streams::Streams;
 use crate::culling::tables::{Occlusion, Tables};
-use crate::forward::lists::{Lister, baking};
-use crate::forward::{Bindings, Call};
+use crate::forward::Bindings;
+use crate::forward::lists::Lister;
 use crate::frame::{Drawing, Lease};
 use crate::gpu::binding::Bound;
 use crate::gpu::memory::{Scratch, Shape, Texture};
 use crate::gpu::staging::Uniforms;
-use crate::instances::Upload;
-use crate::instances::fill::Fills;
-use crate::native::work::{Dispatches, LARGEST_TRIANGLE, TILE_BYTES, WorkValues};
-use crate::plan::{CASCADES, Gatherer, Item, Lens, Lighting, Plan, sights};
+use crate::native::work::WorkValues;
+use crate::plan::{CASCADES, Item, Lens, Plan, sights};
 use crate::post::{History, Recorder};
 use crate::shading::flags::Flags;
 use crate::shading::layouts::Group;
-use crate::shading::uniforms::{DrawValues, LightsValues, MaterialValues, Occluder, Offsets, ViewValues};
-use crate::{Camera, Counters, Cull, Material, Notes, Raster, Report, Scene, Shader, Show, Tier};
-
-/// Each material shaded in compute is a pass over the whole screen, so past this many `auto` draws forward.
-const MOST_COMPUTE_MATERIALS: usize = 96;
+use crate::shading::uniforms::{DrawValues, LightsValues, MaterialValues, Offsets, ViewValues};
+use crate::{Camera, Counters, Cull, Material, Raster, Report, Scene, Shader, Show};
 
 /// What one view needs until it has been drawn.
 #[derive(Default)]
@@ -56,197 +52,7 @@ pub struct Canvas {
     pub history: History,
 }
 
-/// What is gathered before any view is considered.
-struct Gathered<'a> {
-    items: Vec<Item<'a>>,
-    lighting: Lighting,
-    /// The way to the sun, its shadows' reach, and a cascade's size.
-    shadows: Option<(Vec3, f32, u32)>,
-    held_poses: Vec<Vec4>,
-    fills: Fills,
-}
-
 impl Renderer {
-    fn culls_on_gpu(&self) -> bool {
-        self.tier() > Tier::Downlevel && self.settings.cull != Cull::Cpu
-    }
-
-    fn gather<'a>(
-        &mut self,
-        encoder: &mut CommandEncoder,
-        (scene, groups): (&Scene, &'a [SceneGroup]),
-        request: &Request<'_>,
-        uniforms: &mut Uniforms,
-        report: &mut Report,
-    ) -> Gathered<'a> {
-        let lighting = Lighting::of_scene(scene, uniforms, &mut report.notes);
-        let distance =
-            scene.active_sun().and_then(|sun| sun.shadow_distance).filter(|&distance| distance > 1e-6);
-        let size =
-            self.settings.shadow_size.clamp(64, self.context.limits.max_texture_dimension_2d.min(8192));
-        let lit = request.target.colour.is_some() && self.settings.show == Show::Colour;
-        let shadows = lighting
-            .to_sun
-            .zip(distance)
-            .filter(|_| lit)
-            .map(|(to_sun, distance)| (to_sun, distance.min(1e6), size));
-        let (mut fills, mut held_poses) = (Fills::default(), Vec::new());
-        let (pending, tier, on_gpu) = (self.pending(), self.best_tier, self.culls_on_gpu());
-        self.instances.batches.sweep(0, &pending);
-        loop {
-            let mut notes = Notes::default();
-            let upload = Upload {
-                context: &mut self.context,
-                encoder,
-                fills: &mut fills,
-                pending: &pending,
-                bytes: &mut report.bytes_uploaded,
-            };
-            let (assets, instances, settings) = (&mut self.assets, &mut self.instances, &self.settings);
-            let mut gatherer = Gatherer {
-                upload,
-                assets,
-                instances,
-                uniforms,
-                notes: &mut notes,
-                scene,
-                settings,
-                tier,
-                on_gpu,
-                lighting,
-                shadows: shadows.is_some(),
-                held_poses: &mut held_poses,
-            };
-            let (items, refused) = gatherer.gather(groups);
-            // What earlier scenes left behind gives way to this one.
-            let used = self.context.memory.used();
-            if refused {
-                self.assets.sweep(&self.context, self.context.frame);
-                self.instances.sweep(self.context.frame, self.context.frame, &pending);
-                self.instances.pool.sweep(self.context.frame, u64::MAX);
-            }
-            if self.context.memory.used() == used {
-                report.notes.merge(&notes);
-                return Gathered { items, lighting, shadows, held_poses, fills };
-            }
-        }
-    }
-
-    /// Gives a surface to each item whose impostor some view may draw, and lists those still to bake.
-    fn add_impostors(
-        &mut self,
-        plan: &mut Plan<'_>,
-        uniforms: &mut Uniforms,
-    ) -> Vec<(TextureView, Vec<Call>)> {
-        let mut bakes = Vec::new();
-        for seen in plan.sights.iter().flat_map(|sight| &sight.seen) {
-            let item = &mut plan.items[seen.item];
-            let model = &item.group.model;
-            let reached = || {
-                seen.cells
-                    .iter()
-                    .any(|(_, cell)| usize::from(seen.rule.levels[cell.steps[1]]) == model.levels().len())
-            };
-            let Some(impostor) =
-                model.impostor().filter(|_| item.surfaces.len() == item.materials.len() && reached())
-            else {
-                continue;
-            };
-            let (atlas, is_new) =
-                self.assets.atlas(&self.context, model.geometry_revision(), &item.materials, impostor);
-            let material = Material::default()
-                .with_double_sided(true)
-                .with_tint(item.leading_material().map_or([[1.0; 3]; 2], |leading| leading.tint));
-            let extras = Extras { atlas: Some(&atlas), ..Extras::default() };
-            // A material with no maps asks for no memory, so it is never refused.
-            let surface =
-                Surface::new(&mut self.context, &mut self.assets.textures, uniforms, &material, extras);
-            item.surfaces.extend(surface.map(|surface| Surface { flags: Flags::IMPOSTOR, ..surface }));
-            bakes.extend(is_new.then(|| (atlas, baking(item, uniforms))));
-        }
-        bakes
-    }
-
-    fn occlusion(&self, request: &Request<'_>, notes: &mut Notes) -> Occlusion {
-        let (settings, size) = (&self.settings, request.target.size);
-        let wanted = settings.occlusion
-            && settings.cull != Cull::Off
-            && settings.show != Show::Wireframe
-            && settings.culling_camera.is_none();
-        let usable = |depth: &wgpu::Texture| {
-            [depth.width(), depth.height(), depth.sample_count()] == [size[0], size[1], 1]
-                && depth.format().has_depth_aspect()
-                && depth.usage().contains(TextureUsages::TEXTURE_BINDING)
-        };
-        match &request.target.occluder {
-            _ if !wanted
-                || !self.culls_on_gpu()
-                || 8 * u64::from(pyramid::words(size)) > self.context.largest_binding() =>
-            {
-                Occlusion::Off
-            }
-            Some(depth) if usable(depth.texture()) => Occlusion::Host,
-            Some(_) => {
-                notes.warn("target", "its occluder is not used: it must be a depth texture of the target's size, with one sample and `TEXTURE_BINDING` usage");
-                Occlusion::Off
-            }
-            None if request.outputs.is_empty() => Occlusion::Off,
-            None => Occlusion::TwoPhase,
-        }
-    }
-
-    /// The compute rasteriser's work, if it is to draw this frame.
-    fn dispatches(
-        &self,
-        (plan, tables): (&Plan<'_>, &Tables<'_>),
-        request: &Request<'_>,
-        occluders: [Occluder; 2],
-        uniforms: &mut Uniforms,
-        notes: &mut Notes,
-    ) -> Option<Dispatches> {
-        let (settings, largest) = (&self.settings, self.context.largest_binding());
-        let asked = settings.raster == Raster::Compute;
-        if !asked && (settings.raster == Raster::Hardware || self.context.is_software) {
-            return None;
-        }
-        let pixels = plan.sights.iter().map(|sight| sight.values.size.as_u64vec2().element_product());
-        let (picture, shadows): (u64, u64) = (pixels.clone().take(1).sum(), pixels.skip(1).sum());
-        let geometry =
-            plan.items.iter().map(|item| item.geometry.vertices.size().max(item.geometry.indices.size()));
-        let obstacle = if self.tier() < Tier::Native {
-            "it needs the native tier"
-        } else if request.outputs.is_empty() || !self.culls_on_gpu() || settings.show == Show::Wireframe {
-            "it needs `render`, culling on the GPU, and filled triangles"
-        } else if geometry.chain([8 * picture, 4 * shadows]).any(|bytes| bytes > largest) {
-            "the picture or a model is too large for one of this device's bindings"
-        } else {
-            let size =
-                settings.compute_triangle_size.unwrap_or(self.triangle_size).clamp(1, LARGEST_TRIANGLE);
-            let entries = (picture.max(shadows / 4) / 2).clamp(1 << 12, 1 << 20).min(largest / TILE_BYTES);
-            match Dispatches::new(
-                plan,
-                tables,
-                uniforms,
-                occluders,
-                size,
-                entries,
-                settings.culling_camera.is_some(),
-            ) {
-                Some(dispatches) => {
-                    return Some(dispatches).filter(|all| asked || all.early.len() <= MOST_COMPUTE_MATERIALS);
-                }
-                None => "this view may hold more than 4 billion triangles",
-            }
-        };
-        if asked {
-            notes.warn(
-                "raster",
-                format!("the hardware rasteriser is used instead of the compute one: {obstacle}"),
-            );
-        }
-        None
-    }
-
     /// Group 0, with the shadow maps and without, and the shadow maps.
     fn frame_groups(
         &mut self,

@@ -2,19 +2,18 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3, Vec4};
-use throng_model::{Material, Revision, Sphere};
-use throng_scene::internal::{CellBounds, Group, PlaybackRecord, Source};
-use throng_scene::{Batch, Billboard, Blend, Notes, Scatter, Scene, Shader, Style};
+use glam::Vec4;
+use throng_model::{Material, Revision};
+use throng_scene::internal::{Group, PlaybackRecord, Source};
+use throng_scene::{Billboard, Blend, Notes, Scene, Shader};
 
-use super::Lighting;
+use super::{Item, Lighting};
 use crate::assets::geometry::Geometry;
 use crate::assets::materials::{Extras, Surface};
 use crate::assets::{Assets, atlas_shape, impostor_allowance, motion};
 use crate::gpu::memory::Refusal;
 use crate::gpu::staging::Uniforms;
-use crate::instances::rings::Recipe;
-use crate::instances::{Cell, Instances, Stored, Upload};
+use crate::instances::{Instances, Upload};
 use crate::shading::flags::Flags;
 use crate::shading::hooks::Hooks;
 use crate::shading::uniforms::{DrawValues, Offsets};
@@ -22,69 +21,6 @@ use crate::{Settings, Show, Tier};
 
 /// Sway, and a quarter as much flutter.
 const WIND_REACH: f32 = 1.25;
-
-pub struct Item<'a> {
-    pub group: &'a Group,
-    /// The group's, with a scatter's range as it fitted.
-    pub style: Style,
-    pub materials: Vec<&'a Material>,
-    pub geometry: Arc<Geometry>,
-    /// One for each material slot, then the impostor's once a view needs it.
-    pub surfaces: Vec<Surface>,
-    pub flags: Flags,
-    pub hooks: Option<Hooks>,
-    pub draw: DrawValues,
-    pub offsets: Offsets,
-    pub cells: Vec<Cell>,
-    pub stored: Stored,
-    /// Metres that wind may move a vertex.
-    pub padding: f32,
-    /// Whether some instance's own `fade` is under 1.
-    pub faded: bool,
-    pub may_use_impostor: bool,
-}
-
-impl Item<'_> {
-    pub fn instances(&self) -> u64 {
-        self.cells.iter().map(|cell| u64::from(cell.live)).sum()
-    }
-
-    /// Whether vertices stay where the model has them, wind aside.
-    pub fn is_rigid(&self) -> bool {
-        !self.flags.contains(Flags::VERTEX_HOOK) && !self.group.model.is_animated()
-    }
-
-    /// The centre and half size of a box round the model. A billboard has minus its radius instead.
-    pub fn bounding_box(&self, sphere: Sphere) -> (Vec3, Vec3) {
-        let bounds = self.group.model.draw_bounds();
-        if self.style.billboard.is_some() {
-            (Vec3::ZERO, Vec3::splat(-sphere.radius))
-        } else if self.style.pose().is_some() || self.hooks.is_some() {
-            (sphere.centre, Vec3::splat(sphere.radius))
-        } else {
-            (bounds.min.midpoint(bounds.max), (bounds.max - bounds.min) * 0.5001)
-        }
-    }
-
-    pub fn level_word(&self, level: u8) -> u32 {
-        let hand_made =
-            self.group.model.levels().get(usize::from(level)).is_some_and(|level| level.hand_made);
-        u32::from(level) | u32::from(hand_made) << 8
-    }
-
-    /// The material whose tint colours an impostor takes: the first cut-out one, or else the first.
-    pub fn leading_material(&self) -> Option<&Material> {
-        self.materials.iter().find(|material| material.cutoff.is_some()).or(self.materials.first()).copied()
-    }
-}
-
-/// What a source's instances have among them.
-#[derive(Default)]
-struct Traits {
-    faded: bool,
-    tinted: bool,
-    clips: usize,
-}
 
 pub struct Gatherer<'a> {
     pub upload: Upload<'a>,
@@ -151,7 +87,7 @@ impl Gatherer<'_> {
         let make = |_: &Revision| Geometry::new(context, encoder, model, self.tier).map(Arc::new);
         let geometry = self.assets.geometries.try_get(model.geometry_revision(), frame, make)?.clone();
         let materials: Vec<_> =
-            (0..model.materials().len()).filter_map(|slot| style_material(group, slot)).collect();
+            (0..model.materials().len()).filter_map(|slot| group.style.material(model, slot)).collect();
         let hooks = group.style.shader().and_then(|shader| self.hooks(group, shader));
         let user = group.style.shader().filter(|_| hooks.is_some());
         let extras = Extras {
@@ -307,124 +243,4 @@ impl Gatherer<'_> {
         }
         compiled.as_ref().ok().cloned()
     }
-
-    fn store(
-        &mut self,
-        group: &Group,
-        sphere: Sphere,
-        style: &mut Style,
-    ) -> Result<Option<(Vec<Cell>, Stored, Traits)>, Refusal> {
-        let Group { model, key, .. } = group;
-        match &group.source {
-            Source::Nothing => Ok(None),
-            Source::Objects(batch) | Source::Batch(batch) => self.store_batch(group, batch, sphere).map(Some),
-            Source::Scatter(parts) => {
-                let (scatter, ground, placed) = &**parts;
-                let recipe = Recipe {
-                    scatter: scatter.clone(),
-                    ground: (ground.geometry_revision(), *placed),
-                    model: model.geometry_revision(),
-                    sphere: (sphere.centre, sphere.radius),
-                    range: style.range.unwrap_or(Scatter::DEFAULT_RANGE).max(0.0),
-                    on_gpu: self.on_gpu,
-                    budget: self.settings.memory_budget,
-                };
-                let (wanted, eye) =
-                    (recipe.range, self.settings.culling_camera.unwrap_or(self.scene.camera).position());
-                let (cells, stored, range) = self.instances.rings.grow(
-                    &mut self.upload,
-                    &mut self.instances.pool,
-                    recipe,
-                    [model, ground],
-                    eye,
-                )?;
-                if range < wanted.min(1e9) {
-                    self.notes.warn(key, format!("its range is shortened from {wanted} m to {range:.0} m to fit the memory budget of a scatter"));
-                }
-                style.range = Some(range);
-                Ok(Some((cells, stored, Traits { tinted: true, ..Traits::default() })))
-            }
-            Source::Gpu(_) if !self.on_gpu => {
-                Err("instances in a GPU buffer need culling on the GPU, which `downlevel` lacks".into())
-            }
-            Source::Gpu(source) if source.count() == 0 => Ok(None),
-            Source::Gpu(source) => {
-                let storage = self.instances.expand(&mut self.upload, source, model.is_animated())?;
-                let [min, max] =
-                    source.declared_bounds().unwrap_or([DVec3::splat(-1e10), DVec3::splat(1e10)]);
-                let bounds = CellBounds { min, max, scales: [1e-12, 1e12] };
-                let cell = Cell {
-                    bounds,
-                    slots: 0..source.count() as usize,
-                    live: source.count(),
-                    handed: [true; 2],
-                };
-                Ok(Some((vec![cell], Stored::Gpu(storage), Traits::default())))
-            }
-        }
-    }
-
-    fn store_batch(
-        &mut self,
-        group: &Group,
-        batch: &Batch,
-        sphere: Sphere,
-    ) -> Result<(Vec<Cell>, Stored, Traits), Refusal> {
-        let (cut, batches) = (batch.cells(), &mut self.instances.batches);
-        let stored = match self.on_gpu {
-            true => Stored::Gpu(batches.store(
-                &mut self.upload,
-                &mut self.instances.pool,
-                batch,
-                &cut,
-                group.model.is_animated(),
-            )?),
-            false => Stored::CpuBatch(
-                batch.clone(),
-                batches.spheres(self.upload.context.frame, batch, sphere.centre),
-            ),
-        };
-        let (mut cells, mut traits, mut faults) =
-            (Vec::with_capacity(cut.cells.len()), Traits::default(), [0; 2]);
-        for (index, cell) in cut.cells.iter().enumerate() {
-            traits = Traits {
-                faded: traits.faded | cell.faded,
-                tinted: traits.tinted | cell.tinted,
-                clips: traits.clips.max(cell.clips.into()),
-            };
-            faults = [faults[0] + cell.faults.invalid, faults[1] + cell.faults.zeroed];
-            let whole =
-                |bounds| Cell { bounds, slots: cut.slots_of(index), live: cell.live, handed: cell.handed };
-            cells.extend(CellBounds::new(cell, sphere, batch).map(whole));
-        }
-        if faults != [0; 2] {
-            self.note_faults(group, batch, faults);
-        }
-        Ok((cells, stored, traits))
-    }
-
-    fn note_faults(&mut self, group: &Group, batch: &Batch, [invalid, zeroed]: [u32; 2]) {
-        const INVALID: &str = "the transform is NaN, infinite, singular or too far away";
-        const ZEROED: &str = "the parameters are `InstanceParameters::default()`, whose scale and fade are 0; start from `NEUTRAL`";
-        if matches!(group.source, Source::Objects(_)) {
-            for (id, instance) in batch
-                .iter()
-                .filter(|(_, instance)| throng_scene::internal::Record::new(Some(instance), 1).id == 0)
-            {
-                let cause = if instance.parameters == Default::default() { ZEROED } else { INVALID };
-                self.notes.warn(
-                    &self.scene.placed()[group.entries[id] as usize].key,
-                    format!("it is not drawn: {cause}"),
-                );
-            }
-            return;
-        }
-        for (count, cause) in [(invalid, INVALID), (zeroed, ZEROED)].into_iter().filter(|fault| fault.0 > 0) {
-            self.notes.warn(&group.key, format!("{count} of its instances are not drawn: {cause}"));
-        }
-    }
-}
-
-fn style_material(group: &Group, slot: usize) -> Option<&Material> {
-    group.style.material(&group.model, slot)
 }
