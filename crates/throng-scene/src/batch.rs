@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use throng_model::{Model, Revision};
 
 use crate::Instance;
-use crate::cells::Cells;
+use crate::cells::{Cell, Cells, SMALLEST_CELL};
 use crate::record::{drawable, largest_scale};
 
 /// Instances in a chunk. An edit copies one chunk, and a dynamic batch uploads it whole (40 KiB).
@@ -19,16 +19,23 @@ pub(crate) struct Chunk {
     pub instances: Vec<Instance>,
     removed: [u64; CHUNK / 64],
     pub revision: Revision,
+    /// Its smallest cells, if they were fitted as it was written, while it was still in the cache.
+    pub fitted: Option<[Cell; CHUNK / SMALLEST_CELL]>,
 }
 
 impl Chunk {
-    fn new(instances: Vec<Instance>) -> Arc<Self> {
-        Arc::new(Self { instances, removed: [0; CHUNK / 64], revision: Revision::fresh() })
+    fn new(instances: Vec<Instance>) -> Self {
+        Self { instances, removed: [0; CHUNK / 64], revision: Revision::fresh(), fitted: None }
+    }
+
+    fn fit(&mut self) {
+        let slots = |cell| cell * SMALLEST_CELL..(cell + 1) * SMALLEST_CELL;
+        self.fitted = Some(std::array::from_fn(|cell| Cell::round(slots(cell).filter_map(|i| self.get(i)))));
     }
 
     fn edit(chunk: &mut Arc<Self>) -> &mut Self {
         let chunk = Arc::make_mut(chunk);
-        chunk.revision = Revision::fresh();
+        (chunk.revision, chunk.fitted) = (Revision::fresh(), None);
         chunk
     }
 
@@ -133,9 +140,23 @@ impl Batch {
 
     /// A static batch of `count` instances, made in parallel from their IDs.
     pub fn from_fn(count: usize, instance: impl Fn(usize) -> Instance + Sync) -> Self {
-        let chunk = |c: usize| Chunk::new((c * CHUNK..count.min((c + 1) * CHUNK)).map(&instance).collect());
+        Self::packed_from_fn(Packing::Sorted, count, instance)
+    }
+
+    pub(crate) fn packed_from_fn(
+        packing: Packing,
+        count: usize,
+        instance: impl Fn(usize) -> Instance + Sync,
+    ) -> Self {
+        let chunk = |c: usize| {
+            let mut chunk = Chunk::new((c * CHUNK..count.min((c + 1) * CHUNK)).map(&instance).collect());
+            if packing == Packing::Dynamic {
+                chunk.fit();
+            }
+            Arc::new(chunk)
+        };
         let chunks = (0..count.div_ceil(CHUNK)).into_par_iter().with_min_len(8).map(chunk).collect();
-        Self { contents: Snapshot { chunks: Arc::new(chunks) }, ..Self::new() }
+        Self { contents: Snapshot { chunks: Arc::new(chunks) }, packing, ..Self::new() }
     }
 
     /// Makes the batch dynamic: built to be rewritten every frame. This affects speed only.
@@ -171,7 +192,7 @@ impl Batch {
         }
         let id = self.contents.slots();
         if id.is_multiple_of(CHUNK) {
-            Arc::make_mut(&mut self.contents.chunks).push(Chunk::new(Vec::new()));
+            Arc::make_mut(&mut self.contents.chunks).push(Chunk::new(Vec::new()).into());
         }
         self.chunk_mut(id).instances.push(instance.into());
         id
@@ -213,8 +234,13 @@ impl Batch {
 
     /// Edits every instance, on all cores. The fastest way to rewrite a large batch.
     pub fn update(&mut self, edit: impl Fn(usize, &mut Instance) + Sync) {
+        let dynamic = self.is_dynamic();
         self.chunks_mut().par_iter_mut().enumerate().with_min_len(8).for_each(|(c, chunk)| {
-            Chunk::edit(chunk).iter_mut(c * CHUNK).for_each(|(id, instance)| edit(id, instance));
+            let chunk = Chunk::edit(chunk);
+            chunk.iter_mut(c * CHUNK).for_each(|(id, instance)| edit(id, instance));
+            if dynamic {
+                chunk.fit();
+            }
         });
     }
 
@@ -281,7 +307,7 @@ impl<T: Into<Instance>> Extend<T> for Batch {
             if chunk.is_empty() {
                 return;
             }
-            self.chunks_mut().push(Chunk::new(chunk));
+            self.chunks_mut().push(Chunk::new(chunk).into());
         }
     }
 }

@@ -16,7 +16,7 @@ use crate::record::{drawable, largest_scale};
 use crate::{Batch, Instance, Playback};
 
 /// The smallest cell: one workgroup of the GPU culler.
-const SMALLEST_CELL: usize = 256;
+pub(crate) const SMALLEST_CELL: usize = 256;
 /// Cells grow by powers of two to keep their number under this, up to `LARGEST_CELL`.
 const MOST_CELLS: usize = 1024;
 const LARGEST_CELL: usize = 65_536;
@@ -69,6 +69,15 @@ impl Cell {
         clips: 0,
     };
 
+    #[inline]
+    pub(crate) fn round<'a>(instances: impl Iterator<Item = &'a Instance>) -> Self {
+        let mut cell = Self::EMPTY;
+        for instance in instances {
+            cell.add(instance);
+        }
+        cell
+    }
+
     fn union(self, other: Self) -> Self {
         let (a, b) = (self, other);
         Self {
@@ -96,19 +105,23 @@ impl Cell {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, instance: &Instance) {
-        let drawn = drawable(instance);
         self.parameterised |= instance.parameters != crate::InstanceParameters::NEUTRAL;
-        *self.counter(instance, drawn.is_some()) += 1;
-        let Some((basis, determinant)) = drawn else { return };
+        let Some((basis, determinant)) = drawable(instance) else {
+            return *self.counter(instance, false) += 1;
+        };
+        self.live += 1;
         self.positions = [self.positions[0].min(instance.position), self.positions[1].max(instance.position)];
         for (range, axis) in self.axes.iter_mut().zip([basis.x_axis, basis.y_axis, basis.z_axis]) {
-            *range = [range[0].min(axis.into()), range[1].max(axis.into())];
+            *range = [range[0].min(axis), range[1].max(axis)];
         }
         let scale = largest_scale(&basis);
-        self.scales = [self.scales[0].min(scale), self.scales[1].max(scale)];
-        self.handed[usize::from(determinant < 0.0)] = true;
+        // Plain comparisons: `min` and `max` are slower, for their care over NaN.
+        let [least, greatest] = self.scales;
+        self.scales =
+            [if scale < least { scale } else { least }, if scale > greatest { scale } else { greatest }];
+        self.handed = [self.handed[0] | (determinant > 0.0), self.handed[1] | (determinant < 0.0)];
         self.faded |= instance.parameters.fade < 1.0;
         self.tinted |= instance.parameters.tint != 0.0;
         if instance.playback.clips[0] != Playback::NO_CLIP {
@@ -233,6 +246,10 @@ impl Cells {
             seen: Self::seen(batch),
             edits_since_sorting: 0,
         };
+        if batch.is_dynamic() {
+            made.cells = made.refit(&Vec::from_iter(0..slots.div_ceil(cell_size)), &batch.contents);
+            return made;
+        }
         // Walking the instances in memory order and jumping between cells misses the cache far less.
         let chunks = &batch.contents.chunks;
         let share = chunks.len().div_ceil(rayon::current_num_threads()).max(8);
@@ -252,9 +269,19 @@ impl Cells {
     }
 
     fn fit(&self, cell: usize, contents: &Snapshot) -> Cell {
-        let mut fitted = Cell::EMPTY;
-        self.slots_of(cell).filter_map(|slot| contents.get(self.id_at(slot))).for_each(|i| fitted.add(i));
-        fitted
+        Cell::round(self.slots_of(cell).filter_map(|slot| contents.get(self.id_at(slot))))
+    }
+
+    /// Fits cells of a dynamic batch. Waking other threads is only worth it for those not fitted already.
+    fn refit(&self, cells: &[usize], contents: &Snapshot) -> Vec<Cell> {
+        let known = |&cell: &usize| {
+            self.slots_of(cell).step_by(SMALLEST_CELL).try_fold(Cell::EMPTY, |all, slot| {
+                Some(all.union(contents.chunks[slot / CHUNK].fitted.as_ref()?[slot % CHUNK / SMALLEST_CELL]))
+            })
+        };
+        cells.iter().map(known).collect::<Option<_>>().unwrap_or_else(|| {
+            cells.par_iter().with_min_len(16).map(|&cell| self.fit(cell, contents)).collect()
+        })
     }
 
     /// These cells brought up to date, unless starting afresh is better.
@@ -277,7 +304,7 @@ impl Cells {
             let size = self.cell_size;
             let mut stale: Vec<_> = runs.iter().flat_map(|r| r.start / size..r.end.div_ceil(size)).collect();
             stale.dedup();
-            let fitted: Vec<_> = stale.par_iter().with_min_len(16).map(|&cell| next.fit(cell, now)).collect();
+            let fitted = next.refit(&stale, now);
             stale.into_iter().zip(fitted).for_each(|(cell, fitted)| next.cells[cell] = fitted);
             return Some(next);
         };

@@ -1,7 +1,9 @@
 //! One copy of a model.
 
+use std::mem::offset_of;
+
 use bytemuck::{NoUninit, Pod, Zeroable};
-use glam::{Affine3A, DAffine3, DMat4, DVec3, Mat3, Mat4, Quat, Vec3};
+use glam::{Affine3A, DAffine3, DMat4, DVec3, Mat3, Mat3A, Mat4, Quat, Vec3, Vec3A, Vec4};
 
 /// A position in metres, in single or double precision.
 pub trait IntoPoint {
@@ -228,8 +230,13 @@ impl Instance {
     }
 
     #[inline]
-    pub(crate) fn drawn_basis(&self) -> Mat3 {
-        self.basis * self.parameters.scale
+    pub(crate) fn drawn_basis(&self) -> Mat3A {
+        // Reading a float past each column makes it one load instead of three.
+        let floats: &[f32; 26] = bytemuck::cast_ref(self);
+        let column = |index: usize| {
+            Vec3A::from_vec4(Vec4::from_slice(&floats[offset_of!(Self, basis) / 4 + 3 * index..]))
+        };
+        Mat3A::from_cols(column(0), column(1), column(2)) * self.parameters.scale
     }
 }
 

@@ -125,7 +125,7 @@ impl<'a> Probe<'a> {
         }
         // Starting at the sphere keeps single precision enough, however far away the ray began.
         let start = start.max(0.0);
-        let to_model = self.turned(basis, instance.position).inverse();
+        let to_model = self.turned(basis.into(), instance.position).inverse();
         let origin = to_model * (self.ray.origin + self.ray.direction * start - instance.position).as_vec3();
         let direction = self.ray.direction.as_vec3();
         let palette = match style.pose() {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use glam::{DVec3, Mat4, Quat};
 
+use crate::batch::Packing;
 use crate::{Batch, Instance, IntoPoint};
 
 /// How one instance's floats are arranged. There is no padding.
@@ -96,11 +97,10 @@ impl From<Population<'_>> for Batch {
             return batch;
         }
         let Population { layout, transforms, colours, bounds } = population;
-        let mut batch = Self::from_fn(transforms.len() / layout.floats(), |id| {
+        let mut batch = Self::packed_from_fn(Packing::Dynamic, transforms.len() / layout.floats(), |id| {
             let instance = layout.instance(&transforms[id * layout.floats()..]);
             colours.map_or(instance, |rgb| instance.colour([rgb[3 * id], rgb[3 * id + 1], rgb[3 * id + 2]]))
-        })
-        .dynamic();
+        });
         batch.declared_bounds = bounds.map(Arc::new);
         batch
     }

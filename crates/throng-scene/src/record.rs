@@ -5,7 +5,7 @@
 //! record does not depend on which cell holds it.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, IVec3, Mat3, Vec3};
+use glam::{DVec3, IVec3, Mat3A, Mat4, Vec3, Vec3A, Vec3Swizzles, Vec4};
 
 use crate::{Instance, Playback};
 
@@ -16,11 +16,11 @@ const REACH: DVec3 = DVec3::new(8.0e9, 3.3e7, 8.0e9);
 /// A position's tile, and its offset in metres from the middle of that tile.
 #[inline]
 pub fn split_position(position: DVec3) -> (IVec3, Vec3) {
-    // The bias makes truncation round to nearest, which plain x86-64 has no instruction for.
-    const BIAS: i32 = 1 << 24;
-    let tile =
-        (position * (1.0 / TILE) + (f64::from(BIAS) + 0.5)).as_ivec3().wrapping_sub(IVec3::splat(BIAS));
-    (tile, (position - tile.as_dvec3() * TILE).as_vec3())
+    // Adding this leaves the nearest integer in the low bits, which is much faster than rounding and casting.
+    const SHIFT: f64 = (3u64 << 51) as f64;
+    let shifted = position * (1.0 / TILE) + SHIFT;
+    let tile = IVec3::from(shifted.to_array().map(|number| number.to_bits() as i32));
+    (tile, (position - (shifted - SHIFT) * TILE).as_vec3())
 }
 
 /// Mixes an integer's bits. Integer-only, so the CPU and every GPU agree.
@@ -34,15 +34,17 @@ pub fn hash(value: u32) -> u32 {
 
 /// The most that `basis` lengthens any vector: exact without shear, and never too small.
 #[inline]
-pub(crate) fn largest_scale(basis: &Mat3) -> f32 {
-    let (x, y, z) = (basis.x_axis, basis.y_axis, basis.z_axis);
-    let (xy, xz, yz) = (x.dot(y).abs(), x.dot(z).abs(), y.dot(z).abs());
-    (x.dot(x) + xy + xz).max(y.dot(y) + xy + yz).max(z.dot(z) + xz + yz).sqrt()
+pub(crate) fn largest_scale(basis: &Mat3A) -> f32 {
+    // Each column's dot product with itself, and with the next.
+    let rows = basis.transpose();
+    let (a, b, c) = (rows.x_axis, rows.y_axis, rows.z_axis);
+    let shears = (a * a.yzx() + b * b.yzx() + c * c.yzx()).abs();
+    (a * a + b * b + c * c + shears + shears.zxy()).max_element().sqrt()
 }
 
 /// The drawn basis and its determinant, or `None` if the instance cannot be drawn.
-#[inline]
-pub(crate) fn drawable(instance: &Instance) -> Option<(Mat3, f32)> {
+#[inline(always)]
+pub(crate) fn drawable(instance: &Instance) -> Option<(Mat3A, f32)> {
     let basis = instance.drawn_basis();
     let determinant = basis.determinant();
     (determinant.is_normal() && instance.position.abs().cmplt(REACH).all()).then_some((basis, determinant))
@@ -66,15 +68,17 @@ const _: () = assert!(size_of::<Record>() == 64);
 
 impl Record {
     /// Packs an instance; one that cannot be drawn becomes an empty slot.
-    #[inline]
+    #[inline(always)]
     pub fn new(instance: Option<&Instance>, id: u32) -> Self {
         let Some((instance, (basis, _))) = instance.and_then(|i| Some((i, drawable(i)?))) else {
             return Self::default();
         };
         let (tile, offset) = split_position(instance.position);
-        let (x, y, z) = (basis.x_axis, basis.y_axis, basis.z_axis);
+        let [x, y, z, offset] =
+            [basis.x_axis, basis.y_axis, basis.z_axis, offset.into()].map(|column| Vec4::from((column, 0.0)));
+        let rows = Mat4::from_cols(x, y, z, offset).transpose();
         Self {
-            rows: [[x.x, y.x, z.x, offset.x], [x.y, y.y, z.y, offset.y], [x.z, y.z, z.z, offset.z]],
+            rows: [rows.x_axis, rows.y_axis, rows.z_axis].map(Into::into),
             tile: [(tile.x << 8 | tile.y & 0xff) as u32, (tile.z << 8 | tile.y >> 8 & 0xff) as u32],
             colour: pack_colour(instance.colour),
             id,
@@ -85,11 +89,12 @@ impl Record {
 #[inline]
 fn pack_colour(colour: [f32; 3]) -> u32 {
     // The comparison also turns NaN into black.
-    let colour = colour.map(|c| if c > 0.0 { c.min(60_000.0) } else { 0.0 });
-    let largest = colour[0].max(colour[1]).max(colour[2]);
-    let exponent = (largest.to_bits() >> 23).max(111) - 111;
-    let per_unit = f32::from_bits((151 - exponent) << 23);
-    let [r, g, b] = colour.map(|c| ((c * per_unit + 0.5) as u32).min(511));
+    let colour = Vec3A::from(colour);
+    let colour = Vec3A::select(colour.cmpgt(Vec3A::ZERO), colour, Vec3A::ZERO).min(Vec3A::splat(60_000.0));
+    let exponent = (colour.max_element().to_bits() >> 23).max(111) - 111;
+    let steps = (colour * f32::from_bits((151 - exponent) << 23)).min(Vec3A::splat(511.0));
+    // Rounded as in `split_position`.
+    let [r, g, b] = (steps + 8_388_608.0).to_array().map(|channel| channel.to_bits() & 511);
     r | g << 9 | b << 18 | exponent << 27
 }
 

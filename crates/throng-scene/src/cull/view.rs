@@ -4,8 +4,8 @@ use glam::{DVec3, Mat4, Vec3, Vec4, Vec4Swizzles};
 
 use crate::Camera;
 
-/// A shadow cascade's five planes, and up to five of the camera's.
-pub const MAX_PLANES: usize = 10;
+/// A shadow cascade's eleven planes, and up to five of the camera's.
+pub const MAX_PLANES: usize = 16;
 
 /// The planes that bound what can be seen, relative to the view position.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -25,7 +25,7 @@ impl Frustum {
         Self::from_planes([w + x, w - x, w + y, w - y, w - z, z])
     }
 
-    /// The offsets `p` with `plane.xyz · p + plane.w ≥ 0` for each of the first ten planes.
+    /// The offsets `p` with `plane.xyz · p + plane.w ≥ 0` for each of the first 16 planes.
     pub fn from_planes(planes: impl IntoIterator<Item = Vec4>) -> Self {
         let mut frustum = Self::EVERYTHING;
         let unit =

@@ -1,4 +1,4 @@
-//! Growing a scatter, tile by tile. The renderer's `scatter.wgsl` is the twin of [`Field::plants`].
+//! Growing a scatter, tile by tile. The renderer's `fill.wgsl` is the twin of [`Field::plants`].
 //!
 //! Every square of a grid fixed to the ground holds one seed at a hashed spot, and a tile is 64 × 64
 //! squares. The CPU hands the GPU only the triangles under a tile, relative to its corner, so plants
@@ -57,7 +57,7 @@ pub struct Tile {
 }
 
 impl Tile {
-    /// Appends the sowing, the mask bits, the buckets and the triangles, as `scatter.wgsl` reads them.
+    /// Appends the sowing, the mask bits, the buckets and the triangles, as `fill.wgsl` reads them.
     pub fn write(&self, words: &mut Vec<u32>) {
         words.extend(bytemuck::cast_slice::<_, u32>(&[self.sowing]));
         words.extend(self.allowed.iter().chain(&self.buckets.starts).chain(&self.buckets.members));

@@ -101,6 +101,10 @@ fn uploading_only_the_changed_slots_keeps_a_copy_exact() {
             slots.into_iter().for_each(|slot| copy[slot] = record(&shown, &cells, slot));
             assert!((0..cells.slots).all(|slot| copy[slot] == record(&shown, &cells, slot)));
             assert_eq!(cells.cells.iter().map(|cell| cell.live as usize).sum::<usize>(), shown.len());
+            for (slot, instance) in (0..cells.slots).filter_map(|s| Some((s, shown.get(cells.id_at(s))?))) {
+                let [min, max] = cells.cells[slot / cells.cell_size].positions;
+                assert_eq!(instance.position.clamp(min, max), instance.position, "a cell's bounds are stale");
+            }
             last = cells;
         }
     }
