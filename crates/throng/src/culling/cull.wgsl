@@ -3,13 +3,20 @@
 // A lane is one group's instances in one page, seen from one view. A job is up to 256 of them, from
 // one cell. A bin is one step of a lane's chain, mirrored or not, in one phase. `tables.rs` lays out
 // `tables`; `rule.rs` in throng-scene has the same arithmetic.
+//
+// No large branch may depend on a uniform alone, hence `&` and `|` in places. Mesa 22's software
+// driver compiles such a shader afresh for every dispatch, and leaks each copy.
+
+// 0 for the early phase; 1 for what it put off.
+#if LATE
+const PHASE = 1u;
+#else
+const PHASE = 0u;
+#endif
 
 struct Round {
-    // The last frame's pyramid, and this frame's.
-    before: Occluder,
-    now: Occluder,
-    // 0 for the early phase; 1 for what it put off.
-    phase: u32,
+    // The last frame's pyramid in the early phase, and this frame's in the late one.
+    occluder: Occluder,
     // Where this dispatch's jobs, bins or commands are listed, and how many there are.
     first: u32,
     count: u32,
@@ -77,7 +84,7 @@ fn in_frustum(lane: u32, centre: vec3f, radius: f32) -> bool {
     return inside;
 }
 
-fn box_is_hidden(occluder: Occluder, record: Record, position: vec3f, centre: vec3f, half: vec3f, padding: f32) -> bool {
+fn box_is_hidden(record: Record, position: vec3f, centre: vec3f, half: vec3f, padding: f32) -> bool {
     let basis = record_basis(record);
     var axes = basis * cube_axes(half);
     if half.x < 0.0 {
@@ -86,12 +93,12 @@ fn box_is_hidden(occluder: Occluder, record: Record, position: vec3f, centre: ve
     } else if padding > 0.0 {
         axes = cube_axes(abs(axes[0]) + abs(axes[1]) + abs(axes[2]) + padding);
     }
-    return is_hidden(occluder, basis * centre + position, axes);
+    return is_hidden(round_of.occluder, basis * centre + position, axes);
 }
 
-fn instance_is_hidden(occluder: Occluder, lane: u32, record: Record) -> bool {
+fn instance_is_hidden(lane: u32, record: Record) -> bool {
     let centre = floats(lane + LANE_BOX_CENTRE);
-    return box_is_hidden(occluder, record, position_in(lane, record), centre.xyz, floats(lane + LANE_BOX_HALF).xyz, centre.w);
+    return box_is_hidden(record, position_in(lane, record), centre.xyz, floats(lane + LANE_BOX_HALF).xyz, centre.w);
 }
 
 fn judge(lane: u32, slot: u32, cell_is_hidden: bool) -> u32 {
@@ -131,8 +138,8 @@ fn judge(lane: u32, slot: u32, cell_is_hidden: bool) -> u32 {
     var phase = EARLY;
     if (limits.w & OCCLUDABLE) != 0u {
         // With no pyramid from before, only what looms large is drawn early, to hide the rest.
-        let is_small = round_of.before.present == 0u && sphere.w < floats(lane + LANE_JOBS).w * measure;
-        if cell_is_hidden || is_small || instance_is_hidden(round_of.before, lane, record) {
+        let is_small = (round_of.occluder.present == 0u) & (sphere.w < floats(lane + LANE_JOBS).w * measure);
+        if cell_is_hidden || is_small || instance_is_hidden(lane, record) {
             phase = PUT_OFF;
         }
     }
@@ -142,17 +149,18 @@ fn judge(lane: u32, slot: u32, cell_is_hidden: bool) -> u32 {
 
 struct Job {
     index: u32,
-    first_slot: u32,
+    // This thread's.
+    slot: u32,
     count: u32,
     index_in_lane: u32,
     lane: u32,
     cell: u32,
 }
 
-fn job_of(group: vec3u) -> Job {
+fn job_of(group: vec3u, thread: u32) -> Job {
     let index = group.y * round_of.width + group.x;
     let row = tables[round_of.first + min(index, round_of.count - 1u)];
-    return Job(index, row.x, row.y & 511u, row.y >> 9u, row.z, row.w);
+    return Job(index, (row.x & SLOT_MASK) + (thread ^ (row.x >> 24u)), row.y & 511u, row.y >> 9u, row.z, row.w);
 }
 
 fn count_index(lane: u32, bin: u32, index_in_lane: u32) -> u32 {
@@ -166,7 +174,7 @@ var<workgroup> cell_hidden: u32;
 
 @compute @workgroup_size(256)
 fn count(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let job = job_of(group);
+    let job = job_of(group, thread);
     if job.index >= round_of.count {
         return;
     }
@@ -174,28 +182,23 @@ fn count(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) t
         atomicStore(&tallies[thread], 0u);
     }
     if thread == 0u {
-        var occluder = round_of.before;
-        if round_of.phase == 1u {
-            occluder = round_of.now;
-        }
         let occludable = (tables[job.lane + LANE_LIMITS].w & OCCLUDABLE) != 0u && job.cell != 0u;
-        cell_hidden = u32(occludable && is_hidden(occluder, floats(job.cell).xyz, cube_axes(floats(job.cell + 1u).xyz)));
+        cell_hidden = u32(occludable && is_hidden(round_of.occluder, floats(job.cell).xyz, cube_axes(floats(job.cell + 1u).xyz)));
     }
     workgroupBarrier();
     var verdict = 0u;
     if thread < job.count {
-        let slot = job.first_slot + thread;
-        if round_of.phase == 0u {
-            verdict = judge(job.lane, slot, cell_hidden != 0u);
+        if PHASE == 0u {
+            verdict = judge(job.lane, job.slot, cell_hidden != 0u);
         } else {
             verdict = scratch[job.index * 256u + thread];
-            if (verdict & 3u) == PUT_OFF && cell_hidden == 0u && !instance_is_hidden(round_of.now, job.lane, records[slot]) {
+            if (verdict & 3u) == PUT_OFF && cell_hidden == 0u && !instance_is_hidden(job.lane, records[job.slot]) {
                 verdict ^= PUT_OFF ^ LATE;
             }
         }
     }
     scratch[job.index * 256u + thread] = verdict;
-    if (verdict & 3u) == EARLY + round_of.phase {
+    if (verdict & 3u) == EARLY + PHASE {
         let bin = (verdict >> 2u) & 31u;
         let split = (verdict >> 7u) & 63u;
         atomicAdd(&tallies[bin], 0x10000u + u32(split > 0u));
@@ -245,7 +248,7 @@ fn scan(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
         offset += entries;
     }
     if thread == 255u {
-        bins[tables[lane + LANE_BINS].z + round_of.phase * bin_count(lane) + bin] = Bin(0u, sum.x, sum.y);
+        bins[tables[lane + LANE_BINS].z + PHASE * bin_count(lane) + bin] = Bin(0u, sum.x, sum.y);
     }
 }
 
@@ -263,7 +266,7 @@ fn place_in(bin: u32, thread: u32) -> u32 {
 
 @compute @workgroup_size(256)
 fn compact(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let job = job_of(group);
+    let job = job_of(group, thread);
     if job.index >= round_of.count {
         return;
     }
@@ -271,7 +274,7 @@ fn compact(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
     if thread < bin_count(job.lane) {
         // The late phase's survivors follow the early phase's.
         let lane_bins = tables[job.lane + LANE_BINS];
-        let own = lane_bins.z + round_of.phase * bin_count(job.lane) + thread;
+        let own = lane_bins.z + PHASE * bin_count(job.lane) + thread;
         var first = lane_bins.w;
         for (var bin = lane_bins.z; bin < own; bin++) {
             first += bins[bin].count;
@@ -286,7 +289,7 @@ fn compact(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
     let bin = (verdict >> 2u) & 31u;
     let split = (verdict >> 7u) & 63u;
     let present = verdict >> 13u;
-    let drawn = (verdict & 3u) == EARLY + round_of.phase;
+    let drawn = (verdict & 3u) == EARLY + PHASE;
     if drawn && split > 0u {
         atomicOr(&members[bin * 8u + thread / 32u], 1u << (thread % 32u));
     }
@@ -294,12 +297,11 @@ fn compact(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
         atomicOr(&members[(bin + 2u) * 8u + thread / 32u], 1u << (thread % 32u));
     }
     workgroupBarrier();
-    let slot = job.first_slot + thread;
     if drawn && split > 0u {
-        survivors[place_in(bin, thread)] = slot | ((split - 1u) << (SLOT_BITS + 5u));
+        survivors[place_in(bin, thread)] = job.slot | ((split - 1u) << (SLOT_BITS + 5u));
     }
     if drawn && present > split {
-        survivors[place_in(bin + 2u, thread)] = slot | (split << SLOT_BITS) | ((present - 1u) << (SLOT_BITS + 5u));
+        survivors[place_in(bin + 2u, thread)] = job.slot | (split << SLOT_BITS) | ((present - 1u) << (SLOT_BITS + 5u));
     }
 }
 
@@ -325,16 +327,12 @@ fn command(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
         let centre = floats(row + 2u).xyz;
         let half = floats(row + 3u).xyz;
         let occludable = (tables[what.y + LANE_LIMITS].w & OCCLUDABLE) != 0u;
-        var occluder = round_of.before;
-        if round_of.phase == 1u {
-            occluder = round_of.now;
-        }
         for (var i = 0u; i < bin.count; i++) {
             let record = records[survivors[bin.first + i] & SLOT_MASK];
             let basis = record_basis(record);
             let position = position_in(what.y, record);
             if in_frustum(what.y, basis * centre + position, length(half) * largest_scale(basis)) {
-                shown = shown || !occludable || !box_is_hidden(occluder, record, position, centre, half, 0.0);
+                shown = shown || !occludable || !box_is_hidden(record, position, centre, half, 0.0);
             }
         }
         // `indices.z` is the early command for the same patch.

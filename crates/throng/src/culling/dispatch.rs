@@ -19,11 +19,11 @@ const KERNELS: [&str; 4] = ["count", "scan", "compact", "command"];
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Round {
-    occluders: [Occluder; 2],
-    phase: u32,
+    occluder: Occluder,
     first: u32,
     count: u32,
     width: u32,
+    unused: u32,
 }
 
 struct Dispatch {
@@ -76,7 +76,13 @@ impl Schedule {
                     let total = if KERNELS[kernel] == "command" { count.div_ceil(64) } else { count };
                     let rows = total.div_ceil(limits.max_compute_workgroups_per_dimension);
                     let width = total.div_ceil(rows);
-                    let offset = uniforms.push(&Round { occluders, phase, first, count, width });
+                    let offset = uniforms.push(&Round {
+                        occluder: occluders[phase as usize],
+                        first,
+                        count,
+                        width,
+                        unused: 0,
+                    });
                     dispatches.push(Dispatch { kernel, page, offset, workgroups: [width, rows] });
                 }
             }
@@ -149,11 +155,8 @@ impl CullBuffers {
 impl Culling {
     pub fn run(&self, context: &Context, pass: &mut wgpu::ComputePass<'_>, phase: usize) {
         for dispatches in self.schedule.0[phase].chunk_by(|a, b| a.kernel == b.kernel) {
-            pass.set_pipeline(
-                &context
-                    .pipelines
-                    .compute(Variant::new(Program::Cull, Flags::empty()), KERNELS[dispatches[0].kernel]),
-            );
+            let variant = Variant::new(Program::Cull, Flags::LATE.when(phase == 1));
+            pass.set_pipeline(&context.pipelines.compute(variant, KERNELS[dispatches[0].kernel]));
             for Dispatch { page, offset, workgroups, .. } in dispatches {
                 pass.set_bind_group(0, &self.bind_groups[*page], &[*offset]);
                 pass.dispatch_workgroups(workgroups[0], workgroups[1], 1);

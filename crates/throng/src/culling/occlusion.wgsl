@@ -26,7 +26,7 @@ fn is_hidden(occluder: Occluder, centre: vec3f, axes: mat3x3f) -> bool {
     let x = occluder.clip_from_position * vec4f(axes[0], 0.0);
     let y = occluder.clip_from_position * vec4f(axes[1], 0.0);
     let z = occluder.clip_from_position * vec4f(axes[2], 0.0);
-    if occluder.present == 0u || !(middle.w - abs(x.w) - abs(y.w) - abs(z.w) > 1e-6) {
+    if (occluder.present == 0u) | !(middle.w - abs(x.w) - abs(y.w) - abs(z.w) > 1e-6) {
         return false;
     }
     var low = vec2f(1e30);

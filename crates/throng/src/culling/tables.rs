@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use glam::{Vec3, Vec4};
-use throng_scene::internal::{MAX_STEPS, split_position};
+use throng_scene::internal::{CellInView, MAX_STEPS, PLANTS_PER_TILE, Source, split_position};
 
 use crate::assets::vertices::Patch;
 use crate::instances::Stored;
@@ -24,6 +24,18 @@ const MOST_PATCHED_INSTANCES: u64 = 8;
 
 fn floats(row: impl Into<Vec4>) -> Row {
     row.into().to_array().map(f32::to_bits)
+}
+
+/// The bits to flip in a slot's place in its cell to go from near to far, so that the depth test rejects
+/// more. Only a scatter's tile has such an order: its slots are rows along X, in order of Z.
+fn near_to_far(item: &Item<'_>, cell: &CellInView, sight: &Sight) -> u32 {
+    if !matches!(item.group.source, Source::Scatter(_)) {
+        return 0;
+    }
+    let parallel = sight.values.to_viewer;
+    let (to_viewer, side) =
+        (if parallel == Vec3::ZERO { -cell.centre } else { parallel }, PLANTS_PER_TILE.isqrt());
+    (side - 1) * (u32::from(to_viewer.x > 0.0) + side * u32::from(to_viewer.z > 0.0))
 }
 
 /// How occlusion is culled this frame.
@@ -122,7 +134,7 @@ pub struct Tables<'a> {
 
 /// A lane's jobs, before it is known where they go.
 struct Draft {
-    /// The first slot, the count, and the cell's row.
+    /// The first slot (under the bits that its threads flip), the count, and the cell's row.
     jobs: Vec<[u32; 3]>,
     capacity: [[u32; 2]; MAX_STEPS],
     survivors: u64,
@@ -142,7 +154,7 @@ impl<'a> Tables<'a> {
                 } else {
                     Occlusion::Off
                 };
-                for (page, draft) in tables.drafts(item, seen, occlusion) {
+                for (page, draft) in tables.drafts(item, seen, sight, occlusion) {
                     let words = [draft.survivors, (draft.jobs.len() * (JOB_SLOTS + 2 * MAX_STEPS)) as u64];
                     let page = tables.page_with_room(page, words, largest_binding / 4);
                     tables.add_lane((index, sight, view_row), item, seen, page, draft, occlusion);
@@ -167,6 +179,7 @@ impl<'a> Tables<'a> {
         &mut self,
         item: &'a Item<'a>,
         seen: &Seen,
+        sight: &Sight,
         occlusion: Occlusion,
     ) -> Vec<(&'a Arc<Page>, Draft)> {
         let Stored::Gpu(storage) = &item.stored else { return Vec::new() };
@@ -191,11 +204,11 @@ impl<'a> Tables<'a> {
             }
             for (segment, first, slots) in storage.pieces(cell.slots.clone()) {
                 let (draft, count) = (&mut drafts[segment].1, slots.len() as u32);
-                draft.jobs.extend(
-                    (0..count)
-                        .step_by(JOB_SLOTS)
-                        .map(|start| [first + start, (count - start).min(JOB_SLOTS as u32), cell_row]),
-                );
+                let flips = if count == PLANTS_PER_TILE { near_to_far(item, in_view, sight) } else { 0 };
+                draft.jobs.extend((0..count).step_by(JOB_SLOTS).map(|start| {
+                    let start = start ^ (flips & !0xff);
+                    [(first + start) | flips << 24, (count - start).min(JOB_SLOTS as u32), cell_row]
+                }));
                 for capacity in &mut draft.capacity[in_view.steps[0]..=in_view.steps[1]] {
                     *capacity = [0, 1].map(|side| capacity[side] + count * u32::from(cell.handed[side]));
                 }

@@ -1,4 +1,4 @@
-// The hardware path: meshes, impostors and the sky, shaded as they are drawn. Also bakes impostors.
+// The hardware path: meshes and the sky, shaded as they are drawn. Also bakes impostors.
 
 struct Corner {
 #if IMPOSTOR
@@ -49,13 +49,19 @@ struct Written {
 #if BAKE
     @location(0) texel: vec4u,
 #endif
-#if !BAKE && !DEPTH_ONLY
+#if !BAKE && !DEPTH_ONLY && !DEFERRED
     @location(0) colour: vec4f,
 #endif
-#if IDS
+#if KEPT
+    @location(1) kept: vec2u,
+#endif
+#if IDS && KEPT
+    @location(2) identity: vec4u,
+#endif
+#if IDS && !KEPT
     @location(1) identity: vec4u,
 #endif
-#if IMPOSTOR
+#if IMPOSTOR && !RESOLVE
     @builtin(frag_depth) depth: f32,
 #endif
 }
@@ -210,7 +216,11 @@ fn fill_pixel(in: Between, @builtin(front_facing) front: bool) -> Written {
     var out: Written;
 #if BAKE
     out.texel = pack_texel(s, in.clip.z * 4.0 - 2.0, select(0u, TEXEL_UNLIT, IS_UNLIT) | (draw.bin * TEXEL_TINTED));
-#else
+#endif
+#if DEFERRED
+    out.kept = keep_leaf(s);
+#endif
+#if !BAKE && !DEFERRED
     out.colour = vec4f(shade(s, IS_UNLIT, draw.level, vec2u(in.clip.xy)), coverage);
 #endif
 #if IDS
@@ -221,69 +231,14 @@ fn fill_pixel(in: Between, @builtin(front_facing) front: bool) -> Written {
 }
 #endif
 
-#if IMPOSTOR
-struct Between {
-    @builtin(position) @invariant clip: vec4f,
-    @location(0) point: vec3f,
-    // The card's matrix, with its centre in the last components.
-    @location(1) @interpolate(flat) axis_x: vec4f,
-    @location(2) @interpolate(flat) axis_y: vec4f,
-    @location(3) @interpolate(flat) axis_z: vec4f,
-    @location(4) @interpolate(flat) direction: vec4f,
-    @location(5) @interpolate(flat) colour: vec4f,
-    // The fade, the tint and the ID.
-    @location(6) @interpolate(flat) words: vec4u,
-}
-
+#if SKY || RESOLVE
 @vertex
-fn place_corner(corner: Corner) -> Between {
-    let instance = instance_of(corner);
-    let card = make_card(instance);
-    let point = card_sides(card) * (vec2f(vec2u(corner.index & 1u, corner.index >> 1u)) * 2.0 - 1.0);
-    return Between(
-        view.clip_from_position * vec4f(card.from_ball * point + card.centre, 1.0),
-        point,
-        vec4f(card.from_ball[0], card.centre.x),
-        vec4f(card.from_ball[1], card.centre.y),
-        vec4f(card.from_ball[2], card.centre.z),
-        vec4f(card.direction, card.grid.x),
-        vec4f(instance.colour, card.grid.y),
-        vec4u(instance.fade, pack_colour(tint_of(instance)), instance.id),
-    );
-}
-
-@fragment
-fn fill_pixel(in: Between) -> Written {
-    let pixel = vec2u(in.clip.xy);
-    let card = Card(
-        mat3x3f(in.axis_x.xyz, in.axis_y.xyz, in.axis_z.xyz),
-        vec3f(in.axis_x.w, in.axis_y.w, in.axis_z.w),
-        in.direction.xyz,
-        vec2f(in.direction.w, in.colour.w),
-    );
-    let hit = hit_card(card, in.point, pixel, in.words.y);
-    if hit.texel.y == 0u || !fade_covers(in.words.xy, pixel) {
-        discard;
-    }
-    var out: Written;
-    out.depth = card_depth(hit);
-#if !DEPTH_ONLY
-    let s = card_surface(card, hit, in.colour.rgb, unpack_colour(in.words.z), in.words.w);
-    out.colour = vec4f(shade(s, (hit.texel.x & TEXEL_UNLIT) != 0u, draw.level, pixel), 1.0);
-#if IDS
-    out.identity = identity_of(s);
-#endif
-#endif
-    return out;
+fn cover_screen(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+    return vec4f(vec2f(vec2u(index & 1u, index >> 1u)) * 4.0 - 1.0, view.far_depth, 1.0);
 }
 #endif
 
 #if SKY
-@vertex
-fn place_sky(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
-    return vec4f(vec2f(vec2u(index & 1u, index >> 1u)) * 4.0 - 1.0, view.far_depth, 1.0);
-}
-
 @fragment
 fn fill_sky(@builtin(position) pixel: vec4f) -> Written {
     var out: Written;

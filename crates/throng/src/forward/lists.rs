@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
+use super::deferring::is_worth_deferring;
 use super::{Call, Instances, Look};
 use crate::Counters;
 use crate::assets::vertices::Piece;
 use crate::culling::streams::{Stream, Streams};
-use crate::culling::tables::{Lane, Tables};
+use crate::culling::tables::{Lane, LaneBin, Tables};
 use crate::gpu::Context;
 use crate::gpu::staging::Uniforms;
-use crate::plan::{Item, Plan, Seen};
+use crate::plan::{Item, Plan, Seen, Sight};
 use crate::shading::flags::Flags;
 use crate::shading::uniforms::{DrawValues, Offsets};
 
@@ -25,6 +26,8 @@ pub struct Lister<'a> {
     pub encoder: &'a mut wgpu::CommandEncoder,
     pub uniforms: &'a mut Uniforms,
     pub wireframe: bool,
+    /// How many more surfaces may be deferred. Each takes this number as its owner's.
+    pub owners_left: u32,
 }
 
 /// Which survivors a call draws.
@@ -36,6 +39,8 @@ struct Bin<'a> {
     step: usize,
     level: u8,
     mirrored: bool,
+    /// For each of the item's surfaces: its number as an owner, or 0 if it is shaded as it is drawn.
+    owners: &'a [u32],
 }
 
 impl Lister<'_> {
@@ -52,11 +57,20 @@ impl Lister<'_> {
         extra: Flags,
         instances: Instances,
     ) -> Call {
-        let (Bin { item, seen, view, step, level, mirrored }, geometry) = (*bin, &bin.item.geometry);
+        let (Bin { item, seen, view, step, level, mirrored, owners }, geometry) = (*bin, &bin.item.geometry);
         let surface = &item.surfaces[piece.slot];
-        let flags = item.flags | surface.flags | extra | Flags::FADE.when(seen.fades);
-        let draw =
-            self.uniforms.push(&DrawValues { bin: number, level: item.level_word(level), ..item.draw });
+        let owner = owners.get(piece.slot).copied().unwrap_or(0);
+        let flags = item.flags
+            | surface.flags
+            | extra
+            | Flags::FADE.when(seen.fades)
+            | Flags::DEFERRED.when(owner > 0);
+        let draw = self.uniforms.push(&DrawValues {
+            bin: number,
+            level: item.level_word(level),
+            owner,
+            ..item.draw
+        });
         // Many small things go first, near to far, to hide the ground; impostors, which cannot be hidden early, last.
         let kind = if flags.contains(Flags::IMPOSTOR) { 2 } else { u8::from(item.instances() == 1) };
         let indices = if self.wireframe {
@@ -82,6 +96,30 @@ impl Lister<'_> {
         }
     }
 
+    /// Numbers the surfaces of a lane that are to be deferred, and adds the calls that shade them.
+    fn defer(&mut self, lane: &Lane<'_>, sight: &Sight, calls: &mut Vec<Call>) -> Vec<u32> {
+        let Lane { item, seen, page, .. } = *lane;
+        let mut owners = vec![0; item.surfaces.len()];
+        for LaneBin { step, level, .. } in lane.bins() {
+            for piece in &item.geometry.levels[usize::from(level)] {
+                if self.owners_left == 0
+                    || owners[piece.slot] > 0
+                    || !is_worth_deferring(lane, piece.slot, &sight.view)
+                {
+                    continue;
+                }
+                owners[piece.slot] = self.owners_left;
+                self.owners_left -= 1;
+                let bin =
+                    Bin { item, seen, view: sight.offset, step, level, mirrored: false, owners: &owners };
+                let mut call = self.call(&bin, piece, 0, Flags::empty(), Instances::Screen(page));
+                call.look.flags = call.look.flags.lighting_only() | Flags::RESOLVE;
+                calls.push(call);
+            }
+        }
+        owners
+    }
+
     /// Indirect draws for the lanes that are `wanted`, whose commands are added to `tables`.
     pub fn indirect(
         &mut self,
@@ -95,6 +133,10 @@ impl Lister<'_> {
             let Lane { item, seen, sight, page, has_late_phase, .. } = *lane;
             let (piecemeal, lane_bins): (_, Vec<_>) =
                 (lane.is_few_and_rigid(), lane.bins().filter(|_| wanted(lane)).collect());
+            let owners = match sight {
+                0 if wanted(lane) => self.defer(lane, &plan.sights[0], &mut lists.views[0]),
+                _ => Vec::new(),
+            };
             for own in lane_bins {
                 let bin = Bin {
                     item,
@@ -103,6 +145,7 @@ impl Lister<'_> {
                     step: own.step,
                     level: own.level,
                     mirrored: own.mirrored,
+                    owners: &owners,
                 };
                 for piece in &item.geometry.levels[usize::from(own.level)] {
                     let patches = piece
@@ -160,7 +203,7 @@ impl Lister<'_> {
                     for piece in &item.geometry.levels[usize::from(level)] {
                         let instances =
                             Instances::Streamed(buffer, first, count, self.indices(&piece.triangles));
-                        let bin = Bin { item, seen, view: sight.offset, step, level, mirrored };
+                        let bin = Bin { item, seen, view: sight.offset, step, level, mirrored, owners: &[] };
                         lists.views[index].push(self.call(&bin, piece, 0, Flags::STREAMED, instances));
                     }
                 }

@@ -1,11 +1,13 @@
 //! The hardware path: lists of draws, and recording them in a render pass.
 
+mod deferring;
 pub mod lists;
 
 use std::ops::Range;
 
 use wgpu::{CompareFunction, TextureFormat, VertexStepMode};
 
+pub use self::deferring::MOST_OWNERS;
 use crate::culling::streams::Streamed;
 use crate::shading::compose::Program;
 use crate::shading::flags::Flags;
@@ -13,6 +15,8 @@ use crate::shading::hooks::Hooks;
 use crate::shading::pipelines::{Pipelines, State, Variant};
 use crate::shading::uniforms::Offsets;
 use crate::target::needs_encoding;
+
+pub const KEPT_FORMAT: TextureFormat = TextureFormat::Rg32Uint;
 
 #[derive(Clone)]
 pub enum Instances {
@@ -22,6 +26,8 @@ pub enum Instances {
     Streamed(usize, usize, u32, Range<u32>),
     /// One for each of an impostor's views, and the indices.
     Views(u32, Range<u32>),
+    /// The whole screen, to shade a deferred surface from this page.
+    Screen(usize),
 }
 
 /// What chooses a draw's pipeline, besides the pass.
@@ -51,6 +57,8 @@ pub struct Call {
 #[derive(Clone, Copy, PartialEq)]
 pub struct Output {
     pub colour: Option<TextureFormat>,
+    /// Whether deferred surfaces' attachment follows the colour.
+    pub kept: bool,
     pub ids: bool,
     pub depth: TextureFormat,
     pub reversed: bool,
@@ -62,6 +70,7 @@ pub struct Output {
 impl Output {
     pub const DEPTH: Self = Self {
         colour: None,
+        kept: false,
         ids: false,
         depth: TextureFormat::Depth32Float,
         reversed: true,
@@ -70,7 +79,9 @@ impl Output {
     };
 
     fn flags(&self) -> Flags {
-        Flags::IDS.when(self.ids) | Flags::ENCODE_SRGB.when(self.colour.is_some_and(needs_encoding))
+        Flags::KEPT.when(self.kept)
+            | Flags::IDS.when(self.ids)
+            | Flags::ENCODE_SRGB.when(self.colour.is_some_and(needs_encoding))
     }
 
     fn state(
@@ -91,6 +102,7 @@ impl Output {
         state.targets = self
             .colour
             .into_iter()
+            .chain(self.kept.then_some(KEPT_FORMAT))
             .chain(self.ids.then_some(TextureFormat::Rgba32Uint))
             .map(|format| Some(format.into()))
             .collect();
@@ -102,6 +114,8 @@ impl Output {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layer {
     Opaque,
+    /// The shading of deferred surfaces. The pass must have what they kept in group 3.
+    Resolve,
     Additive,
 }
 
@@ -137,12 +151,36 @@ impl Look {
         if output.colour.is_none() {
             return self.flags.shape_only() | Flags::DEPTH_ONLY;
         }
+        // A deferred mesh writes its IDs as it is drawn, and an impostor as it is shaded.
+        let (impostor, drawing) =
+            (self.flags.contains(Flags::IMPOSTOR), self.flags.contains(Flags::DEFERRED));
+        if drawing || self.flags.contains(Flags::RESOLVE) {
+            return (self.flags | output.flags()) - Flags::IDS.when(impostor == drawing);
+        }
         let cuts_out = self.flags.intersects(Flags::CUTOUT | Flags::SURFACE_HOOK)
             && !self.flags.contains(Flags::ADDITIVE);
         self.flags | output.flags() | Flags::COVERAGE.when(cuts_out && output.samples > 1)
     }
 
     fn pipeline(&self, pipelines: &Pipelines, flags: Flags, output: &Output) -> wgpu::RenderPipeline {
+        let mut state = if flags.contains(Flags::RESOLVE) {
+            // The screen is covered at the far plane, so with the test turned round the sky is skipped.
+            Output { reversed: !output.reversed, ..*output }.state("cover_screen", "shade_kept", false, false)
+        } else {
+            self.drawing_state(flags, output)
+        };
+        let unwritten = [flags.contains(Flags::DEFERRED), output.ids && !flags.contains(Flags::IDS)];
+        for (index, _) in
+            [0, state.targets.len().saturating_sub(1)].into_iter().zip(unwritten).filter(|it| it.1)
+        {
+            if let Some(Some(target)) = state.targets.get_mut(index) {
+                target.write_mask = wgpu::ColorWrites::empty();
+            }
+        }
+        pipelines.render(Variant::hooked(Program::Forward, flags, self.hooks.as_ref()), state)
+    }
+
+    fn drawing_state(&self, flags: Flags, output: &Output) -> State {
         let additive = flags.contains(Flags::ADDITIVE);
         let mut state =
             output.state("place_corner", "fill_pixel", output.accepts_ties || additive, !additive);
@@ -181,13 +219,17 @@ impl Look {
             target.write_mask =
                 if index == 0 { wgpu::ColorWrites::COLOR } else { wgpu::ColorWrites::empty() };
         }
-        pipelines.render(Variant::hooked(Program::Forward, flags, self.hooks.as_ref()), state)
+        state
     }
 }
 
 impl Call {
     pub fn layer(&self) -> Layer {
-        if self.look.flags.contains(Flags::ADDITIVE) { Layer::Additive } else { Layer::Opaque }
+        match self.look.flags {
+            flags if flags.contains(Flags::ADDITIVE) => Layer::Additive,
+            flags if flags.contains(Flags::RESOLVE) => Layer::Resolve,
+            _ => Layer::Opaque,
+        }
     }
 }
 
@@ -225,13 +267,11 @@ impl Bindings {
                 call.vertices.slice(stream as u64 * stream_bytes..(stream as u64 + 1) * stream_bytes),
             );
         }
+        if let Instances::Indirect(page, _) | Instances::Screen(page) = call.instances {
+            pass.set_bind_group(2, &self.pages[page][usize::from(flags.contains(Flags::PARAMETERS))], &[]);
+        }
         match (&call.instances, &self.commands) {
-            (Instances::Indirect(page, numbers), Some(commands)) => {
-                pass.set_bind_group(
-                    2,
-                    &self.pages[*page][usize::from(flags.contains(Flags::PARAMETERS))],
-                    &[],
-                );
+            (Instances::Indirect(_, numbers), Some(commands)) => {
                 pass.multi_draw_indexed_indirect(
                     commands,
                     20 * u64::from(numbers.start),
@@ -245,6 +285,7 @@ impl Bindings {
                 pass.draw_indexed(indices.clone(), 0, 0..*count);
             }
             (Instances::Views(count, indices), _) => pass.draw_indexed(indices.clone(), 0, 0..*count),
+            (Instances::Screen(_), _) => pass.draw(0..3, 0..1),
             (Instances::Indirect(..), None) => {}
         }
     }
@@ -258,7 +299,7 @@ impl Bindings {
     ) {
         let variant = Variant::new(Program::Forward, flags | output.flags() | Flags::SKY | Flags::STREAMED);
         pass.set_pipeline(
-            &self.pipelines.render(variant, output.state("place_sky", "fill_sky", true, false)),
+            &self.pipelines.render(variant, output.state("cover_screen", "fill_sky", true, false)),
         );
         pass.set_bind_group(0, &self.frame[0], offsets.as_slice());
         pass.draw(0..3, 0..1);

@@ -12,6 +12,16 @@ const TIMESTAMP_BYTES: u64 = 16 * MOST_PASSES as u64;
 /// Measurements that nobody collects are dropped past this many.
 const MOST_WAITING: usize = 1 << 14;
 
+/// How a render pass finds its attachments.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Start {
+    /// Cleared to zero.
+    Cleared,
+    Loaded,
+    /// Loaded, and the depth is not written, so it may also be bound.
+    DepthReadOnly,
+}
+
 /// Begins passes, and times them if the frame is timed.
 #[derive(Default)]
 pub struct Timer {
@@ -39,19 +49,20 @@ impl Timer {
         encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(name), timestamp_writes })
     }
 
-    /// A render pass whose attachments are all stored, and first cleared to zero if `clear`.
+    /// A render pass whose attachments are all stored.
     pub fn render<'a>(
         &mut self,
         encoder: &'a mut CommandEncoder,
         name: &'static str,
         colours: &[&wgpu::TextureView],
         depth: Option<&wgpu::TextureView>,
-        clear: bool,
+        start: Start,
     ) -> wgpu::RenderPass<'a> {
         fn operations<T: Default>(clear: bool) -> wgpu::Operations<T> {
             let load = if clear { wgpu::LoadOp::Clear(T::default()) } else { wgpu::LoadOp::Load };
             wgpu::Operations { load, store: wgpu::StoreOp::Store }
         }
+        let clear = start == Start::Cleared;
         let colour = |&view| {
             Some(wgpu::RenderPassColorAttachment {
                 view,
@@ -62,7 +73,7 @@ impl Timer {
         };
         let depth = depth.map(|view| wgpu::RenderPassDepthStencilAttachment {
             view,
-            depth_ops: Some(operations(clear)),
+            depth_ops: (start != Start::DepthReadOnly).then(|| operations(clear)),
             stencil_ops: None,
         });
         encoder.begin_render_pass(&wgpu::RenderPassDescriptor {

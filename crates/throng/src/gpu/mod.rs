@@ -20,6 +20,7 @@ pub struct Context {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub limits: wgpu::Limits,
+    pub downlevel: wgpu::DownlevelFlags,
     pub is_software: bool,
     /// Whether the device is Throng's own, so that a huge upload can be submitted piece by piece.
     pub may_submit: bool,
@@ -37,6 +38,7 @@ impl Context {
             device: device.clone(),
             queue: queue.clone(),
             limits: device.limits(),
+            downlevel: adapter.get_downlevel_capabilities().flags,
             is_software: adapter.get_info().device_type == wgpu::DeviceType::Cpu,
             may_submit: false,
             frame: 0,

@@ -15,7 +15,34 @@ const SMALLEST_CHUNK: u64 = 1 << 18;
 /// Running out of memory for staging loses the device, so it is asked for in modest pieces.
 const LARGEST_WRITE: usize = 1 << 24;
 /// What one thread fills at a time.
-const BLOCK: usize = 1 << 15;
+const BLOCK: usize = 1 << 13;
+
+/// Fills bytes with elements, from an index on.
+type Fill<'a> = dyn Fn(usize, WriteOnly<'_, [u8]>) + Sync + 'a;
+
+/// A buffer, and how to make its elements.
+pub struct Column<'a> {
+    target: &'a Buffer,
+    size: usize,
+    fill: Box<Fill<'a>>,
+}
+
+impl<'a> Column<'a> {
+    /// `element` takes an index among those being written.
+    pub fn new<T: bytemuck::Pod>(target: &'a Buffer, element: impl Fn(usize) -> T + Sync + 'a) -> Self {
+        let fill = move |start: usize, mut staged: WriteOnly<'_, [u8]>| {
+            for index in 0..staged.len() / size_of::<T>() {
+                let mut place = staged.slice(index * size_of::<T>()..(index + 1) * size_of::<T>());
+                place.copy_from_slice(bytemuck::bytes_of(&element(start + index)));
+            }
+        };
+        Self { target, size: size_of::<T>(), fill: Box::new(fill) }
+    }
+
+    pub fn element_bytes(&self) -> usize {
+        self.size
+    }
+}
 
 pub struct Staging {
     device: wgpu::Device,
@@ -76,32 +103,39 @@ impl Staging {
         }
     }
 
-    /// Writes `count` elements from element `first` on, each made from its index among them, on all cores.
-    pub fn write_each<T: bytemuck::Pod>(
+    /// Writes `count` elements of each column from element `first` on, on all cores.
+    ///
+    /// The columns are filled side by side, so that what they are made from is read from memory once.
+    pub fn write_columns(
         &mut self,
         encoder: &mut CommandEncoder,
-        target: &Buffer,
+        columns: &[Column<'_>],
         (first, count): (usize, usize),
-        element: impl Fn(usize) -> T + Sync,
     ) {
-        let (size, per_block) = (size_of::<T>(), BLOCK / size_of::<T>());
-        let fill = |mut staged: WriteOnly<'_, [u8]>, start: usize| {
-            for index in 0..staged.len() / size_of::<T>() {
-                let mut place = staged.slice(index * size_of::<T>()..(index + 1) * size_of::<T>());
-                place.copy_from_slice(bytemuck::bytes_of(&element(start + index)));
-            }
-        };
-        let step = self.largest_write / size;
+        let row_bytes: usize = columns.iter().map(|column| column.size).sum();
+        let step = self.largest_write / row_bytes;
         for start in (0..count).step_by(step) {
-            let bytes = (step.min(count - start) * size) as u64;
-            let (chunk, at) = self.stage(bytes, |staged| {
-                let (blocks, rest) = staged.into_chunks::<BLOCK>();
-                fill(rest, start + blocks.len() * per_block);
-                let blocks: Vec<_> = blocks.into_iter().collect();
-                let blocks = blocks.into_par_iter().with_min_len(8).enumerate();
-                blocks.for_each(|(index, block)| fill(block.into(), start + index * per_block));
+            let rows = step.min(count - start);
+            let (chunk, mut at) = self.stage((rows * row_bytes) as u64, |mut staged| {
+                let mut blocks = Vec::new();
+                for column in columns {
+                    let own;
+                    (own, staged) = staged.split_at(rows * column.size);
+                    let ((whole, rest), each) = (own.into_chunks::<BLOCK>(), BLOCK / column.size);
+                    (column.fill)(start + whole.len() * each, rest);
+                    blocks.extend(
+                        (start..).step_by(each).zip(whole).map(|(from, block)| (from, &column.fill, block)),
+                    );
+                }
+                blocks.sort_by_key(|block| block.0);
+                let blocks = blocks.into_par_iter().with_min_len(32);
+                blocks.for_each(|(from, fill, block)| fill(from, block.into()));
             });
-            encoder.copy_buffer_to_buffer(&chunk, at, target, ((first + start) * size) as u64, bytes);
+            for Column { target, size, .. } in columns {
+                let bytes = (rows * size) as u64;
+                encoder.copy_buffer_to_buffer(&chunk, at, target, ((first + start) * size) as u64, bytes);
+                at += bytes;
+            }
         }
     }
 

@@ -15,6 +15,7 @@ use super::pool::{Pool, Storage};
 use super::{Upload, Usage};
 use crate::gpu::cache::Cache;
 use crate::gpu::memory::Refusal;
+use crate::gpu::staging::Column;
 
 /// On Throng's own device, larger uploads are submitted in pieces of this many slots, to bound staging memory.
 const SUBMITTED_SLOTS: usize = 1 << 18;
@@ -24,6 +25,8 @@ struct Copy {
     cells: Arc<Cells>,
     storage: Arc<Storage>,
     animated: bool,
+    /// A dynamic batch's parameters are not sent until something reads them.
+    has_parameters: bool,
     /// Slots up to here are known to hold neutral parameters.
     neutral_slots: usize,
     usage: Usage,
@@ -42,13 +45,16 @@ impl Batches {
         pool: &mut Pool,
         batch: &Batch,
         cells: &Arc<Cells>,
-        animated: bool,
+        (animated, reads_parameters): (bool, bool),
     ) -> Result<Arc<Storage>, Refusal> {
         let (lineage, frame) = (batch.lineage(), upload.context.frame);
         let copies = self.copies.entry(lineage.address()).or_default();
-        if let Some(copy) =
-            copies.iter_mut().find(|copy| copy.animated == animated && copy.cells.revision == cells.revision)
-        {
+        let is_current = |copy: &&mut Copy| {
+            copy.animated == animated
+                && copy.cells.revision == cells.revision
+                && copy.has_parameters >= reads_parameters
+        };
+        if let Some(copy) = copies.iter_mut().find(is_current) {
             copy.usage.last = frame;
             return Ok(copy.storage.clone());
         }
@@ -58,6 +64,8 @@ impl Batches {
         };
         let old = copies.iter().position(usable).map(|index| copies.swap_remove(index));
         let (grew, everything) = (old.is_some(), || std::iter::once(0..cells.slots).collect());
+        let had_parameters = old.as_ref().is_some_and(|old| old.has_parameters);
+        let has_parameters = had_parameters || reads_parameters || !batch.is_dynamic();
         let (storage, runs, neutral_slots, since) =
             match old.filter(|old| (cells.slots..=4 * cells.slots + 256).contains(&old.storage.capacity)) {
                 Some(old) => match cells.changes_since(&old.cells) {
@@ -72,11 +80,13 @@ impl Batches {
                     (Arc::new(pool.allocate(upload.context, capacity, animated)?), everything(), 0, frame)
                 }
             };
-        let neutral = cells.cells.iter().all(|cell| !cell.parameterised);
+        let runs = if has_parameters && !had_parameters { everything() } else { runs };
+        let neutral = has_parameters && cells.cells.iter().all(|cell| !cell.parameterised);
         let writer = Writer {
             batch,
             cells,
             storage: &storage,
+            has_parameters,
             neutral_slots: if neutral { neutral_slots } else { 0 },
         };
         runs.into_iter().for_each(|run| writer.write(upload, run));
@@ -86,6 +96,7 @@ impl Batches {
             cells: cells.clone(),
             storage: storage.clone(),
             animated,
+            has_parameters,
             neutral_slots,
             usage: Usage { since, last: frame },
         });
@@ -119,6 +130,7 @@ struct Writer<'a> {
     batch: &'a Batch,
     cells: &'a Cells,
     storage: &'a Storage,
+    has_parameters: bool,
     neutral_slots: usize,
 }
 
@@ -145,23 +157,20 @@ impl Writer<'_> {
         let (contents, staging) = (self.batch.snapshot(), &mut upload.context.staging);
         for (segment, first, slots) in self.storage.pieces(run) {
             let (page, span) = (&self.storage.segments[segment].page, (first as usize, slots.len()));
-            let id = |index: usize| self.cells.id_at(slots.start + index);
+            let cells = self.cells;
+            let id = |index: usize| cells.id_at(slots.start + index);
             let instance = |index: usize| contents.get(id(index));
-            staging
-                .write_each(upload.encoder, &page.records, span, |i| Record::new(instance(i), id(i) as u32));
-            *upload.bytes += 64 * slots.len() as u64;
-            if slots.end > self.neutral_slots {
-                staging.write_each(upload.encoder, &page.parameters, span, |i| {
-                    instance(i).map_or(InstanceParameters::NEUTRAL, |i| i.parameters)
-                });
-                *upload.bytes += 16 * slots.len() as u64;
+            let mut columns = vec![Column::new(&page.records, |i| Record::new(instance(i), id(i) as u32))];
+            if self.has_parameters && slots.end > self.neutral_slots {
+                let parameters = |i| instance(i).map_or(InstanceParameters::NEUTRAL, |i| i.parameters);
+                columns.push(Column::new(&page.parameters, parameters));
             }
             if page.animated {
-                staging.write_each(upload.encoder, &page.playbacks, span, |i| {
-                    PlaybackRecord::from(instance(i).map_or(Playback::NONE, |i| i.playback))
-                });
-                *upload.bytes += 16 * slots.len() as u64;
+                let playback = |i| PlaybackRecord::from(instance(i).map_or(Playback::NONE, |i| i.playback));
+                columns.push(Column::new(&page.playbacks, playback));
             }
+            staging.write_columns(upload.encoder, &columns, span);
+            *upload.bytes += (slots.len() * columns.iter().map(Column::element_bytes).sum::<usize>()) as u64;
         }
     }
 }

@@ -7,13 +7,19 @@ use crate::culling::tables::Lane;
 use crate::forward::Bindings;
 use crate::gpu::Context;
 use crate::gpu::binding::Bound;
-use crate::gpu::measure::Timer;
+use crate::gpu::measure::{Start, Timer};
 use crate::gpu::memory::{Scratch, Shape, Texture};
+use crate::plan::CASCADES;
 use crate::shading::compose::Program;
 use crate::shading::flags::Flags;
 use crate::shading::layouts::Group;
 use crate::shading::pipelines::{State, Variant};
 use crate::shading::uniforms::Offsets;
+
+/// The cascades' depths, then three levels of marks for each. See `receivers.wgsl`.
+pub fn shadow_bytes(size: u32) -> u64 {
+    4 * CASCADES as u64 * (u64::from(size).pow(2) + 3 * u64::from(size.div_ceil(8)).pow(2))
+}
 
 /// The compute path's buffers, kept from frame to frame.
 #[derive(Default)]
@@ -38,6 +44,8 @@ pub struct Rasteriser<'a> {
     tiles: wgpu::Buffer,
     handed: wgpu::Buffer,
     unwritten: wgpu::TextureView,
+    /// Whether casters are culled by what the picture reads of their shadows.
+    marks_receivers: bool,
 }
 
 impl NativeBuffers {
@@ -61,8 +69,8 @@ impl NativeBuffers {
             8 * u64::from(size[0]) * u64::from(size[1]),
             BufferUsages::empty(),
         );
-        let shadow_bytes = 4 * crate::plan::CASCADES as u64 * u64::from(shadow_size).pow(2);
-        let shadows = cleared(&mut self.shadows, "throng shadows", shadow_bytes, BufferUsages::empty());
+        let shadows =
+            cleared(&mut self.shadows, "throng shadows", shadow_bytes(shadow_size), BufferUsages::empty());
         let headers = cleared(
             &mut self.headers,
             "throng headers",
@@ -79,7 +87,19 @@ impl NativeBuffers {
             wgpu::TextureUsages::RENDER_ATTACHMENT,
         );
         let unwritten = context.memory.fit(&mut self.unwritten, "throng unwritten", shape);
-        Rasteriser { lanes, bindings, pyramids, visibility, shadows, headers, tiles, handed, unwritten }
+        let marks_receivers = dispatches.marks_receivers;
+        Rasteriser {
+            lanes,
+            bindings,
+            pyramids,
+            visibility,
+            shadows,
+            headers,
+            tiles,
+            handed,
+            unwritten,
+            marks_receivers,
+        }
     }
 
     pub fn rest(&mut self, context: &Context) {
@@ -138,6 +158,7 @@ impl Rasteriser<'_> {
         let flags = |dispatch| {
             self.flags(dispatch).shape_only()
                 | Flags::DEPTH_ONLY.when(is_shadow)
+                | Flags::RECEIVERS.when(is_shadow && self.marks_receivers)
                 | Flags::WIDE_LOADS.when(wide_loads)
         };
         let mut pass = timer.compute(encoder, names[0]);
@@ -164,7 +185,7 @@ impl Rasteriser<'_> {
         if !dispatches.iter().any(|dispatch| dispatch.hands_over) {
             return;
         }
-        let mut pass = timer.render(encoder, names[1], &[&self.unwritten], None, false);
+        let mut pass = timer.render(encoder, names[1], &[&self.unwritten], None, Start::Loaded);
         pass.set_viewport(0.0, 0.0, size[0] as f32, size[1] as f32, 0.0, 1.0);
         pass.set_scissor_rect(0, 0, size[0], size[1]);
         let mut state = State::new("place_corner", "fill_pixel");
@@ -182,6 +203,36 @@ impl Rasteriser<'_> {
             });
             pass.draw_indirect(&self.headers, 4 * u64::from(dispatch.header + 4));
         }
+    }
+
+    /// Marks where shading the visibility buffer, which is `size` pixels, will read shadows.
+    pub fn mark_receivers(
+        &self,
+        context: &mut Context,
+        pass: &mut wgpu::ComputePass<'_>,
+        dispatches: &[Dispatch],
+        size: [u32; 2],
+    ) {
+        for dispatch in dispatches.iter().filter(|dispatch| self.flags(dispatch).contains(Flags::SHADOWS)) {
+            let flags = (self.flags(dispatch) | Flags::RECEIVERS) - Flags::LAMPS - Flags::FOG;
+            let last = [&self.visibility, &self.shadows].map(Bound::all).to_vec();
+            let parts = self.parts(context, dispatch, (Program::Shade, flags), Group::Receivers, last);
+            self.visit_pixels(pass, parts, &dispatch.offsets, size);
+        }
+    }
+
+    fn visit_pixels(
+        &self,
+        pass: &mut wgpu::ComputePass<'_>,
+        (variant, groups): (Variant, [wgpu::BindGroup; 4]),
+        offsets: &Offsets,
+        [width, height]: [u32; 2],
+    ) {
+        pass.set_pipeline(&self.bindings.pipelines.compute(variant, "shade_pixel"));
+        (0..)
+            .zip(&groups)
+            .for_each(|(index, group)| pass.set_bind_group(index, group, offsets_for(index, offsets)));
+        pass.dispatch_workgroups(width.div_ceil(16), height.div_ceil(8), 1);
     }
 
     /// Shades into `outputs`: colours, and IDs if wanted. `sky` has the offsets, flags and stand-in groups for the background.
@@ -224,12 +275,8 @@ impl Rasteriser<'_> {
                 each.offsets,
             )
         });
-        for ((variant, groups), offsets) in surfaces.chain([(background, sky)]) {
-            pass.set_pipeline(&self.bindings.pipelines.compute(variant, "shade_pixel"));
-            (0..)
-                .zip(&groups)
-                .for_each(|(index, group)| pass.set_bind_group(index, group, offsets_for(index, &offsets)));
-            pass.dispatch_workgroups(texture.width().div_ceil(16), texture.height().div_ceil(8), 1);
+        for (parts, offsets) in surfaces.chain([(background, sky)]) {
+            self.visit_pixels(pass, parts, &offsets, [texture.width(), texture.height()]);
         }
     }
 }

@@ -32,6 +32,8 @@ struct Triangle {
 
 // A thread fills at most this many pixels itself, since its neighbours wait for it.
 const SMALL = 128u;
+// A caster of at most this many texels is cheaper to fill than to look up in the marks.
+const UNTESTED = 16u;
 const TILE = 64u;
 const THREADS = 128u;
 
@@ -46,6 +48,14 @@ fn box_between(first: vec2i, last: vec2i) -> Box {
     return Box(vec2u(start), vec2u(max(min(last, vec2i(view.size) - 1) - start + 1, vec2i())));
 }
 
+fn box_matters(box: Box, nearest_depth: f32) -> bool {
+#if RECEIVERS
+    return may_shade(vec2f(box.first), vec2f(box.first + box.size) - 1.0, nearest_depth);
+#else
+    return true;
+#endif
+}
+
 #if IMPOSTOR
 const SMALL_CARD = 32u;
 
@@ -58,12 +68,16 @@ fn card_box(screen: ScreenCard) -> Box {
 fn fill_card(screen: ScreenCard, fade: vec2u, id: u32, box: Box, start: vec2u, stride: vec2u) {
     let front = to_clip(screen.card.centre + largest_scale(screen.card.from_ball) * 1.001 * select(view.to_viewer, view.back, all(view.to_viewer == vec3f())));
     let nearest_depth = select(1.0, front.z / front.w, front.w > 0.0);
+    if !box_matters(box, nearest_depth) {
+        return;
+    }
+    let rows = depth_rows(screen.card);
     var at = start;
     while at.y < box.size.y && start.x < box.size.x {
         let pixel = box.first + at;
         if fade_covers(fade, pixel) && may_win(pixel, nearest_depth) {
             let hit = hit_pixel(screen, pixel, fade.y);
-            let depth = card_depth(hit);
+            let depth = card_depth(rows, hit);
             if hit.texel.y != 0u && depth > 0.0 && depth <= 1.0 {
                 write_pixel(pixel, depth, id);
             }
@@ -220,6 +234,9 @@ fn draw_triangle(run: Run, survivor: u32, triangle: u32) {
     }
     t.per_w = 1.0 / w;
     t.depth = rows[2] * t.per_w;
+    if box.size.x * box.size.y > UNTESTED && !box_matters(box, max(t.depth.x, max(t.depth.y, t.depth.z))) {
+        return;
+    }
     t.fade = instance.fade.x;
     t.seed = instance.fade.y;
     if area < 0 {
@@ -233,7 +250,12 @@ fn draw_triangle(run: Run, survivor: u32, triangle: u32) {
 fn cluster_may_show(run: Run, survivor: u32, cluster: Cluster) -> bool {
     let drawn_early = survivor < bins[run.bin].count;
     if work.rigid == 0u || run.clusters == 1u {
+#if RECEIVERS
+        let whole = load_instance(survivor_index(run, survivor));
+        return sphere_may_shade(whole.basis * draw.sphere.xyz + whole.position, draw.sphere.w * largest_scale(whole.basis) + work.padding);
+#else
         return work.phase == 0u || !drawn_early;
+#endif
     }
     let instance = load_instance(survivor_index(run, survivor));
     let centre = instance.basis * cluster.sphere.xyz + instance.position;
@@ -253,12 +275,16 @@ fn cluster_may_show(run: Run, survivor: u32, cluster: Cluster) -> bool {
             return false;
         }
     }
+#if RECEIVERS
+    return sphere_may_shade(centre, radius);
+#else
     let axes = cube_axes(vec3f(radius));
     // The early phase's test is made again late, to find the clusters it put off.
     if drawn_early && (work.cluster_occlusion == 2u && is_hidden(work.before, centre, axes)) == (work.phase == 0u) {
         return false;
     }
     return work.phase == 0u || work.cluster_occlusion == 0u || !is_hidden(work.now, centre, axes);
+#endif
 }
 
 // For each cluster that passed: its survivor, first triangle and count.

@@ -3,7 +3,8 @@
 @group(3) @binding(3) var<storage, read> visibility: array<vec2u>;
 #if HALF_FLOAT
 @group(3) @binding(6) var colours: texture_storage_2d<rgba16float, write>;
-#else
+#endif
+#if !HALF_FLOAT && !RECEIVERS
 @group(3) @binding(6) var colours: texture_storage_2d<rgba8unorm, write>;
 #endif
 #if IDS
@@ -39,7 +40,10 @@ fn shade_pixel(@builtin(global_invocation_id) thread: vec3u) {
     let s = material_surface(resolve(source, pixel));
     let unlit = IS_UNLIT;
 #endif
-    textureStore(colours, pixel, vec4f(shade(s, unlit, source.run.level, pixel), 1.0));
+    let colour = shade(s, unlit, source.run.level, pixel);
+#if !RECEIVERS
+    textureStore(colours, pixel, vec4f(colour, 1.0));
+#endif
 #if IDS
     textureStore(identities, pixel, identity_of(s));
 #endif

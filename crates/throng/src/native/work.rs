@@ -77,6 +77,8 @@ pub struct Dispatches {
     pub header_words: u32,
     /// Entries that the tile queue and the handed list need.
     pub queue_entries: u64,
+    /// Whether the picture's receivers are marked, to cull casters by.
+    pub marks_receivers: bool,
 }
 
 /// An upper bound on how many pixels across something `size` model units long can be.
@@ -226,6 +228,8 @@ impl Dispatches {
         [&mut all.shadows, &mut all.early, &mut all.late]
             .into_iter()
             .for_each(|list| list.sort_by_key(cuts_out));
+        // Solid casters are drawn in less time than it takes to mark. `late` is empty with occlusion off.
+        all.marks_receivers = all.shadows.iter().any(|caster| cuts_out(caster) != 0) && !all.late.is_empty();
         Some(all)
     }
 }

@@ -106,7 +106,15 @@ impl Gatherer<'_> {
             )?;
             surfaces.push(Surface { flags: surface.flags | from_mesh, ..surface });
         }
-        let Some((cells, stored, traits)) = self.store(group, sphere, &mut style)? else { return Ok(None) };
+        let many = !matches!(group.source, Source::Objects(_));
+        let sway = style
+            .sway
+            .unwrap_or(f32::from(many && materials.iter().any(|material| material.cutoff.is_some())));
+        let padding = (super::sights::wind_of(self.scene).length() * sway.abs() * WIND_REACH).max(0.0);
+        let reads_parameters = padding > 0.0 || hooks.is_some() || model.is_animated();
+        let Some((cells, stored, traits)) = self.store(group, sphere, &mut style, reads_parameters)? else {
+            return Ok(None);
+        };
         let wanted_clips = [group.playback.clip(), group.playback.blended().map(|second| second.0)]
             .into_iter()
             .flatten()
@@ -120,11 +128,6 @@ impl Gatherer<'_> {
             );
         }
 
-        let many = !matches!(group.source, Source::Objects(_));
-        let sway = style
-            .sway
-            .unwrap_or(f32::from(many && materials.iter().any(|material| material.cutoff.is_some())));
-        let padding = (super::sights::wind_of(self.scene).length() * sway.abs() * WIND_REACH).max(0.0);
         let own_lighting =
             Lighting::of_style(&style, self.scene.camera.position(), self.uniforms, (&group.key, self.notes));
         let lighting = own_lighting.unwrap_or(self.lighting);
@@ -145,10 +148,11 @@ impl Gatherer<'_> {
                 | Flags::LAMPS.when(lighting.has_lamps)
                 | Flags::FOG.when(self.scene.fog.is_some())
                 | Flags::DIAGNOSTIC.when(self.settings.show != Show::Colour)
-                | Flags::PARAMETERS
-                    .when(traits.tinted || padding > 0.0 || hooks.is_some() || model.is_animated());
+                | Flags::PARAMETERS.when(traits.tinted || reads_parameters);
         flags |= (Flags::VERTEX_COLOUR | Flags::VERTEX_ALPHA).when(flags.contains(Flags::VERTEX_HOOK));
         let (bounds, rest) = (model.draw_bounds(), model.bounds());
+        let (views, view_size) =
+            model.impostor().map_or((0, 0), |impostor| (impostor.views, impostor.view_size));
         let draw = DrawValues {
             colour: group.colour.into(),
             group: index as u32,
@@ -160,8 +164,10 @@ impl Gatherer<'_> {
             root_height: rest.min.y,
             per_height: (rest.max.y - rest.min.y).max(sphere.radius * 1e-3).recip(),
             held_pose: self.held_poses.len() as u32,
-            impostor_views: model.impostor().map_or(0, |impostor| impostor.views),
-            impostor_size: model.impostor().map_or(0, |impostor| impostor.view_size),
+            impostor_views: views,
+            last_view: views as f32 - 1.0,
+            view_step: 2.0 / (views as f32 - 1.0),
+            view_size: view_size as f32,
             ..DrawValues::default()
         };
         if let Some(pose) = held_pose {

@@ -1,5 +1,6 @@
 //! The CPU's share of a frame: what is placed, how it is lit, and which cells each view sees.
 
+mod casters;
 mod gatherer;
 mod item;
 mod lights;

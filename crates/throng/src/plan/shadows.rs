@@ -7,6 +7,7 @@ use glam::{Mat3, Mat4, Vec2, Vec3, Vec4, Vec4Swizzles};
 use throng_scene::Scene;
 use throng_scene::cull::{Frustum, View};
 
+use super::casters::Slice;
 use super::sights::{look, reach_along};
 use super::{Item, Lens, Sight};
 use crate::Settings;
@@ -50,12 +51,8 @@ pub fn cascades(
     camera_values.shadow_size = size as f32;
     let cascade = |index: usize| {
         // Pixels spread into the next cascade from 12% before its start.
-        let (middle, radius) = enclosing_sphere(
-            scene,
-            lens,
-            index.checked_sub(1).map_or(0.0, |last| ends[last] / 1.12),
-            ends[index],
-        );
+        let start = index.checked_sub(1).map_or(0.0, |last| ends[last] / 1.12);
+        let (middle, radius) = enclosing_sphere(scene, lens, start, ends[index]);
         // Room for the filter, the receiver's lift and the snap.
         let radius = radius * size as f32 / (size as f32 - 12.0);
         let texel = 2.0 * radius / size as f32;
@@ -63,17 +60,16 @@ pub fn cascades(
         let centre = (((eye + (to_light * middle).as_dvec3()) / f64::from(texel)).round() * f64::from(texel)
             - eye)
             .as_vec3();
-        let sides =
-            [(across, centre.x), (-across, -centre.x), (up, centre.y), (-up, -centre.y), (to_sun, centre.z)];
-        // What is outside one of the camera's planes, and lit further away from it, shades nothing seen.
-        let leaving = camera_view.frustum.planes().iter().filter(|plane| plane.xyz().dot(to_sun) >= 0.0);
+        let slice = Slice::new(&scene.camera, lens.size, [start, ends[index]]);
         let mut view = *camera_view;
-        view.frustum = Frustum::from_planes(
-            sides
-                .map(|(axis, at)| axis.extend(radius - at))
-                .into_iter()
-                .chain(leaving.map(|&plane| plane + Vec4::W * 6.0 * texel)),
-        );
+        // Besides the filter and the lift, jitter and impostors put receivers a pixel or two outside the view.
+        let pixel = if camera_view.orthographic { 1.0 } else { ends[index] } / camera_view.pixels_per_metre;
+        let margin = 6.0 * texel + 2.0 * pixel;
+        view.frustum = Frustum::from_planes(slice.caster_planes(
+            [across, up, to_sun],
+            camera_view.frustum.planes(),
+            margin,
+        ));
         view.shadow_texel = Some(CASTER_ERROR * texel);
         let seen = look(items, &view, scene, settings, true);
         let (far, near) =
@@ -94,6 +90,7 @@ pub fn cascades(
             clip_from_position: clip,
             to_viewer: to_sun,
             first_pixel: index as u32 * size * size,
+            cascade: index as u32,
             size: Vec2::splat(size as f32),
             ..*camera_values
         };

@@ -24,11 +24,14 @@ impl Gatherer<'_> {
         group: &Group,
         sphere: Sphere,
         style: &mut Style,
+        reads_parameters: bool,
     ) -> Result<Option<(Vec<Cell>, Stored, Traits)>, Refusal> {
         let Group { model, key, .. } = group;
         match &group.source {
             Source::Nothing => Ok(None),
-            Source::Objects(batch) | Source::Batch(batch) => self.store_batch(group, batch, sphere).map(Some),
+            Source::Objects(batch) | Source::Batch(batch) => {
+                self.store_batch(group, batch, sphere, reads_parameters).map(Some)
+            }
             Source::Scatter(parts) => {
                 let (scatter, ground, placed) = &**parts;
                 let recipe = Recipe {
@@ -80,6 +83,7 @@ impl Gatherer<'_> {
         group: &Group,
         batch: &Batch,
         sphere: Sphere,
+        reads_parameters: bool,
     ) -> Result<(Vec<Cell>, Stored, Traits), Refusal> {
         let (cut, batches) = (batch.cells(), &mut self.instances.batches);
         let stored = match self.on_gpu {
@@ -88,7 +92,10 @@ impl Gatherer<'_> {
                 &mut self.instances.pool,
                 batch,
                 &cut,
-                group.model.is_animated(),
+                (
+                    group.model.is_animated(),
+                    reads_parameters || cut.cells.iter().any(|cell| cell.tinted || cell.faded),
+                ),
             )?),
             false => Stored::CpuBatch(
                 batch.clone(),

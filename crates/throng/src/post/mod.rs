@@ -5,7 +5,7 @@ use wgpu::{BlendFactor, TextureFormat, TextureUsages, TextureView};
 
 use crate::gpu::Context;
 use crate::gpu::binding::Bound;
-use crate::gpu::measure::Timer;
+use crate::gpu::measure::{Start, Timer};
 use crate::gpu::memory::{Scratch, Shape, Texture};
 use crate::shading::compose::Program;
 use crate::shading::flags::Flags;
@@ -83,7 +83,7 @@ impl Post {
             name,
             (!is_depth).then_some(target).as_slice(),
             is_depth.then_some(target),
-            share == 1.0,
+            if share == 1.0 { Start::Cleared } else { Start::Loaded },
         );
         pass.set_pipeline(&pipeline);
         pass.set_blend_constant(wgpu::Color { r: share, g: share, b: share, a: share });

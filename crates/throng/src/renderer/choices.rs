@@ -1,11 +1,12 @@
 //! Chooses a frame's culler, occlusion and rasteriser from the settings, the device and the target.
 
-use wgpu::TextureUsages;
+use wgpu::{DownlevelFlags, TextureUsages};
 
 use super::{Renderer, Request};
 use crate::culling::pyramid::{self};
 use crate::culling::tables::{Occlusion, Tables};
 use crate::gpu::staging::Uniforms;
+use crate::native::passes::shadow_bytes;
 use crate::native::work::{Dispatches, LARGEST_TRIANGLE, TILE_BYTES};
 use crate::plan::Plan;
 use crate::shading::uniforms::Occluder;
@@ -47,6 +48,12 @@ impl Renderer {
         }
     }
 
+    /// Whether the hardware path may shade some surfaces in a pass of their own.
+    pub(super) fn may_defer(&self, request: &Request<'_>) -> bool {
+        let needed = DownlevelFlags::INDEPENDENT_BLEND | DownlevelFlags::READ_ONLY_DEPTH_STENCIL;
+        !request.outputs.is_empty() && self.context.downlevel.contains(needed)
+    }
+
     /// The compute rasteriser's work, if it is to draw this frame.
     pub(super) fn dispatches(
         &self,
@@ -61,20 +68,20 @@ impl Renderer {
         if !asked && (settings.raster == Raster::Hardware || self.context.is_software) {
             return None;
         }
-        let pixels = plan.sights.iter().map(|sight| sight.values.size.as_u64vec2().element_product());
-        let (picture, shadows): (u64, u64) = (pixels.clone().take(1).sum(), pixels.skip(1).sum());
+        let picture = plan.sights[0].values.size.as_u64vec2().element_product();
+        let shadows = shadow_bytes(plan.sights[0].values.shadow_size as u32);
         let geometry =
             plan.items.iter().map(|item| item.geometry.vertices.size().max(item.geometry.indices.size()));
         let obstacle = if self.tier() < Tier::Native {
             "it needs the native tier"
         } else if request.outputs.is_empty() || !self.culls_on_gpu() || settings.show == Show::Wireframe {
             "it needs `render`, culling on the GPU, and filled triangles"
-        } else if geometry.chain([8 * picture, 4 * shadows]).any(|bytes| bytes > largest) {
+        } else if geometry.chain([8 * picture, shadows]).any(|bytes| bytes > largest) {
             "the picture or a model is too large for one of this device's bindings"
         } else {
             let size =
                 settings.compute_triangle_size.unwrap_or(self.triangle_size).clamp(1, LARGEST_TRIANGLE);
-            let entries = (picture.max(shadows / 4) / 2).clamp(1 << 12, 1 << 20).min(largest / TILE_BYTES);
+            let entries = (picture.max(shadows / 16) / 2).clamp(1 << 12, 1 << 20).min(largest / TILE_BYTES);
             match Dispatches::new(
                 plan,
                 tables,

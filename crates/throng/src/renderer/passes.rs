@@ -9,13 +9,15 @@ use crate::culling::dispatch::Culling;
 use crate::culling::pyramid::Pyramid;
 use crate::culling::tables::Occlusion;
 use crate::forward::lists::Lists;
-use crate::forward::{Bindings, Call, Layer, Output};
+use crate::forward::{Bindings, Call, KEPT_FORMAT, Layer, Output};
 use crate::gpu::binding::Bound;
+use crate::gpu::measure::Start;
 use crate::gpu::memory::Shape;
 use crate::native::passes::Rasteriser;
 use crate::native::work::Dispatches;
 use crate::post::{Post, Recorder};
 use crate::shading::flags::Flags;
+use crate::shading::layouts::Group;
 use crate::shading::uniforms::Offsets;
 
 pub struct Passes<'a> {
@@ -39,6 +41,7 @@ impl Passes<'_> {
         let target = self.request.target;
         Output {
             colour,
+            kept: false,
             ids: self.request.outputs.len() > 1,
             depth: target.depth,
             reversed: target.reversed,
@@ -60,7 +63,7 @@ impl Passes<'_> {
             let depth = context.memory.fit(&mut bake_depth, "throng impostor depth", shape);
             let output = Output { colour: Some(atlas.texture().format()), ..Output::DEPTH };
             self.bindings.draw(
-                &mut timer.render(encoder, "bake impostors", &[atlas], Some(&depth), true),
+                &mut timer.render(encoder, "bake impostors", &[atlas], Some(&depth), Start::Cleared),
                 calls,
                 Layer::Opaque,
                 &output,
@@ -94,7 +97,7 @@ impl Passes<'_> {
                 ..Default::default()
             });
             self.bindings.draw(
-                &mut timer.render(encoder, "shadows", &[], Some(&layer), true),
+                &mut timer.render(encoder, "shadows", &[], Some(&layer), Start::Cleared),
                 calls,
                 Layer::Opaque,
                 &Output::DEPTH,
@@ -150,32 +153,43 @@ impl Passes<'_> {
         }
     }
 
-    fn has_additive(&self) -> bool {
-        self.lists.views[0].iter().any(|call| call.layer() == Layer::Additive)
+    fn has(&self, layer: Layer) -> bool {
+        self.lists.views[0].iter().any(|call| call.layer() == layer)
     }
 
     /// Light must be added before it is encoded, which such a target would not allow.
     fn adds_to_encoded(&self) -> bool {
-        self.has_additive() && self.request.target.colour.is_some_and(crate::target::needs_encoding)
+        self.has(Layer::Additive) && self.request.target.colour.is_some_and(crate::target::needs_encoding)
     }
 
     pub fn forward(&mut self) {
         let (picture, depth) = (self.picture(!self.adds_to_encoded()), self.depth());
-        let (colours, output) = (
-            [&[&picture], &self.request.outputs[1..]].concat(),
-            self.output(Some(picture.texture().format())),
-        );
-        let (bindings, lists) = (self.bindings, self.lists);
-        let mut pass = self.on.timer.render(self.on.encoder, "draw", &colours, Some(&depth), true);
-        bindings.draw(&mut pass, &lists.views[0], Layer::Opaque, &output);
+        let (bindings, lists, ids) = (self.bindings, self.lists, &self.request.outputs[1..]);
+        let kept = self.has(Layer::Resolve).then(|| {
+            let shape = Shape::new(self.request.target.size, KEPT_FORMAT, TextureUsages::RENDER_ATTACHMENT);
+            self.on.context.memory.fit(&mut self.canvas.kept, "throng kept", shape)
+        });
+        let colours: Vec<_> = [&picture].into_iter().chain(&kept).chain(ids.iter().copied()).collect();
+        let finishing = self.output(Some(picture.texture().format()));
+        let drawing = Output { kept: kept.is_some(), ..finishing };
+        let mut pass = self.on.timer.render(self.on.encoder, "draw", &colours, Some(&depth), Start::Cleared);
+        bindings.draw(&mut pass, &lists.views[0], Layer::Opaque, &drawing);
         if self.occlusion == Occlusion::TwoPhase {
             drop(pass);
             self.cull_late(Bound::texture(&depth));
-            pass = self.on.timer.render(self.on.encoder, "draw late", &colours, Some(&depth), false);
-            bindings.draw(&mut pass, &lists.late, Layer::Opaque, &output);
+            pass = self.on.timer.render(self.on.encoder, "draw late", &colours, Some(&depth), Start::Loaded);
+            bindings.draw(&mut pass, &lists.late, Layer::Opaque, &drawing);
         }
-        bindings.draw_sky(&mut pass, self.sky, &output);
-        bindings.draw(&mut pass, &lists.views[0], Layer::Additive, &output);
+        if let Some(kept) = &kept {
+            drop(pass);
+            let (colours, read) = ([&[&picture], ids].concat(), [kept, &depth].map(Bound::texture));
+            pass =
+                self.on.timer.render(self.on.encoder, "shade", &colours, Some(&depth), Start::DepthReadOnly);
+            pass.set_bind_group(3, &self.on.context.bind(Group::Kept, read.to_vec()), &[]);
+            bindings.draw(&mut pass, &lists.views[0], Layer::Resolve, &finishing);
+        }
+        bindings.draw_sky(&mut pass, self.sky, &finishing);
+        bindings.draw(&mut pass, &lists.views[0], Layer::Additive, &finishing);
         drop(pass);
         self.finish(picture);
     }
@@ -191,12 +205,16 @@ impl Passes<'_> {
         let rasterise = |on: &mut Recorder<'_>, list, size, names| {
             rasteriser.rasterise(on.context, on.encoder, on.timer, list, size, names)
         };
-        rasterise(&mut self.on, &dispatches.shadows, [shadow_size; 2], ["shadows", "shadows, large"]);
         rasterise(&mut self.on, &dispatches.early, size, ["raster", "raster, large"]);
         if self.occlusion == Occlusion::TwoPhase {
             self.cull_late(Bound::all(&rasteriser.visibility));
             rasterise(&mut self.on, &dispatches.late, size, ["raster late", "raster late, large"]);
         }
+        if dispatches.marks_receivers {
+            let mut pass = self.on.timer.compute(self.on.encoder, "shadow receivers");
+            rasteriser.mark_receivers(self.on.context, &mut pass, &dispatches.early, size);
+        }
+        rasterise(&mut self.on, &dispatches.shadows, [shadow_size; 2], ["shadows", "shadows, large"]);
         let storable = target.usage().contains(TextureUsages::STORAGE_BINDING)
             && matches!(target.format(), TextureFormat::Rgba8Unorm | TextureFormat::Rgba16Float);
         let picture = self.picture(storable && !self.adds_to_encoded());
@@ -210,10 +228,11 @@ impl Passes<'_> {
             (self.sky.0, self.sky.1, plain),
         );
         drop(pass);
-        if self.has_additive() || self.temporal.is_some() {
+        if self.has(Layer::Additive) || self.temporal.is_some() {
             let (depth, output) = (self.depth(), self.output(Some(picture.texture().format())));
             self.post.export_depth(&mut self.on, &rasteriser.visibility, &depth);
-            let mut pass = self.on.timer.render(self.on.encoder, "additive", &colours, Some(&depth), false);
+            let mut pass =
+                self.on.timer.render(self.on.encoder, "additive", &colours, Some(&depth), Start::Loaded);
             self.bindings.draw(&mut pass, &self.lists.views[0], Layer::Additive, &output);
         }
         self.finish(picture);

@@ -16,8 +16,8 @@ use crate::culling::dispatch::{CullBuffers, Schedule};
 use crate::culling::pyramid::Pyramids;
 use crate::culling::streams::Streams;
 use crate::culling::tables::{Occlusion, Tables};
-use crate::forward::Bindings;
 use crate::forward::lists::Lister;
+use crate::forward::{Bindings, MOST_OWNERS};
 use crate::frame::{Drawing, Lease};
 use crate::gpu::binding::Bound;
 use crate::gpu::memory::{Scratch, Shape, Texture};
@@ -49,6 +49,7 @@ pub struct Canvas {
     pub pyramids: Pyramids,
     pub depth: Option<Texture>,
     pub working: Option<Texture>,
+    pub kept: Option<Texture>,
     pub history: History,
 }
 
@@ -160,11 +161,13 @@ impl Renderer {
             self.dispatches((&plan, &tables), request, occluders, &mut uniforms, &mut report.notes);
         report.raster = if dispatches.is_some() { Raster::Compute } else { Raster::Hardware };
         let mut streams = Streams::new(&self.context.limits);
+        let owners_left = if self.may_defer(request) { MOST_OWNERS } else { 0 };
         let mut lister = Lister {
             context: &mut self.context,
             encoder,
             uniforms: &mut uniforms,
             wireframe: self.settings.show == Show::Wireframe,
+            owners_left,
         };
         let lists = match pyramid {
             Some(_) => lister.indirect(&plan, &mut tables, |lane| {

@@ -3,6 +3,7 @@
 
 struct View {
     clip_from_position: mat4x4f,
+    position_from_clip: mat4x4f,
     eye_tile: vec3i,
     show: u32,
     eye_offset: vec3f,
@@ -20,6 +21,8 @@ struct View {
     first_pixel: u32,
     size: vec2f,
     noise: u32,
+    // Which one, if this is a shadow view.
+    cascade: u32,
     zenith: vec3f,
     fog_density: f32,
     horizon: vec3f,
@@ -56,7 +59,12 @@ struct Draw {
     // Bit 8 marks a hand-made level.
     level: u32,
     impostor_views: u32,
-    impostor_size: u32,
+    // Which deferred surface this is, from 1.
+    owner: u32,
+    // The last view's number along a side of the grid, the step between views, and a view's texels across.
+    last_view: f32,
+    view_step: f32,
+    view_size: f32,
 }
 
 struct MaterialValues {

@@ -7,6 +7,7 @@ const SRGB: &str = include_str!("srgb.wgsl");
 const OCCLUSION: &str = include_str!("../culling/occlusion.wgsl");
 const WORK: &str = include_str!("../native/work.wgsl");
 const TARGET: &str = include_str!("../native/target.wgsl");
+const RECEIVERS: &str = include_str!("../native/receivers.wgsl");
 const DRAWING: [&str; 8] = [
     include_str!("bindings.wgsl"),
     INSTANCE,
@@ -36,10 +37,14 @@ impl Program {
 
     pub fn files(self) -> impl Iterator<Item = &'static str> {
         let own: &[&str] = match self {
-            Self::Forward => &[include_str!("../forward/forward.wgsl")],
-            Self::Raster => &[OCCLUSION, WORK, TARGET, include_str!("../native/raster.wgsl")],
+            Self::Forward => &[
+                include_str!("../forward/forward.wgsl"),
+                include_str!("../forward/cards.wgsl"),
+                include_str!("../forward/deferred.wgsl"),
+            ],
+            Self::Raster => &[OCCLUSION, WORK, TARGET, RECEIVERS, include_str!("../native/raster.wgsl")],
             Self::Handed => &[OCCLUSION, WORK, TARGET, include_str!("../native/hardware.wgsl")],
-            Self::Shade => &[OCCLUSION, WORK, include_str!("../native/shade.wgsl")],
+            Self::Shade => &[OCCLUSION, WORK, RECEIVERS, include_str!("../native/shade.wgsl")],
             Self::Cull => &[INSTANCE, OCCLUSION, include_str!("../culling/cull.wgsl")],
             Self::Pyramid => &[OCCLUSION, include_str!("../culling/pyramid.wgsl")],
             Self::Fill => &[INSTANCE, include_str!("../instances/fill.wgsl")],

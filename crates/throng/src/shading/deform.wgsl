@@ -70,7 +70,10 @@ struct Bin {
 #endif
 
 fn load_instance(survivor_index: u32) -> Instance {
-    let survivor = survivors[survivor_index];
+    return load_survivor(survivors[survivor_index]);
+}
+
+fn load_survivor(survivor: u32) -> Instance {
     let slot = survivor & SLOT_MASK;
     var parameters = Parameters(0.0, 0.0, 1.0, 1.0);
     var playback = vec4u();

@@ -53,6 +53,16 @@ bitflags::bitflags! {
         const HALF_FLOAT = 1 << 40;
         /// 64-bit atomics can be loaded, as well as raised.
         const WIDE_LOADS = 1 << 41;
+        /// Marks where shadows are read or, with `DEPTH_ONLY`, draws only the casters that the marks need.
+        const RECEIVERS = 1 << 42;
+        /// Culling's second phase.
+        const LATE = 1 << 43;
+        /// The pass has the attachment that deferred surfaces are kept in.
+        const KEPT = 1 << 44;
+        /// The surface is kept there instead of being shaded.
+        const DEFERRED = 1 << 45;
+        /// Shades what was kept.
+        const RESOLVE = 1 << 46;
 
         const HOOKS = Self::VERTEX_HOOK.bits() | Self::SURFACE_HOOK.bits() | Self::LIGHTING_HOOK.bits();
     }
@@ -62,6 +72,12 @@ impl Flags {
     /// These flags if `condition` holds, else none.
     pub fn when(self, condition: bool) -> Self {
         if condition { self } else { Self::empty() }
+    }
+
+    /// Only what is needed to light a deferred surface.
+    pub fn lighting_only(self) -> Self {
+        let card = (Self::IMPOSTOR | Self::WIND | Self::PARAMETERS).when(self.contains(Self::IMPOSTOR));
+        self & (Self::SHADOWS | Self::LAMPS | Self::FOG | card)
     }
 
     /// Without what only affects colour.

@@ -5,7 +5,7 @@
 // by dither with bilinear odds. That is a fair sample of the model, so coverage and colour are those
 // of the mesh, and anti-aliasing blends the views.
 
-#if IMPOSTOR || BAKE
+#if IMPOSTOR || BAKE || DEFERRED || RESOLVE
 fn octahedral_direction(square: vec2f) -> vec3f {
     let y = 1.0 - abs(square.x) - abs(square.y);
     let xz = square + select(vec2f(1.0), vec2f(-1.0), square >= vec2f()) * max(-y, 0.0);
@@ -25,7 +25,7 @@ fn axes_towards(direction: vec3f) -> mat3x3f {
 }
 
 fn view_axes(cell: vec2f) -> mat3x3f {
-    return axes_towards(octahedral_direction(cell * (2.0 / f32(draw.impostor_views - 1u)) - 1.0));
+    return axes_towards(octahedral_direction(cell * draw.view_step - 1.0));
 }
 
 fn pack_bytes(values: vec4f) -> u32 {
@@ -64,7 +64,9 @@ struct Card {
 
 struct CardHit {
     texel: vec4u,
-    position: vec3f,
+    // In texels of the atlas.
+    spot: vec2f,
+    ball: vec3f,
 }
 
 fn make_card(instance: Instance) -> Card {
@@ -79,7 +81,7 @@ fn make_card(instance: Instance) -> Card {
     let centre = basis * draw.sphere.xyz + origin;
     let to_viewer = select(view.to_viewer, -centre, all(view.to_viewer == vec3f()));
     let direction = normalize(to_viewer * normal_basis(basis));
-    let grid = (octahedral_square(direction) * 0.5 + 0.5) * f32(draw.impostor_views - 1u);
+    let grid = (octahedral_square(direction) * 0.5 + 0.5) * draw.last_view;
     return Card(basis * draw.sphere.w, centre, direction, grid);
 }
 
@@ -91,11 +93,13 @@ fn card_sides(card: Card) -> mat2x3f {
     return mat2x3f(axes[0] * half.x, axes[1] * half.y);
 }
 
+fn atlas_spot(cell: vec2f, at: vec2f) -> vec2f {
+    let within = (at * vec2f(0.5, -0.5) + 0.5) * draw.view_size;
+    return cell * draw.view_size + clamp(within, vec2f(), vec2f(draw.view_size - 0.5));
+}
+
 fn view_texel(cell: vec2f, at: vec2f) -> vec4u {
-    let size = f32(draw.impostor_size);
-    let within = (at * vec2f(0.5, -0.5) + 0.5) * size;
-    let texel = textureLoad(impostor_atlas, vec2u(cell * size + clamp(within, vec2f(), vec2f(size - 0.5))), 0);
-    return select(vec4u(), texel, dot(at, at) < 1.0);
+    return select(vec4u(), textureLoad(impostor_atlas, vec2u(atlas_spot(cell, at)), 0), dot(at, at) < 1.0);
 }
 
 fn texel_height(texel: vec4u) -> f32 {
@@ -105,7 +109,7 @@ fn texel_height(texel: vec4u) -> f32 {
 // What the ray through `point`, on the card in ball space, meets. An empty texel's y is zero.
 fn hit_card(card: Card, point: vec3f, pixel: vec2u, seed: u32) -> CardHit {
     let odds = vec2f(vec2u(dither(pixel.yx, seed), pixel.x * 0x6a09e667u + pixel.y * 0xbb67ae85u + 3u * seed) >> vec2u(16u)) / 65536.0;
-    let cell = min(floor(card.grid + odds), vec2f(f32(draw.impostor_views - 1u)));
+    let cell = min(floor(card.grid + odds), vec2f(draw.last_view));
     let axes = view_axes(cell);
     let start = point * axes;
     let slope = (card.direction * axes).xy;
@@ -120,12 +124,26 @@ fn hit_card(card: Card, point: vec3f, pixel: vec2u, seed: u32) -> CardHit {
             at = shifted;
         }
     }
-    return CardHit(texel, card.from_ball * (axes * vec3f(at, texel_height(texel))) + card.centre);
+    return CardHit(texel, atlas_spot(cell, at), axes * vec3f(at, texel_height(texel)));
 }
 
-fn card_depth(hit: CardHit) -> f32 {
-    let clip = view.clip_from_position * vec4f(hit.position, 1.0);
-    return clip.z / clip.w;
+fn hit_at_spot(spot: vec2f) -> CardHit {
+    let texel = textureLoad(impostor_atlas, vec2u(spot), 0);
+    let cell = floor(spot / draw.view_size);
+    let at = (spot / draw.view_size - cell - 0.5) * vec2f(2.0, -2.0);
+    return CardHit(texel, spot, view_axes(cell) * vec3f(at, texel_height(texel)));
+}
+
+// From ball space to the z and w of clip space.
+fn depth_rows(card: Card) -> mat2x4f {
+    let ball = card.from_ball;
+    let rows = transpose(view.clip_from_position * mat4x4f(vec4f(ball[0], 0.0), vec4f(ball[1], 0.0), vec4f(ball[2], 0.0), vec4f(card.centre, 1.0)));
+    return mat2x4f(rows[2], rows[3]);
+}
+
+fn card_depth(rows: mat2x4f, hit: CardHit) -> f32 {
+    let clip = vec4f(hit.ball, 1.0) * rows;
+    return clip.x / clip.y;
 }
 
 fn card_surface(card: Card, hit: CardHit, colour: vec3f, tint: vec3f, id: u32) -> Surface {
@@ -142,8 +160,8 @@ fn card_surface(card: Card, hit: CardHit, colour: vec3f, tint: vec3f, id: u32) -
     s.translucency = finish.w;
     s.emissive = unpack_colour(hit.texel.w);
     s.ambient = ambient_from(s.normal);
-    s.position = hit.position;
-    s.to_eye = eye_direction(hit.position);
+    s.position = card.from_ball * hit.ball + card.centre;
+    s.to_eye = eye_direction(s.position);
     s.id = id;
     return s;
 }

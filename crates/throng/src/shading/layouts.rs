@@ -5,9 +5,9 @@
 //! | 0 | Windows on the frame's uniforms; shadow maps; held poses | 0 |
 //! | 1 | A material's maps, the user's textures, the motion table, the impostor atlas | 0 |
 //! | 2 | One page's records, survivors and bins, and if needed its parameters and playbacks | 3 or 5 |
-//! | 3 | The compute rasteriser's geometry, queues and targets | up to 8 |
+//! | 3 | The compute rasteriser's geometry, queues and targets; or what deferred surfaces kept | up to 8 |
 //!
-//! `downlevel` binds groups 0 and 1, `portable` 0 to 2, and `native` all four. Culling has a single
+//! `downlevel` binds groups 0 and 1, and only `native` has buffers in group 3. Culling has a single
 //! group of eight storage buffers.
 
 use wgpu::TextureViewDimension::{D2, D2Array};
@@ -43,9 +43,11 @@ pub enum Group {
     Frame,
     Material,
     Page { parameters: bool },
+    Kept,
     Raster,
     Handed,
     Shade { half_float: bool, ids: bool },
+    Receivers,
     Cull,
     Pyramid { from_visibility: bool },
     Fill,
@@ -54,6 +56,9 @@ pub enum Group {
 
 impl Group {
     pub fn shade(flags: Flags) -> Self {
+        if flags.contains(Flags::RECEIVERS) {
+            return Self::Receivers;
+        }
         Self::Shade { half_float: flags.contains(Flags::HALF_FLOAT), ids: flags.contains(Flags::IDS) }
     }
 
@@ -65,6 +70,7 @@ impl Group {
                 &[[FILTERED, SAMPLER].repeat(6), vec![FILTERED; 4], vec![SAMPLER, FLOATS, INTEGERS]].concat(),
             ),
             Self::Page { parameters } => numbered(&[READ].repeat(if parameters { 5 } else { 3 })),
+            Self::Kept => numbered(&[INTEGERS, FLOATS]),
             Self::Raster => numbered(&[READ, READ, READ, WRITE, READ, WRITE, WRITE, WRITE]),
             Self::Handed => vec![(0, READ), (1, READ), (3, WRITE), (5, READ), (7, READ)],
             Self::Shade { half_float, ids } => {
@@ -72,6 +78,7 @@ impl Group {
                 let always = [(0, READ), (1, READ), (3, READ), (5, READ), (6, written(format))];
                 always.into_iter().chain(ids.then_some((7, written(TextureFormat::Rgba32Uint)))).collect()
             }
+            Self::Receivers => vec![(0, READ), (1, READ), (3, READ), (5, WRITE)],
             Self::Cull => numbered(&[UNIFORM, READ, READ, READ, READ, WRITE, WRITE, WRITE, WRITE]),
             Self::Pyramid { from_visibility } => {
                 numbered(&[UNIFORM, WRITE, if from_visibility { READ } else { FLOATS }])
@@ -88,7 +95,7 @@ impl Group {
                 ShaderStages::VERTEX_FRAGMENT | ShaderStages::COMPUTE
             }
             Self::Handed => ShaderStages::VERTEX_FRAGMENT,
-            Self::Post { .. } => ShaderStages::FRAGMENT,
+            Self::Kept | Self::Post { .. } => ShaderStages::FRAGMENT,
             _ => ShaderStages::COMPUTE,
         };
         let entry = |(binding, ty)| {

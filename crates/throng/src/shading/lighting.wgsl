@@ -10,7 +10,7 @@ fn sun_light() -> vec3f {
     return lights.sun_light;
 }
 
-#if SHADOWS && COMPUTE
+#if SHADOWS && COMPUTE && !RECEIVERS
 @group(3) @binding(5) var<storage, read> shadow_depths: array<f32>;
 
 // The same 3 × 3 texel filter as the four bilinear taps below.

@@ -40,6 +40,9 @@ impl Variant {
         match self.program {
             Program::Forward if has(Flags::SKY) => vec![Group::Frame],
             Program::Forward if has(Flags::STREAMED | Flags::BAKE) => vec![Group::Frame, Group::Material],
+            Program::Forward if has(Flags::RESOLVE) => {
+                vec![Group::Frame, Group::Material, page, Group::Kept]
+            }
             Program::Forward => vec![Group::Frame, Group::Material, page],
             Program::Raster => vec![Group::Frame, Group::Material, page, Group::Raster],
             Program::Handed => vec![Group::Frame, Group::Material, page, Group::Handed],

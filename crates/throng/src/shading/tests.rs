@@ -43,6 +43,7 @@ fn variants() -> Vec<Variant> {
     let hooks = Hooks::compile(HOOKED).ok();
     let mut passes = vec![
         (Program::Cull, Flags::empty()),
+        (Program::Cull, Flags::LATE),
         (Program::Fill, Flags::empty()),
         (Program::Pyramid, Flags::empty()),
         (Program::Pyramid, Flags::COMPUTE),
@@ -61,8 +62,15 @@ fn variants() -> Vec<Variant> {
             (Program::Forward, shape | Flags::DEPTH_ONLY | Flags::STREAMED),
             (Program::Raster, shape | Flags::COMPUTE),
             (Program::Raster, shape | Flags::COMPUTE | Flags::DEPTH_ONLY),
+            (Program::Raster, shape | Flags::COMPUTE | Flags::DEPTH_ONLY | Flags::RECEIVERS),
+            (Program::Shade, look | Flags::COMPUTE | Flags::SHADOWS | Flags::RECEIVERS),
             (Program::Shade, look | Flags::COMPUTE | Flags::HALF_FLOAT | Flags::IDS),
         ]);
+        passes.push((Program::Forward, look | Flags::KEPT | Flags::IDS));
+        if !look.intersects(Flags::HOOKS) {
+            passes.push((Program::Forward, look | Flags::KEPT | Flags::DEFERRED));
+            passes.push((Program::Forward, look | Flags::RESOLVE | Flags::IDS));
+        }
         passes.extend((!look.contains(Flags::IMPOSTOR)).then_some((Program::Handed, shape | Flags::COMPUTE)));
     }
     passes.into_iter().map(|(program, flags)| Variant::hooked(program, flags, hooks.as_ref())).collect()
@@ -76,6 +84,8 @@ fn translate(variant: &Variant) -> Result<(), Box<dyn std::error::Error>> {
         Capabilities::all() - Capabilities::SHADER_INT64_ATOMIC_ALL_OPS,
     );
     let info = validator.validate(&module).map_err(|error| error.emit_to_string(&source))?;
+    // DX12 gets this wrong in an indirect dispatch when the host turns validation off.
+    assert!(!source.contains("num_workgroups"));
     spv::write_vec(&module, &info, &spv::Options::default(), None)?;
     msl::write_string(
         &module,

@@ -8,6 +8,7 @@ use throng_scene::Rig;
 #[repr(C)]
 pub struct ViewValues {
     pub clip_from_position: Mat4,
+    pub position_from_clip: Mat4,
     pub eye_tile: IVec3,
     pub show: u32,
     pub eye_offset: Vec3,
@@ -22,7 +23,7 @@ pub struct ViewValues {
     pub first_pixel: u32,
     pub size: Vec2,
     pub noise: u32,
-    pub unused: u32,
+    pub cascade: u32,
     pub zenith: Vec3,
     pub fog_density: f32,
     pub horizon: Vec3,
@@ -57,7 +58,11 @@ pub struct DrawValues {
     pub bin: u32,
     pub level: u32,
     pub impostor_views: u32,
-    pub impostor_size: u32,
+    pub owner: u32,
+    pub last_view: f32,
+    pub view_step: f32,
+    pub view_size: f32,
+    pub unused: u32,
 }
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]

@@ -33,6 +33,7 @@ mod pictures;
 
 mod animation;
 mod culling;
+mod deferred;
 mod devices;
 mod guest;
 mod hooks;

@@ -9,6 +9,7 @@ test_with_gpu_culling!(
     things_show_through_one_pixel_gaps_and_cut_outs,
     a_long_skewed_box_shows_in_the_corner_of_a_wide_view,
     cuts_removed_walls_and_level_switches_lose_nothing,
+    no_shadow_that_is_seen_loses_its_caster,
 );
 
 /// Draws the scenes in order with occlusion on and then off, and returns the last counters of each run.
@@ -98,4 +99,26 @@ fn cuts_removed_walls_and_level_switches_lose_nothing(path: Path) {
         changed(&|scene| it(scene).placement = cloud(2, 2000, 45.0).into()),
     ];
     compare(&mut Canvas::new(path), scenes.as_flattened());
+}
+
+fn no_shadow_that_is_seen_loses_its_caster(path: Path) {
+    let mut scene = landscape();
+    // A hook may ask about the shadow far from its own surface.
+    let elsewhere = Shader::new(
+        "fn lighting(s: Surface) -> vec3f {
+            var moved = s;
+            moved.position += vec3f(6.0, -1.0, -9.0);
+            return vec3f(sun_shadow(moved));
+        }",
+    );
+    scene.place("probe", &Model::cube(), Instance::at([-2, 2, 22]).scale(3.0)).shader(&elsewhere);
+    let views =
+        [([0, 5, 30], [1.0, -0.3, 0.2]), ([3, 1, 28], [-0.2, -1.0, 0.4]), ([0, 40, 45], [0.1, -0.5, 1.0])];
+    let scenes = views.map(|(eye, light)| {
+        (scene.camera, scene.sun) =
+            (Camera::look_at(eye, [0, 1, 0]), Some(Sun::towards(light).shadows(90.0)));
+        scene.clone()
+    });
+    // Not a multiple of any block of marks.
+    compare(Canvas::new(path).set(|settings| settings.shadow_size = 500), &scenes);
 }

@@ -10,6 +10,7 @@ test_on_every_path!(
     two_edited_clones_of_a_batch_draw_side_by_side,
     memory_is_kept_while_hidden_and_freed_after_a_delay,
     churn_leaves_memory_flat,
+    a_dynamic_batchs_parameters_are_there_when_first_read,
 );
 test_with_gpu_culling!(uploads_follow_what_changed);
 
@@ -149,7 +150,6 @@ fn churn_leaves_memory_flat(path: Path) {
     let view = crate::guest::texture(gpu, [8, 8], wgpu::TextureFormat::Rgba8Unorm, 1)
         .create_view(&Default::default());
     let mut rng = Rng::with_seed(2);
-    let frames = std::env::var("THRONG_CHURN_FRAMES").map_or(800, |frames| frames.parse().unwrap());
     let frame = |number: u32| {
         let model = baked(Model::quad(), glam::Mat3::IDENTITY, within(&mut rng, 1.0));
         let mut scene = with(Scene::default(), &Model::cube(), cloud(number.into(), rng.usize(1..300), 90.0));
@@ -161,7 +161,28 @@ fn churn_leaves_memory_flat(path: Path) {
         assert!(report.notes.is_empty(), "{}", report.notes);
         report.gpu_bytes
     };
+    // The compute rasteriser is slow on a software driver.
+    let frames = if path == Path::Compute { 1_500 } else { 10_000 };
     let bytes: Vec<u64> = (0..frames).map(frame).collect();
     let (early, late) = (bytes[..400].iter().max().unwrap(), bytes[400..].iter().max().unwrap());
     assert!(*late <= early + early / 10, "{early} grew to {late}");
+}
+
+fn a_dynamic_batchs_parameters_are_there_when_first_read(path: Path) {
+    let mut batch = cloud(1, 700, 20.0);
+    batch.update(|id, instance| {
+        instance.parameters = InstanceParameters { wind_phase: id as f32, ..InstanceParameters::NEUTRAL }
+    });
+    let pictures = [batch.clone().dynamic(), batch].map(|batch| {
+        let mut scene = with(Scene::new(Camera::look_at([0, 0, 60], [0; 3])), &Model::cube(), &batch);
+        let mut canvas = Canvas::new(path);
+        let calm = canvas.draw(&scene);
+        scene.wind = Some(Wind::new(glam::Vec3::X, 3.0));
+        scene.place("again", &Model::cube(), &batch).sway(1.0).colour(RED);
+        [calm, canvas.draw(&scene)]
+    });
+    let [[dynamic_calm, dynamic], [calm, windy]] = &pictures;
+    assert!(difference(calm, windy) > 0.02);
+    assert_alike(dynamic, windy, 0.002);
+    assert!(path == Path::Downlevel || dynamic_calm.report.bytes_uploaded == 700 * 64);
 }
