@@ -72,8 +72,4 @@ impl Bounds {
     pub(crate) fn or_origin(self) -> Self {
         if self.is_empty() { Self { min: Vec3::ZERO, max: Vec3::ZERO } } else { self }
     }
-
-    pub(crate) fn distance_squared(&self, point: Vec3) -> f32 {
-        (self.min - point).max(point - self.max).max(Vec3::ZERO).length_squared()
-    }
 }

@@ -1,4 +1,4 @@
-//! A bounding-volume tree over triangles, for rays and nearest points.
+//! A bounding-volume tree over triangles, for rays.
 
 use glam::Vec3;
 
@@ -22,10 +22,8 @@ struct Span {
 
 impl Bvh {
     pub fn new(triangles: &[[Vec3; 3]]) -> Self {
-        let mut order: Vec<(Vec3, u32)> =
-            triangles.iter().zip(0..).map(|(t, id)| (t[0] + t[1] + t[2], id)).collect();
-        split(&mut order);
-        let triangles: Vec<_> = order.iter().map(|&(_, id)| (triangles[id as usize], id)).collect();
+        let order = sort_by_place(triangles, |count| count / 2);
+        let triangles: Vec<_> = order.iter().map(|&id| (triangles[id as usize], id)).collect();
         let nodes = 2 * triangles.len().div_ceil(LEAF_SIZE).next_power_of_two();
         let mut tree = Self { boxes: vec![Bounds::EMPTY; nodes], triangles };
         tree.fit(tree.root());
@@ -89,7 +87,15 @@ impl Span {
     }
 }
 
-fn split(items: &mut [(Vec3, u32)]) {
+/// The triangles' indices, split again and again along the longest axis. `middle_of` says where to split a count.
+pub(crate) fn sort_by_place(triangles: &[[Vec3; 3]], middle_of: fn(usize) -> usize) -> Vec<u32> {
+    let mut order: Vec<(Vec3, u32)> =
+        triangles.iter().zip(0..).map(|(t, id)| (t[0] + t[1] + t[2], id)).collect();
+    split(&mut order, middle_of);
+    order.into_iter().map(|item| item.1).collect()
+}
+
+fn split(items: &mut [(Vec3, u32)], middle_of: fn(usize) -> usize) {
     if items.len() <= LEAF_SIZE {
         return;
     }
@@ -101,13 +107,13 @@ fn split(items: &mut [(Vec3, u32)]) {
     } else {
         2
     };
-    let middle = items.len() / 2;
+    let middle = middle_of(items.len());
     items.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]));
     let (left, right) = items.split_at_mut(middle);
     if middle > 4096 {
-        rayon::join(|| split(left), || split(right));
+        rayon::join(|| split(left, middle_of), || split(right, middle_of));
     } else {
-        split(left);
-        split(right);
+        split(left, middle_of);
+        split(right, middle_of);
     }
 }

@@ -68,8 +68,14 @@ impl Ladder {
         let mut rungs = vec![faces.to_vec()];
         let mut errors = vec![0.0];
         if !targets.is_empty() {
-            let (simplifier, (full, points)) = rayon::join(
-                || Simplifier::new(part.mesh.vertices(), &poses, faces),
+            let ((simplifier, mut first), (full, points)) = rayon::join(
+                || {
+                    // A fine rung can be made without the full surface's tree, so it need not wait for it.
+                    let simplifier = Simplifier::new(part.mesh.vertices(), &poses, faces);
+                    let first = (targets[0] > COARSE_TRIANGLES)
+                        .then(|| simplifier.reduce(&simplifier.faces, targets[0], plan.prune, &[]));
+                    (simplifier, first)
+                },
                 || {
                     let full: Vec<Surface> =
                         poses.par_iter().map(|pose| Surface::indexed(pose, faces)).collect();
@@ -98,7 +104,9 @@ impl Ladder {
                         .position(|rung| rung.len() <= CHEAP_TRIANGLES.min(target * 5))
                         .unwrap_or(last);
                     let from = if from == 0 { &simplifier.faces } else { &rungs[from] };
-                    let rung = if target <= COARSE_TRIANGLES {
+                    let rung = if let Some(first) = first.take() {
+                        first
+                    } else if target <= COARSE_TRIANGLES {
                         simplifier.reduce_closely(from, target, plan.prune, &full[0])
                     } else {
                         simplifier.reduce(from, target, plan.prune, &[])

@@ -5,6 +5,7 @@ mod cards;
 mod chain;
 mod distance;
 mod ladder;
+mod nearest;
 mod picture;
 mod plant;
 mod poses;
