@@ -5,7 +5,7 @@ use std::hint::black_box;
 use cpu_time::ProcessTime;
 use fastrand::Rng;
 use throng_model::Model;
-use throng_scene::cull::{Cullable, View, cull_indices};
+use throng_scene::cull::{Cullable, Culled, View, cull_indices};
 use throng_scene::internal::Groups;
 use throng_scene::{Batch, Camera, Instance, Notes, Ray, Scene};
 
@@ -39,8 +39,9 @@ fn culling() {
         for (name, model) in [("cubes", Model::cube()), ("trees", Model::tree())] {
             let batches = [Cullable::new(&model, &batch)];
             let view = View::new(&Camera::look_at([0, 50, 0], [200, 0, -300]), [1920, 1080]);
-            let counters = cull_indices(&batches, &view).counters;
-            let ms = median_ms(41, || _ = black_box(cull_indices(&batches, &view)));
+            let mut culled = Culled::default();
+            let ms = median_ms(101, || cull_indices(&batches, &view, black_box(&mut culled)));
+            let counters = culled.counters;
             let (considered, drawn) = (counters.instances_considered as f64, counters.instances_drawn as f64);
             let (rate, share) = (considered / ms / 1e3, 100.0 * drawn / considered);
             println!("cull {name}, {layout}: {rate:.0} million a second on one core, {share:.0}% surviving");

@@ -122,16 +122,18 @@ impl Scene {
         model: &Model,
         placement: impl Into<Placement>,
     ) -> &mut Placed {
-        // First, because the count's atomic increment waits for every write before it.
-        let model = model.clone();
-        self.placed.0.push_mut(Placed {
+        // `push` would build the entry on the stack and copy it, which takes longer than all the rest.
+        let index = self.placed.0.len();
+        self.placed.0.extend(std::iter::once_with(|| Placed {
+            // First, because the count's atomic increment waits for every write before it.
+            model: model.clone(),
             key: key.into(),
-            model,
             placement: placement.into(),
             colour: [1.0; 3],
             playback: Playback::NONE,
             style: Style::default(),
-        })
+        }));
+        &mut self.placed.0[index]
     }
 
     /// Everything placed, in the order given.

@@ -129,7 +129,8 @@ pub struct Culled {
 ///
 /// The scale parameter is folded into each transform, as on the GPU.
 pub fn cull(batches: &[Cullable], view: &View) -> Culled {
-    let mut culled = cull_indices(batches, view);
+    let mut culled = Culled::default();
+    cull_indices(batches, view, &mut culled);
     for cell in &culled.cells {
         let batch = &batches[cell.batch].batch;
         for instance in
@@ -143,13 +144,17 @@ pub fn cull(batches: &[Cullable], view: &View) -> Culled {
 }
 
 /// As [`cull`], but stops at the list of survivors. It runs on the calling thread.
-pub fn cull_indices(batches: &[Cullable], view: &View) -> Culled {
-    let mut culled = Culled::default();
+///
+/// The result replaces `culled`, in its memory: filling a new list each frame takes as long as culling.
+pub fn cull_indices(batches: &[Cullable], view: &View, culled: &mut Culled) {
+    let mut survivors = std::mem::take(&mut culled.survivors);
+    survivors.clear();
+    *culled = Culled { survivors, ..Culled::default() };
     let mut kept: Vec<Kept> = Vec::new();
     for (index, Cullable { model, batch, spheres, style, detail }) in batches.iter().enumerate() {
         let rule = Rule::new(model, style, detail, view, None, true);
         let levels = model.levels().len() + usize::from(model.impostor().is_some());
-        let Culled { cells, survivors, counters, .. } = &mut culled;
+        let Culled { cells, survivors, counters, .. } = &mut *culled;
         counters.instances_per_level.resize(levels.max(counters.instances_per_level.len()), 0);
         let mut bins = [[0u64; 2]; MAX_STEPS + 1];
         for (number, cell) in spheres.cells.cells.iter().enumerate() {
@@ -200,7 +205,6 @@ pub fn cull_indices(batches: &[Cullable], view: &View) -> Culled {
         }
     }
     culled.counters.instances_drawn = culled.survivors.len() as u64;
-    culled
 }
 
 /// For each of `model`'s levels, then its impostor, the distance in metres from which its error is

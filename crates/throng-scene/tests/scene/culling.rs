@@ -113,7 +113,10 @@ fn results_are_compacted_across_cells_and_add_up() {
     assert!(counters.cells_drawn < counters.cells_considered);
     assert!(counters.instances_drawn < counters.instances_considered && counters.instances_considered < 5000);
     assert_eq!(counters.draws, 2 * 3 * 2, "batches × levels × handedness");
-    assert_eq!(cull_indices(&cullables, &looking_north()).survivors, culled.survivors);
+    let mut reused = culled.clone();
+    cull_indices(&cullables, &looking_north(), &mut reused);
+    assert!(reused.transforms.is_empty());
+    assert_eq!((&reused.survivors, &reused.counters), (&culled.survivors, &culled.counters));
 }
 
 #[test]
