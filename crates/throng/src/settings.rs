@@ -76,7 +76,7 @@ pub enum Show {
 pub struct Settings {
     /// Where instances are culled.
     pub cull: Cull,
-    /// Whether things behind others are culled. It changes the speed, never the picture.
+    /// Whether things behind others, and casters of shadows that are not seen, are culled. It changes the speed, never the picture.
     pub occlusion: bool,
     /// How levels are chosen.
     pub lod: Lod,

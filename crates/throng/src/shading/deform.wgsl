@@ -148,10 +148,14 @@ fn deform(stored: StoredVertex, instance: Instance) -> PlacedVertex {
     position += ripple * (0.14 * height * draw.sway * length(view.wind));
 #endif
 #endif
-    let handedness = select(1.0, -1.0, (stored.paint.z >> 31u == 1u) != (determinant(instance.basis) < 0.0));
+    // `normal_basis` times the normal, factored to take fewer steps for one vector.
+    let basis = instance.basis;
+    let side = cross(basis[0], basis[1]);
+    let volume = dot(side, basis[2]);
+    let normal = normalize((cross(basis[2], basis[0] * v.normal.y - basis[1] * v.normal.x) + side * v.normal.z) / volume);
+    let handedness = select(1.0, -1.0, (stored.paint.z >> 31u == 1u) != (volume < 0.0));
     let colour = vec4f(instance.colour * tint_of(instance), 1.0) * v.colour;
-    let normal = normalize(normal_basis(instance.basis) * v.normal);
-    return PlacedVertex(position, normal, vec4f(instance.basis * tangent, handedness), colour, vec4f(v.uv, v.uv1));
+    return PlacedVertex(position, normal, vec4f(basis * tangent, handedness), colour, vec4f(v.uv, v.uv1));
 }
 
 fn tint_of(instance: Instance) -> vec3f {
