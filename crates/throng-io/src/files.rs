@@ -8,7 +8,7 @@ use crate::{Error, ErrorKind, Limits, limits};
 
 /// Reads a whole file. Refuses one past [`Limits::file_bytes`], a Git LFS pointer, and anything that is not
 /// a plain file, since a pipe or a device may never end.
-pub fn read_file(path: impl AsRef<Path>, limits: &Limits) -> Result<Vec<u8>, Error> {
+pub(crate) fn read_file(path: impl AsRef<Path>, limits: &Limits) -> Result<Vec<u8>, Error> {
     let path = path.as_ref();
     let read = || {
         let metadata = fs::metadata(path)?;

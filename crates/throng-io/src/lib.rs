@@ -16,7 +16,8 @@ mod side_files;
 mod warnings;
 
 pub use error::{Error, ErrorKind};
-pub use files::{read_file, save_png, write_atomically};
+pub(crate) use files::read_file;
+pub use files::{save_png, write_atomically};
 pub use limits::Limits;
 pub use model_file::{Loaded, ModelFile, ModelLoader};
 pub use placements::{CameraPose, DecimalMark, Placements, PlacementsReader, Up};

@@ -21,7 +21,7 @@ pub trait ModelFile {
     /// Caveats are in [`Model::warnings`].
     fn load(path: impl AsRef<Path>) -> Result<Model, Error>;
 
-    /// As [`load`](Self::load), but a failure gives [`Model::missing`], which a renderer draws and reports.
+    /// As [`load`](Self::load), but a failure gives a magenta cube, which a renderer draws and reports.
     fn load_or_placeholder(path: impl AsRef<Path>) -> Model;
 
     /// As [`load`](Self::load), from memory. It never touches the file system.

@@ -10,6 +10,7 @@ const SMALLEST_CUTOUT: u32 = 8;
 
 /// What a texture holds, which decides how its texels are averaged.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(hidden)]
 pub enum MipKind {
     /// sRGB colour, averaged as light.
     Colour,
@@ -27,6 +28,7 @@ pub enum MipKind {
 
 /// One level of a mip chain.
 #[derive(Clone, Debug, PartialEq)]
+#[doc(hidden)]
 pub struct Mip {
     /// Width in texels.
     pub width: u32,
@@ -69,6 +71,7 @@ fn to_bytes(value: Vec4) -> [u8; 4] {
 
 impl Texture {
     /// The mip chain, full size first.
+    #[doc(hidden)]
     pub fn mips(&self, kind: MipKind) -> Vec<Mip> {
         let full = Mip { width: self.width(), height: self.height(), pixels: self.pixels().to_vec() };
         let table = &*TO_LINEAR;

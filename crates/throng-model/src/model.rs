@@ -86,6 +86,7 @@ impl Model {
     }
 
     /// A magenta cube that stands in for a model that could not be had.
+    #[doc(hidden)]
     pub fn missing(subject: String, reason: String) -> Self {
         let mut model = Self::cube();
         let data = model.edit();
@@ -141,11 +142,13 @@ impl Model {
     }
 
     /// Changes with any edit.
+    #[doc(hidden)]
     pub fn revision(&self) -> Revision {
         self.0.revision
     }
 
     /// Changes with parts, nodes, levels and clips, but not with materials or tolerance.
+    #[doc(hidden)]
     pub fn geometry_revision(&self) -> Revision {
         self.geometry().revision
     }
@@ -270,11 +273,13 @@ impl Model {
     }
 
     /// What the loader kept for saving the model again. Edits to meshes and materials drop it.
+    #[doc(hidden)]
     pub fn source(&self) -> Option<&Arc<dyn Any + Send + Sync>> {
         self.0.source.as_ref()
     }
 
     /// Attaches a loader's own record of the model.
+    #[doc(hidden)]
     pub fn set_source(&mut self, source: Arc<dyn Any + Send + Sync>) {
         self.edit().source = Some(source);
     }

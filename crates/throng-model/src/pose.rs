@@ -187,6 +187,7 @@ impl Palette {
 
 /// Where a part finds its matrices and weights in a [`Palette`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(hidden)]
 pub struct Binding {
     /// The part's matrix or, if it is skinned, that of its joint 0.
     pub first_joint: usize,
@@ -198,6 +199,7 @@ pub struct Binding {
 
 /// The layout of a model's palettes, shared by all its levels.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[doc(hidden)]
 pub struct Skeleton {
     /// Each palette entry's node and inverse bind matrix.
     entries: Vec<(Option<usize>, Affine3A)>,
@@ -286,6 +288,7 @@ fn affine(m: Mat4) -> Affine3A {
 
 impl Model {
     /// The layout of this model's palettes.
+    #[doc(hidden)]
     pub fn skeleton(&self) -> &Skeleton {
         self.geometry().cache.skeleton.get_or_init(|| Skeleton::of(self.geometry()))
     }

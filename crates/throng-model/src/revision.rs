@@ -2,6 +2,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 /// A stamp that is unique in the process: equal stamps mean equal content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[doc(hidden)]
 pub struct Revision(u64);
 
 impl Revision {

@@ -54,6 +54,7 @@ impl Texture {
     }
 
     /// A stamp shared by clones only.
+    #[doc(hidden)]
     pub fn revision(&self) -> Revision {
         self.0.revision
     }
