@@ -39,7 +39,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut scene = Scene::new(Camera::look_at([3.0, 4.0, 8.0], [0.0; 3]));
     scene.sun = Some(Sun::default().shadows(30.0));
     scene.place("floor", &Model::cube(), Instance::at([0.0, -0.5, 0.0]).stretch([12.0, 1.0, 12.0]));
-    scene.place("balls", &Model::ball(), &balls).shader(&shader);
+    scene.place("balls", &Model::sphere(), &balls).shader(&shader);
 
     let picture = Headless::new([640, 360])?.render(&scene)?;
     // A mistake in the WGSL shows up here, with its line number.

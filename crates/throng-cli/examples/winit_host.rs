@@ -104,7 +104,7 @@ impl Host {
 
         // Throng's part: state the scene, and prepare it before the pass begins.
         let mut scene = Scene::new(Camera::from_matrices(view, projection));
-        scene.place("balls", &Model::ball(), &self.balls).colour([0.9, 0.3, 0.05]);
+        scene.place("balls", &Model::sphere(), &self.balls).colour([0.9, 0.3, 0.05]);
         let target = Target::new(size, self.config.format).depth(DEPTH).reversed_depth(false);
         let mut encoder = self.device.create_command_encoder(&Default::default());
         let frame = self.renderer.prepare(&mut encoder, &scene, &target);

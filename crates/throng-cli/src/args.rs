@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use throng::{Lod, Settings};
 
+use crate::stage::FRAMES_PER_SECOND;
+
 const EXAMPLES: &str = "\
 Examples:
   throng render forest --count 20000 -o forest.png   Draw a built-in scene
@@ -25,7 +27,7 @@ Examples:
   throng render meadow -o meadow.png --size 1280x720
   throng render park.toml -o levels.png --show levels
   throng render park.toml -o park.png --depth depth.npy --ids ids.npy
-  throng render park.toml -o film/park.png --frames 0..119     Writes park_0000.png to park_0119.png
+  throng render park.toml -o park.png --frames 0..119          Writes park_0000.png to park_0119.png
   throng render park.toml -o 'view-##.png' --poses poses.csv   One picture for each camera pose";
 
 const BENCH_EXAMPLES: &str = "\
@@ -93,7 +95,7 @@ pub enum Command {
 pub struct Render {
     /// A scene file, a model file, or the name of a gallery scene
     pub scene: PathBuf,
-    /// The picture. In a sequence, the frame's number replaces a run of #, or else follows the name
+    /// The picture. In a sequence, the frame's number replaces a run of # or a %04d, or else follows the name
     #[arg(short, long, value_name = "OUT.png")]
     pub output: PathBuf,
     /// The moment to draw; with --frames, the time of frame 0
@@ -102,9 +104,12 @@ pub struct Render {
     /// Jittered frames to average; 1 means no anti-aliasing
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u32).range(1..=4096))]
     pub samples: u32,
-    /// Write frames A to B, both included, at 60 a second
+    /// Write frames A to B, both included
     #[arg(long, value_name = "A..B", value_parser = frame_range)]
     pub frames: Option<RangeInclusive<u32>>,
+    /// Frames a second, in a sequence
+    #[arg(long, value_name = "RATE", default_value_t = FRAMES_PER_SECOND, value_parser = rate)]
+    pub fps: f64,
     /// Camera poses, a row for each frame: x,y,z, then target_x,target_y,target_z or yaw,pitch,roll, and fov
     #[arg(long, value_name = "FILE.csv")]
     pub poses: Option<PathBuf>,
@@ -186,7 +191,7 @@ pub struct Switches {
     /// The picture's size in pixels
     #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = size)]
     pub size: [u32; 2],
-    /// How many of its main thing a gallery scene holds
+    /// How many of its main thing a gallery scene holds; in the viewer, also copies of a model
     #[arg(long, value_name = "N", value_parser = count)]
     pub count: Option<usize>,
     /// Where instances are culled; levels are chosen even when off
@@ -330,6 +335,10 @@ fn count(text: &str) -> Result<usize, String> {
 
 fn finite(text: &str) -> Result<f64, String> {
     text.parse().ok().filter(|&n: &f64| (n as f32).is_finite()).ok_or_else(|| "expected a number".to_owned())
+}
+
+fn rate(text: &str) -> Result<f64, String> {
+    Some(finite(text)?).filter(|&n| n >= 1e-6).ok_or_else(|| "expected a number above 0".to_owned())
 }
 
 fn positive(text: &str) -> Result<f32, String> {

@@ -20,7 +20,9 @@ pub fn run(args: &Info, console: &mut Console) -> Outcome {
     let file = Contents::open(&args.model, args.asset_root.as_deref())?;
     file.warn(console);
     if !args.json {
-        return print(file.table(&args.model)?);
+        let bare = matches!(file, Contents::File(_)) && !file.holds_levels();
+        let advice = "  The file holds no levels. Loading builds them, and `throng lod` saves them.";
+        return print(file.table(&args.model)? + if bare { advice } else { "" });
     }
     let mut json = file.to_json();
     json["notes"] = console.take_notes();
@@ -60,6 +62,11 @@ impl Contents {
         [(self.main(), 1)].into_iter().chain(instanced).filter(|(model, _)| model.triangles() > 0)
     }
 
+    pub fn holds_levels(&self) -> bool {
+        let has_levels = |(model, _): (&Model, _)| model.levels().len() > 1 || model.impostor().is_some();
+        matches!(self, Self::File(_)) && self.models().any(has_levels)
+    }
+
     pub fn warn(&self, console: &mut Console) {
         let model = self.main();
         model.warnings().iter().for_each(|warning| console.note(model.name(), Severity::Warning, warning));
@@ -97,6 +104,7 @@ impl Contents {
             "triangles": levels[0].0,
             "bounds": { "min": bounds.min.to_array().map(short), "max": bounds.max.to_array().map(short) },
             "levels": levels.iter().map(level).collect::<Value>(),
+            "impostor": self.models().any(|(model, _)| model.impostor().is_some()),
             "tolerance": short(self.models().next().map_or(model, |(model, _)| model).tolerance()),
             "clips": model.clips().iter().map(clip).collect::<Value>(),
             "materials": model.materials().iter().map(|material| material.name.as_str()).collect::<Value>(),
@@ -132,16 +140,23 @@ fn level_table(model: &Model) -> Outcome<String> {
     let distances = switch_distances(model, &View::new(&Camera::default(), REFERENCE_SIZE), 1.0);
     let mut text =
         format!("\n  {:<9}{:>12}{:>9}{:>12}{:>14}\n", "Level", "Triangles", "Share", "Error", "Used from");
-    let mut row = |name: &str, triangles: usize, error: f32, distance: f32| {
+    let mut row = |name: &str, triangles: usize, error: f32, distance: f32, remark: &str| {
         let (share, triangles) =
             (100.0 * triangles as f64 / model.triangles() as f64, grouped(triangles as u64));
-        writeln!(text, "  {name:<9}{triangles:>12}{share:>8.1}%{error:>12.5}{distance:>12.1} m")
+        writeln!(text, "  {name:<9}{triangles:>12}{share:>8.1}%{error:>12.5}{distance:>12.1} m{remark}")
     };
     for ((index, level), &distance) in model.levels().iter().enumerate().zip(&distances) {
-        row(&index.to_string(), level.triangles(), level.error, distance)?;
+        let next = distances[..model.levels().len()].get(index + 1);
+        let remark = match model.impostor().and(distances.last()) {
+            _ if index == 0 => "",
+            _ if next.is_some_and(|&next| next <= distance) => "  skipped: the next is as close",
+            Some(&impostor) if impostor <= distance => "  only if the impostor cannot be",
+            _ => "",
+        };
+        row(&index.to_string(), level.triangles(), level.error, distance, remark)?;
     }
     if let Some((impostor, &distance)) = model.impostor().zip(distances.last()) {
-        row("impostor", 2, impostor.error, distance)?;
+        row("impostor", 2, impostor.error, distance, "")?;
     }
     if distances.len() > 1 {
         let (tolerance, [_, height]) = (model.tolerance(), REFERENCE_SIZE);

@@ -62,6 +62,11 @@ fn convert(input: &Path, output: &Path, args: &BuildLevels, console: &mut Consol
     contents.warn(console);
     let options = LevelOptions::default().levels(args.levels).thin_leaves(!args.keep_leaves);
     let options = args.tolerance.map_or(options, |pixels| options.tolerance(pixels));
+    let keeps_own = args.levels == 0 && contents.holds_levels();
+    if keeps_own && args.keep_leaves {
+        let message = "the levels it holds are kept, leaves and all; to rebuild them, give --levels too";
+        console.note(&input.display().to_string(), Severity::Warning, message);
+    }
     let models = match &mut contents {
         Contents::File(file) => {
             file.batches.iter_mut().map(|batch| &mut batch.0).chain([&mut file.model]).collect()
@@ -84,7 +89,14 @@ fn convert(input: &Path, output: &Path, args: &BuildLevels, console: &mut Consol
 
     if !args.json {
         let table = contents.table(output)?;
-        print(format_args!("{table}  Meshes simplified: {meshes_simplified}, in {build_ms:.0} ms."))?;
+        match keeps_own {
+            true => {
+                print(format_args!("{table}  The file's own levels are kept; --levels N rebuilds them."))?
+            }
+            false => {
+                print(format_args!("{table}  Meshes simplified: {meshes_simplified}, in {build_ms:.0} ms."))?
+            }
+        }
     }
     let mut report = contents.to_json();
     report["meshes_simplified"] = json!(meshes_simplified);
@@ -100,10 +112,13 @@ fn shortfall(model: &Model) -> Option<String> {
     let last = model.levels().last().filter(|level| !level.hand_made)?;
     if model.levels().len() == 1 {
         let triangles = Some(model.triangles() as u64).filter(|&count| count > 0)?;
-        return Some(format!(
-            "could not be reduced: its {} triangles are kept as they are",
-            grouped(triangles)
-        ));
+        let (fewest, shown) = (LevelOptions::FEWEST_TRIANGLES, grouped(triangles));
+        return Some(match model.triangles() < fewest {
+            true => {
+                format!("could not be reduced: it has {shown} triangles, and under {fewest} are left alone")
+            }
+            false => format!("could not be reduced: its {shown} triangles are kept as they are"),
+        });
     }
     let whole = model
         .parts()

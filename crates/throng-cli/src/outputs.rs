@@ -1,13 +1,17 @@
 //! The files that `render` writes.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::json;
 use throng::io::write_atomically;
-use throng::{Ids, Key, Picture};
+use throng::{IdRange, Ids, Key, Picture};
 
 use crate::failure::{Failure, Outcome};
+
+/// The table row of each instance, for the batches whose instance n is not row n.
+pub type Rows = HashMap<Key, Vec<usize>>;
 
 /// Where one frame goes.
 #[derive(Clone)]
@@ -20,13 +24,9 @@ pub struct Outputs {
 impl Outputs {
     /// Finds mistakes before the work is done, rather than after.
     pub fn check(&self) -> Outcome {
-        let other_format =
-            ["jpg", "jpeg", "webp", "gif", "bmp", "tif", "tiff", "exr", "toml", "csv", "glb", "gltf"];
-        if has_extension(&self.colour, &other_format) {
-            return Err(Failure::Usage(format!(
-                "{}: the picture is a PNG; name it .png",
-                self.colour.display()
-            )));
+        check_name(&self.colour, "png", "the picture is a PNG")?;
+        for array in [&self.depth, &self.ids].into_iter().flatten() {
+            check_name(array, "npy", "depth and IDs are NumPy arrays")?;
         }
         let table = self.ids.as_ref().map(|ids| ids.with_extension("json"));
         let paths: Vec<_> =
@@ -49,7 +49,7 @@ impl Outputs {
         }
     }
 
-    pub fn write(&self, picture: &Picture) -> Outcome {
+    pub fn write(&self, picture: &Picture, rows: &Rows) -> Outcome {
         let size = [picture.colour.width, picture.colour.height];
         picture.colour.save(&self.colour)?;
         if let (Some(path), Some(depth)) = (&self.depth, &picture.depth) {
@@ -57,10 +57,21 @@ impl Outputs {
         }
         if let (Some(path), Some(ids)) = (&self.ids, &picture.ids) {
             write_npy(path, "<u4", size, ids.pixels.iter().map(|id| id.to_le_bytes()))?;
-            write_atomically(path.with_extension("json"), |file| writeln!(file, "{:#}", id_table(ids)))?;
+            write_atomically(path.with_extension("json"), |file| writeln!(file, "{}", id_table(ids, rows)))?;
         }
         Ok(())
     }
+}
+
+/// Refuses a name that promises another format, which may well be a file that the user wants to keep.
+fn check_name(path: &Path, extension: &str, format: &str) -> Outcome {
+    let known = [
+        "png", "npy", "jpg", "jpeg", "webp", "gif", "bmp", "tif", "tiff", "exr", "toml", "csv", "glb", "gltf",
+    ];
+    if has_extension(path, &known) && !has_extension(path, &[extension]) {
+        return Err(Failure::Usage(format!("{}: {format}; name it .{extension}", path.display())));
+    }
+    Ok(())
 }
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
@@ -81,10 +92,8 @@ pub fn check_writable(path: &Path) -> Outcome {
 /// The width does not depend on the range, so that a job split between machines gives the same names.
 fn numbered(path: &Path, frame: u32) -> PathBuf {
     let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
-    if let Some(start) = name.find('#') {
-        let rest = name[start..].trim_start_matches('#');
-        let width = name.len() - start - rest.len();
-        return path.with_file_name(format!("{}{frame:0width$}{rest}", &name[..start]));
+    if let Some((before, width, after)) = split_at_number(name) {
+        return path.with_file_name(format!("{before}{frame:0width$}{after}"));
     }
     let mut name = path.file_stem().unwrap_or_default().to_owned();
     name.push(format!("_{frame:04}"));
@@ -93,6 +102,17 @@ fn numbered(path: &Path, frame: u32) -> PathBuf {
         name.push(extension);
     }
     path.with_file_name(name)
+}
+
+/// The text before a run of `#` or a `%04d`, the digits that asks for, and the text after.
+fn split_at_number(name: &str) -> Option<(&str, usize, &str)> {
+    if let Some(start) = name.find('#') {
+        let after = name[start..].trim_start_matches('#');
+        return Some((&name[..start], name.len() - start - after.len(), after));
+    }
+    let (before, rest) = name.split_once('%')?;
+    let (width, after) = rest.split_once('d')?;
+    Some((before, if width.is_empty() { 1 } else { width.parse::<u8>().ok()?.into() }, after))
 }
 
 /// NumPy's format 1.0: a magic string, then a Python dictionary padded to a multiple of 64 bytes, then the rows.
@@ -112,8 +132,14 @@ fn write_npy(
     })?)
 }
 
-fn id_table(ids: &Ids) -> Value {
-    let row =
-        |key: &Key, first: u32, count: u32| json!({ "key": key.to_string(), "first": first, "count": count });
-    ids.table().iter().map(|range| row(&range.key, range.first, range.count)).collect()
+/// JSON, with a line for each thing.
+fn id_table(ids: &Ids, rows: &Rows) -> String {
+    let line = |range: &IdRange| {
+        let mut entry = json!({ "key": range.key.to_string(), "first": range.first, "count": range.count });
+        if let Some(rows) = rows.get(&range.key) {
+            entry["rows"] = json!(rows);
+        }
+        format!("\n  {entry}")
+    };
+    format!("[{}\n]", ids.table().iter().map(line).collect::<Vec<_>>().join(","))
 }

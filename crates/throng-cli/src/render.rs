@@ -1,26 +1,27 @@
 //! `throng render`
 
 use std::ops::RangeInclusive;
+use std::path::Path;
 use std::sync::mpsc;
 use std::thread;
 
 use serde_json::json;
-use throng::io::CameraPose;
-use throng::{Picture, Report};
+use throng::io::{CameraPath, CameraPose};
+use throng::{Picture, Report, Severity};
 
 use crate::args::Render;
 use crate::console::{Console, print_json};
 use crate::failure::{Failure, Outcome};
-use crate::outputs::Outputs;
+use crate::outputs::{Outputs, Rows};
 use crate::report;
-use crate::stage::{FRAMES_PER_SECOND, Stage};
+use crate::stage::Stage;
 
 /// A GPU draws a frame several times faster than a core encodes it.
 const MOST_ENCODERS: usize = 8;
 
 pub fn run(args: &Render, console: &mut Console) -> Outcome {
     let outputs = Outputs { colour: args.output.clone(), depth: args.depth.clone(), ids: args.ids.clone() };
-    let poses = args.poses.as_ref().map(CameraPose::read_all).transpose()?;
+    let poses = args.poses.as_deref().map(|path| read_poses(path, console)).transpose()?;
     let sequence = sequence(args, poses.as_deref())?;
     let outputs_of = |frame| if sequence.is_some() { outputs.numbered(frame) } else { outputs.clone() };
     let frames = sequence.clone().unwrap_or(0..=0);
@@ -31,8 +32,9 @@ pub fn run(args: &Render, console: &mut Console) -> Outcome {
     stage.headless.set_samples(args.samples);
     stage.headless.set_depth_and_ids(args.depth.is_some() || args.ids.is_some());
     console.begin("Rendering", u64::from(last - first) + 1);
+    let rows = if args.ids.is_some() { stage.rows() } else { Rows::new() };
     let pictures = frames.map(|frame| {
-        let mut scene = stage.scene_at(args.time + f64::from(frame) / FRAMES_PER_SECOND);
+        let mut scene = stage.scene_at(args.time + f64::from(frame) / args.fps);
         if let Some(poses) = &poses {
             scene.camera = poses[frame as usize].apply(scene.camera);
         }
@@ -41,7 +43,7 @@ pub fn run(args: &Render, console: &mut Console) -> Outcome {
         console.step();
         Ok((outputs_of(frame), picture))
     });
-    let report = write_while_rendering(pictures)?.expect("a range holds at least one frame");
+    let report = write_while_rendering(pictures, &rows)?.expect("a range holds at least one frame");
     console.clear_progress();
 
     let counters = report.measured.as_ref().map(|frame| frame.counters.clone()).unwrap_or_default();
@@ -61,6 +63,14 @@ pub fn run(args: &Render, console: &mut Console) -> Outcome {
     Ok(())
 }
 
+fn read_poses(path: &Path, console: &mut Console) -> Outcome<Vec<CameraPose>> {
+    let table = CameraPath::open(path)?;
+    for warning in &table.warnings {
+        console.note(&path.display().to_string(), Severity::Warning, warning);
+    }
+    Ok(table.poses)
+}
+
 /// The frames of a numbered sequence; `None` for a single picture.
 fn sequence(args: &Render, poses: Option<&[CameraPose]>) -> Outcome<Option<RangeInclusive<u32>>> {
     let Some(poses) = poses else { return Ok(args.frames.clone()) };
@@ -76,12 +86,16 @@ fn sequence(args: &Render, poses: Option<&[CameraPose]>) -> Outcome<Option<Range
 /// Hands pictures to encoding threads in turn, so that only a few are held at once. Returns the last report.
 fn write_while_rendering(
     pictures: impl Iterator<Item = Outcome<(Outputs, Picture)>>,
+    rows: &Rows,
 ) -> Outcome<Option<Report>> {
     let encoders = thread::available_parallelism().map_or(1, usize::from).min(MOST_ENCODERS);
     thread::scope(|scope| {
         let spawn = |_| {
             let (sender, receiver) = mpsc::sync_channel::<(Outputs, Picture)>(0);
-            (sender, scope.spawn(|| receiver.into_iter().try_for_each(|(to, picture)| to.write(&picture))))
+            (
+                sender,
+                scope.spawn(|| receiver.into_iter().try_for_each(|(to, picture)| to.write(&picture, rows))),
+            )
         };
         let (senders, workers): (Vec<_>, Vec<_>) = (0..encoders).map(spawn).unzip();
         let mut last = None;

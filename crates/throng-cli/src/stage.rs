@@ -4,12 +4,13 @@ use std::path::Path;
 use std::thread;
 
 use throng::io::{SceneFile, SceneOptions};
-use throng::{Gpu, Headless, Model, Scene};
+use throng::{Gpu, Headless, Model, Placed, Scene};
 
 use crate::args::Switches;
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
 use crate::gallery::{self, Exhibit};
+use crate::outputs::Rows;
 
 pub const FRAMES_PER_SECOND: f64 = 60.0;
 
@@ -77,6 +78,16 @@ impl Stage {
         scene.detail.tolerance = self.switches.tolerance.or(scene.detail.tolerance);
         scene.detail.density_scale = self.switches.density_scale.unwrap_or(scene.detail.density_scale);
         scene
+    }
+
+    pub fn rows(&mut self) -> Rows {
+        let Subject::File(file) = &mut self.subject else { return Rows::new() };
+        let scene = file.scene_at(0.0);
+        let renumbered = |placed: &Placed| {
+            let rows: Vec<_> = file.rows(&placed.key)?.collect();
+            rows.iter().enumerate().any(|(id, &row)| id != row).then(|| (placed.key.clone(), rows))
+        };
+        scene.placed().iter().filter_map(renumbered).collect()
     }
 }
 

@@ -23,7 +23,7 @@ pub enum ErrorKind {
 }
 
 /// Why a file could not be read or written. It prints as `path:line: cause`, leaving out what is unknown.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
     path: Option<PathBuf>,
@@ -95,6 +95,13 @@ impl fmt::Display for Error {
             (None, None) => {}
         }
         f.write_str(&self.cause)
+    }
+}
+
+/// Readable too, because it is what `main` and `unwrap` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self} ({:?})", self.kind)
     }
 }
 

@@ -20,5 +20,5 @@ pub(crate) use files::read_file;
 pub use files::{save_png, write_atomically};
 pub use limits::Limits;
 pub use model_file::{Loaded, ModelFile, ModelLoader};
-pub use placements::{CameraPose, DecimalMark, Placements, PlacementsReader, Up};
+pub use placements::{CameraPath, CameraPose, DecimalMark, Placements, PlacementsReader, Up};
 pub use scene_file::{SceneFile, SceneOptions};

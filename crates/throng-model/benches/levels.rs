@@ -21,7 +21,7 @@ fn time(name: &str, mut model: Model, levels: usize) {
     let ms = best.as_secs_f64() * 1e3;
     println!("{name}: {ms:.0} ms, {:.2} ms per 1,000 triangles", ms * 1e3 / model.triangles() as f64);
     let row = |level: &throng_model::Level| {
-        format!("{} at {:.0} px", level.triangles(), 2.0 * built.sphere().radius / level.error)
+        format!("{} at {:.0} px", level.triangles(), 2.0 * built.bounding_sphere().radius / level.error)
     };
     println!(
         "  {} triangles; {}",

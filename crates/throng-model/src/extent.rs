@@ -67,7 +67,7 @@ impl Model {
     }
 
     /// A sphere that holds every level through the whole motion of every clip.
-    pub fn sphere(&self) -> Sphere {
+    pub fn bounding_sphere(&self) -> Sphere {
         self.envelope().1
     }
 

@@ -50,7 +50,7 @@ fn culling() {
 }
 
 fn keyed_objects() {
-    let (models, mut groups) = ([Model::cube(), Model::ball(), Model::quad()], Groups::default());
+    let (models, mut groups) = ([Model::cube(), Model::sphere(), Model::quad()], Groups::default());
     let props: Vec<Instance> = wood(10_000).iter().map(|(_, instance)| *instance).collect();
     let mut frame = || {
         let mut scene = Scene::default();

@@ -247,7 +247,7 @@ impl Batch {
     /// The centre and radius, in metres, of a sphere that holds every instance of `model`, however
     /// each is turned. `None` if nothing can be drawn.
     pub fn bounding_sphere(&self, model: &Model) -> Option<(DVec3, f64)> {
-        let sphere = model.sphere();
+        let sphere = model.bounding_sphere();
         let reach = sphere.centre.length() + sphere.radius;
         let balls = || {
             self.iter()

@@ -11,3 +11,9 @@ struct Hosting;
 
 #[doc = include_str!("../../../docs/shaders.md")]
 struct Shaders;
+
+#[doc = include_str!("../../../docs/levels.md")]
+struct Levels;
+
+#[doc = include_str!("../../../docs/models.md")]
+struct Models;

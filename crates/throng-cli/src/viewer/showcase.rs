@@ -45,7 +45,7 @@ impl Showcase {
     /// More than one copy replaces the row of levels. The camera is aimed for either, but not framed.
     pub fn set_count(&mut self, count: usize) {
         let (side, spacing) =
-            ((count as f64).sqrt().ceil() as usize, self.thing().model.sphere().radius * 2.2);
+            ((count as f64).sqrt().ceil() as usize, self.thing().model.bounding_sphere().radius * 2.2);
         let strip = STRIP.min(side);
         let copy = |id: usize| {
             let (column, row) = (id / (strip * side) * strip + id % strip, id / strip % side);
@@ -128,7 +128,7 @@ mod tests {
 
     fn showcase() -> Showcase {
         let mut scene = Scene::default();
-        scene.place("model", &Model::ball(), Instance::default());
+        scene.place("model", &Model::sphere(), Instance::default());
         Showcase::new(scene, 1.5)
     }
 
@@ -137,7 +137,7 @@ mod tests {
         let scene = showcase().scene_at(0.0);
         let forced: Vec<_> =
             scene.placed().iter().map(|placed| usize::from(placed.style.level.unwrap())).collect();
-        let count = Model::ball().levels().len() + usize::from(Model::ball().impostor().is_some());
+        let count = Model::sphere().levels().len() + usize::from(Model::sphere().impostor().is_some());
         assert_eq!(forced, (0..count).collect::<Vec<_>>());
     }
 

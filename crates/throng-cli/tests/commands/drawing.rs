@@ -117,3 +117,37 @@ fn every_gallery_scene_draws_without_notes() {
         assert!(folder.picture("a.png").pixels().collect::<HashSet<_>>().len() > 100, "{name}");
     }
 }
+
+#[test]
+fn a_sequence_takes_any_rate_and_a_printf_name() {
+    let folder = cubes();
+    folder.run(&format!("render cubes.toml -o f%03d.png --frames 2..2 --fps 20 {SMALL}"), 0);
+    folder.run(&format!("render cubes.toml -o one.png --time 0.1 {SMALL}"), 0);
+    assert!(folder.picture("f002.png") == folder.picture("one.png"));
+}
+
+#[test]
+fn the_id_table_lists_rows_once_one_is_skipped() {
+    let folder = Folder::with(&[("cubes.toml", CUBES), ("rows.csv", "x,y,z\n-1,0,0\n0,oops,0\n1,0,0\n")]);
+    folder.run(&format!("render cubes.toml -o a.png --ids i.npy {SMALL}"), 0);
+    let table: Value = serde_json::from_slice(&folder.bytes("i.json")).unwrap();
+    assert_eq!(table, json!([{ "key": "cubes", "first": 1, "count": 2, "rows": [0, 2] }]));
+}
+
+#[test]
+fn doubtful_poses_and_names_are_pointed_out() {
+    let folder =
+        Folder::with(&[("poses.csv", "x,y,z,fvo\n0,0,3,30\n"), ("d.png", "keep"), ("park.toml", "")]);
+    let run = folder.run(&format!("render cube -o a.png --poses poses.csv {SMALL}"), 0);
+    assert_mentions(&run.stderr, &["warning: poses.csv: unused columns: `fvo`"]);
+    assert_mentions(&folder.run("render cube -o a.png --depth d.png", 2).stderr, &["d.png", ".npy"]);
+    assert_eq!(folder.bytes("d.png"), b"keep");
+    assert_mentions(&folder.run("render prak.toml -o a.png", 1).stderr, &["did you mean `park.toml`?"]);
+}
+
+#[test]
+fn a_scatter_on_a_wall_says_why_nothing_grows() {
+    let scene = "object = [{ name = 'wall', model = 'quad' }]\nscatter = [{ model = 'grass', on = 'wall' }]";
+    let run = Folder::with(&[("a.toml", scene)]).run(&format!("render a.toml -o a.png {SMALL}"), 1);
+    assert_mentions(&run.stderr, &["`wall`, has no area when seen from above"]);
+}

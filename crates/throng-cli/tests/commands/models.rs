@@ -53,3 +53,17 @@ fn lod_takes_several_files_and_carries_on_past_a_bad_one() {
     let reports = folder.json("lod box.glb bad.glb -o out", 1);
     assert_eq!([0, 1].map(|file| &reports[file]["notes"][0]["severity"]), ["warning", "error"]);
 }
+
+#[test]
+fn lod_says_when_it_keeps_the_levels_a_file_holds() {
+    let folder = with_models();
+    assert_mentions(&folder.run("info rock.glb", 0).stdout, &["holds no levels"]);
+    assert!(folder.run("lod rock.glb -o rock.glb --keep-leaves", 0).stderr.is_empty());
+    let again = folder.run("lod rock.glb -o rock.glb --keep-leaves", 0);
+    assert_mentions(&again.stderr, &["warning", "--levels"]);
+    assert_mentions(&again.stdout, &["own levels are kept", "only if the impostor cannot be"]);
+    assert_eq!(
+        ["rock", "box"].map(|name| folder.json(&format!("info {name}.glb"), 0)["impostor"] == true),
+        [true, false]
+    );
+}

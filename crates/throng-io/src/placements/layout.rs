@@ -91,7 +91,7 @@ impl Layout {
             (layout.position, layout.origin) =
                 (Position::Globe(axes, TangentPlane::at(origin)), Some(origin));
         }
-        layout.check_ranges(&sample, reader.up);
+        layout.check_ranges(&sample, reader);
         Ok(layout)
     }
 
@@ -144,9 +144,14 @@ impl Layout {
             self.take(header, angles, Some(0.0))?;
         }
         if reader.cameras {
-            let targets: &[_] =
-                if [TargetX, TargetY, TargetZ].iter().all(has) { &[TargetX, TargetY, TargetZ] } else { &[] };
-            return self.take(header, &[targets, &[Fov]].concat(), None);
+            if let 1 | 2 = [TargetX, TargetY, TargetZ].into_iter().filter(has).count() {
+                let cause = format!(
+                    "a target needs `target_x`, `target_y` and `target_z`; there are {}",
+                    header.list()
+                );
+                return Err(in_header(header, cause));
+            }
+            return self.take(header, &[TargetX, TargetY, TargetZ, Fov], None);
         }
         if let Some((column, times, power)) = &reader.height {
             self.add(header, find(header, column, "heights")?, Size, None);
@@ -247,14 +252,20 @@ impl Layout {
     }
 
     /// Looks for values that are numbers, but probably not the ones meant.
-    fn check_ranges(&mut self, sample: &Sample, up: Option<Up>) {
+    fn check_ranges(&mut self, sample: &Sample, reader: &PlacementsReader) {
         let [x, y, z] = [X, Y, Z].map(|axis| self.values(sample, axis));
         let typical = |values: &[f64]| median(values.to_vec()).abs();
-        if matches!(self.position, Position::World) && up.is_none() && typical(&y) > 1e5 && typical(&z) < 1e4
+        if matches!(self.position, Position::World)
+            && reader.up.is_none()
+            && typical(&y) > 1e5
+            && typical(&z) < 1e4
         {
+            let advice = match reader.cameras {
+                true => "if this is a map, name the columns `easting,northing,elevation`",
+                false => "set up = \"z\" if this is a map, or up = \"y\" if it is not",
+            };
             self.warnings.push(format!(
-                "`y` is about {:.0}, which looks like a northing, but was read as the height; \
-                 set up = \"z\" if this is a map, or up = \"y\" if it is not",
+                "`y` is about {:.0}, which looks like a northing, but was read as the height; {advice}",
                 typical(&y)
             ));
         }

@@ -12,6 +12,7 @@ mod text;
 use std::f32::consts::TAU;
 use std::fs::{self, File};
 use std::io::Read;
+use std::ops::Range;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -21,7 +22,7 @@ use self::columns::Quantity;
 use self::header::Header;
 use self::layout::Layout;
 pub use self::number::DecimalMark;
-pub use self::poses::CameraPose;
+pub use self::poses::{CameraPath, CameraPose};
 use self::rows::{Piece, Row, Tally};
 use self::text::Blocks;
 use crate::{Error, ErrorKind, Limits, limits};
@@ -55,6 +56,25 @@ pub struct Placements {
     pub origin: Option<[f64; 2]>,
     /// Skipped rows, unused columns and doubts.
     pub warnings: Vec<String>,
+    /// For each of `groups`, then for `batch`.
+    pub(crate) rows: Vec<RowNumbers>,
+}
+
+/// Which rows a batch's instances came from, as runs, so that an unbroken table costs nothing.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct RowNumbers(Vec<Range<u32>>);
+
+impl RowNumbers {
+    fn push(&mut self, row: u32) {
+        match self.0.last_mut() {
+            Some(run) if run.end == row => run.end += 1,
+            _ => self.0.push(row..row + 1),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().cloned().flatten().map(|row| row as usize)
+    }
 }
 
 /// Reads a CSV table of placements into a [`Batch`].
@@ -149,6 +169,7 @@ impl PlacementsReader {
         let layout = Layout::new(&header, blocks.text(), self)?;
         let mut store = Store {
             groups: (0..=layout.other_group).map(|_| Default::default()).collect(),
+            rows: vec![RowNumbers::default(); layout.other_group + 1],
             records: 0,
             next_line: header.lines + 1,
             skipped: Tally::default(),
@@ -186,6 +207,7 @@ impl PlacementsReader {
 struct Store {
     /// Each group's batch and the run still to be added to it. The rows in no group come last.
     groups: Vec<(Batch, Vec<Instance>)>,
+    rows: Vec<RowNumbers>,
     records: u64,
     next_line: u64,
     skipped: Tally,
@@ -205,6 +227,7 @@ impl Store {
                 if self.random_phase {
                     instance = instance.wind_phase(random_angle(row, 0));
                 }
+                self.rows[group].push(row as u32);
                 let (batch, run) = &mut self.groups[group];
                 run.push(instance);
                 if run.len() == RUN {
@@ -236,7 +259,7 @@ impl Store {
         };
         let mut groups: Vec<_> = self.groups.into_iter().map(complete).collect();
         let batch = groups.pop().unwrap_or_default();
-        Placements { batch, groups, sized_by_height, origin: layout.origin, warnings }
+        Placements { batch, groups, sized_by_height, origin: layout.origin, warnings, rows: self.rows }
     }
 }
 

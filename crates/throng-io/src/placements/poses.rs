@@ -5,12 +5,12 @@ use std::path::Path;
 use glam::{DVec3, Mat3, Mat4};
 use throng_scene::Camera;
 
+use super::PlacementsReader;
 use super::columns::Quantity::{Fov, TargetX, TargetY, TargetZ};
 use super::header::Header;
 use super::layout::Layout;
 use super::rows::{Fault, neutral_values};
 use super::text::{Blocks, Records};
-use super::{PlacementsReader, Up};
 use crate::{Error, Limits, read_file};
 
 /// Where a camera stands and which way it looks: one row of a table.
@@ -22,15 +22,45 @@ pub struct CameraPose {
     fov: Option<f32>,
 }
 
-impl CameraPose {
+/// What a table of camera poses held.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CameraPath {
+    /// One for each row, and at least one.
+    pub poses: Vec<CameraPose>,
+    /// Unused columns and doubts.
+    pub warnings: Vec<String>,
+}
+
+impl CameraPath {
     /// Reads CSV with the columns `x,y,z`; then `target_x,target_y,target_z`, or else `yaw,pitch,roll` or
     /// `qx,qy,qz,qw`, which turn a camera that looks along −Z; and optionally `fov`. Angles are in degrees.
     ///
-    /// There is at least one pose. A bad row is an error, since skipping it would renumber the frames.
-    pub fn read_all(path: impl AsRef<Path>) -> Result<Vec<Self>, Error> {
+    /// A bad row is an error, since skipping it would renumber the frames.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::parse(&read_file(&path, &Limits::default())?).map_err(|error| error.in_file(path))
     }
 
+    fn parse(bytes: &[u8]) -> Result<Self, Error> {
+        let text = Blocks::new(bytes)?.into_whole_text()?;
+        let no_poses = || Error::malformed("the table has no poses");
+        let header = Header::find(&text)?.ok_or_else(no_poses)?;
+        let reader = PlacementsReader { cameras: true, ..PlacementsReader::new() };
+        let layout = Layout::new(&header, &text[header.bytes..], &reader)?;
+        let mut records = Records::new(&text[header.bytes..], layout.separator);
+        let (mut fields, mut poses) = (Vec::new(), Vec::new());
+        while let Some(line) = records.next(&mut fields) {
+            if !fields.is_empty() {
+                let error =
+                    |fault| Error::malformed(layout.explain(fault, &fields)).at_line(header.lines + line + 1);
+                poses.push(CameraPose::of_row(&layout, &fields).map_err(error)?);
+            }
+        }
+        if poses.is_empty() { Err(no_poses()) } else { Ok(Self { poses, warnings: layout.warnings }) }
+    }
+}
+
+impl CameraPose {
     /// Moves and turns `camera`. It keeps its lens, except that the table's field of view replaces a perspective one's.
     pub fn apply(&self, camera: Camera) -> Camera {
         let lens = camera.projection(1.0, true);
@@ -39,24 +69,6 @@ impl CameraPose {
             return posed.orthographic(2.0 / lens.y_axis.y);
         }
         posed.fov(self.fov.unwrap_or(2.0 * lens.y_axis.y.recip().atan())).near(lens.w_axis.z)
-    }
-
-    fn parse(bytes: &[u8]) -> Result<Vec<Self>, Error> {
-        let text = Blocks::new(bytes)?.into_whole_text()?;
-        let no_poses = || Error::malformed("the table has no poses");
-        let header = Header::find(&text)?.ok_or_else(no_poses)?;
-        let reader = PlacementsReader { cameras: true, ..PlacementsReader::new().up(Up::Y) };
-        let layout = Layout::new(&header, &text[header.bytes..], &reader)?;
-        let mut records = Records::new(&text[header.bytes..], layout.separator);
-        let (mut fields, mut poses) = (Vec::new(), Vec::new());
-        while let Some(line) = records.next(&mut fields) {
-            if !fields.is_empty() {
-                let error =
-                    |fault| Error::malformed(layout.explain(fault, &fields)).at_line(header.lines + line + 1);
-                poses.push(Self::of_row(&layout, &fields).map_err(error)?);
-            }
-        }
-        if poses.is_empty() { Err(no_poses()) } else { Ok(poses) }
     }
 
     fn of_row(layout: &Layout, fields: &[&[u8]]) -> Result<Self, Fault> {

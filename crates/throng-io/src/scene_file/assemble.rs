@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use glam::Vec3;
 use throng_model::Model;
-use throng_scene::{Batch, Ground, Instance, Notes, Placement, Scatter, Scene};
+use throng_scene::{Batch, Ground, Instance, Key, Notes, Placement, Scatter, Scene};
 
 use super::assets::{Assets, LoadedModel};
 use super::plan::Plan;
@@ -16,11 +16,13 @@ use super::spin::Spin;
 use super::table::Value;
 use super::thing::{BatchPlan, Kind, Thing};
 use crate::Placements;
+use crate::placements::RowNumbers;
 
 pub(super) struct Assembly<'p> {
     pub scene: Scene,
     pub spins: Vec<Spin>,
     pub notes: Notes,
+    pub rows: HashMap<Key, RowNumbers>,
     assets: &'p Assets,
     keys: HashSet<String>,
     grounds: HashMap<String, Option<Arc<Ground>>>,
@@ -28,9 +30,9 @@ pub(super) struct Assembly<'p> {
 
 impl<'p> Assembly<'p> {
     pub fn new(plan: &Plan, assets: &'p Assets, tables: Vec<Option<Placements>>, notes: Notes) -> Self {
-        let (keys, grounds) = Default::default();
+        let (rows, keys, grounds) = Default::default();
         let mut assembly =
-            Self { scene: plan.scene.clone(), spins: Vec::new(), notes, assets, keys, grounds };
+            Self { scene: plan.scene.clone(), spins: Vec::new(), notes, rows, assets, keys, grounds };
         let mut tables = tables.into_iter();
         for thing in &plan.things {
             let model = thing.model.as_ref().and_then(|name| assets.model(name));
@@ -96,7 +98,7 @@ impl<'p> Assembly<'p> {
     }
 
     fn table(&mut self, thing: &Thing, plan: &BatchPlan, table: Placements) {
-        let Placements { batch, groups, sized_by_height, .. } = table;
+        let Placements { batch, groups, sized_by_height, rows: mut numbers, .. } = table;
         let file = plan.path.display();
         if thing.model.is_none() && !batch.is_empty() {
             let message =
@@ -109,11 +111,14 @@ impl<'p> Assembly<'p> {
             self.notes.warn(&file, format!("no row has the `model_by` value {}", unused.join(" or ")));
         }
 
-        let others = thing.model.as_ref().map(|model| (thing.name.clone(), model, batch));
-        let chosen = plan.models.iter().zip(groups);
+        let rest = (batch, numbers.pop().unwrap_or_default());
+        let others = thing.model.as_ref().map(|model| (thing.name.clone(), model, rest));
+        let chosen = plan.models.iter().zip(groups.into_iter().zip(numbers));
         let chosen = chosen.map(|((value, model), rows)| (format!("{}/{value}", thing.name), model, rows));
         let (ground, mut rows, missed) = (self.ground(thing.on), 0, AtomicUsize::new(0));
-        for (key, name, mut batch) in others.into_iter().chain(chosen).filter(|(.., rows)| !rows.is_empty()) {
+        for (key, name, (mut batch, numbers)) in
+            others.into_iter().chain(chosen).filter(|(.., (rows, _))| !rows.is_empty())
+        {
             let Some(model) = self.assets.model(name).map(LoadedModel::whole) else { continue };
             let metres = if sized_by_height { Some(1.0) } else { thing.height };
             let scale = plan.scale * metres.map_or(1.0, |metres| metres / self.height_of(model, &key));
@@ -129,6 +134,9 @@ impl<'p> Assembly<'p> {
                 });
             }
             rows += batch.len();
+            if !self.keys.contains(&key) {
+                self.rows.insert(Key::from(&key), numbers);
+            }
             self.place(thing, key, model, batch.into());
         }
         if let (missed @ 1.., Some(Ok(name))) = (missed.into_inner(), thing.on.map(Value::text)) {

@@ -108,11 +108,17 @@ fn sift<K: Ord, T>(results: Vec<(K, Result<T, Error>)>, notes: &mut Notes) -> BT
 }
 
 fn note(error: &Error, notes: &mut Notes) {
+    let error = with_suggestion(error.clone());
     let path = error.path().unwrap_or(Path::new(""));
     let line = error.line().map_or(String::new(), |line| format!("line {line}: "));
-    let hint = (error.kind() == ErrorKind::NotFound).then(|| similar_name(path)).flatten();
-    let hint = hint.map_or(String::new(), |name| format!("; did you mean `{name}`?"));
-    notes.error(path.display(), format!("{line}{}{hint}", error.cause()));
+    notes.error(path.display(), format!("{line}{}", error.cause()));
+}
+
+/// Adds what may have been meant to the error for a missing file.
+pub(super) fn with_suggestion(error: Error) -> Error {
+    let missing = error.path().filter(|_| error.kind() == ErrorKind::NotFound);
+    let Some((path, name)) = missing.and_then(|path| Some((path, similar_name(path)?))) else { return error };
+    Error::new(ErrorKind::NotFound, format!("{}; did you mean `{name}`?", error.cause())).in_file(path)
 }
 
 /// A file beside a missing one, or a built-in model, that may have been meant.

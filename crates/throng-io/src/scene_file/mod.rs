@@ -6,6 +6,7 @@
 mod assemble;
 mod assets;
 mod camera;
+mod doubts;
 mod framing;
 mod lighting;
 mod look;
@@ -15,20 +16,22 @@ mod spin;
 mod table;
 mod thing;
 
+use std::collections::HashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use glam::DVec3;
 use throng_model::Model;
-use throng_scene::{Notes, Scene};
+use throng_scene::{Key, Notes, Scene};
 
 use self::assemble::Assembly;
-use self::assets::Assets;
+use self::assets::{Assets, with_suggestion};
 use self::camera::Flight;
 use self::plan::Plan;
 use self::source::Source;
 use self::spin::Spin;
 use self::table::Table;
+use crate::placements::RowNumbers;
 use crate::{Error, Limits, ModelLoader, limits, read_file};
 
 /// Some hundreds of thousands of objects. More belong in a table of placements.
@@ -81,6 +84,7 @@ pub struct SceneFile {
     spins: Vec<Spin>,
     notes: Notes,
     files: Vec<PathBuf>,
+    rows: HashMap<Key, RowNumbers>,
 }
 
 impl SceneFile {
@@ -94,7 +98,7 @@ impl SceneFile {
         {
             return Self::of_model(path, options);
         }
-        let bytes = read_file(path, &options.limits)?;
+        let bytes = read_file(path, &options.limits).map_err(with_suggestion)?;
         if extension != "toml" && (bytes.starts_with(b"glTF") || bytes.trim_ascii_start().starts_with(b"{")) {
             return Self::of_model(path, options);
         }
@@ -116,12 +120,14 @@ impl SceneFile {
         let document = source.parse().map_err(|mistake| source.report(mistake))?;
         let plan =
             Plan::read(Table::root(&document), folder.as_ref()).map_err(|mistake| source.report(mistake))?;
-        Ok(Self::load(&plan, options).0)
+        let mut file = Self::load(&plan, options).0;
+        doubts::note_byte_colours(document.get_ref(), &mut file.notes);
+        Ok(file)
     }
 
     fn of_model(path: &Path, options: &SceneOptions) -> Result<Self, Error> {
         let (file, failure) = Self::load(&Plan::of_model(path), options);
-        failure.map_or(Ok(file), Err)
+        failure.map(with_suggestion).map_or(Ok(file), Err)
     }
 
     fn load(plan: &Plan, options: &SceneOptions) -> (Self, Option<Error>) {
@@ -129,9 +135,9 @@ impl SceneFile {
         let (assets, tables) = Assets::load(plan, options, &mut notes);
         let mut assembly = Assembly::new(plan, &assets, tables, notes);
         let ground = assembly.ground(plan.camera.above);
-        let Assembly { scene, spins, mut notes, .. } = assembly;
+        let Assembly { scene, spins, mut notes, rows, .. } = assembly;
         let flight = plan.camera.resolve(&scene, options.aspect, ground, &mut notes);
-        (Self { scene, flight, spins, notes, files: plan.files() }, assets.model_failure)
+        (Self { scene, flight, spins, notes, files: plan.files(), rows }, assets.model_failure)
     }
 
     /// The scene at a moment. It depends on `seconds` alone, not on which moments were asked for before.
@@ -148,6 +154,13 @@ impl SceneFile {
     /// The point that the camera looks at, at time 0.
     pub fn target(&self) -> DVec3 {
         self.flight.target
+    }
+
+    /// For a batch read from a table, the row that each of its instances came from, in order of ID.
+    ///
+    /// Rows count from 0 below the header. Skipped rows count; empty rows and comments do not.
+    pub fn rows(&self, key: impl Into<Key>) -> Option<impl Iterator<Item = usize>> {
+        self.rows.get(&key.into()).map(RowNumbers::iter)
     }
 
     /// What was left out or is in doubt.

@@ -12,7 +12,9 @@ fn load(name: &str) -> Model {
     let model = Model::load(PathBuf::from(root).join("models").join(name)).unwrap();
     let rows: Vec<_> = model.levels()[1..]
         .iter()
-        .map(|level| format!("{} at {:.0} px", level.triangles(), 2.0 * model.sphere().radius / level.error))
+        .map(|level| {
+            format!("{} at {:.0} px", level.triangles(), 2.0 * model.bounding_sphere().radius / level.error)
+        })
         .collect();
     println!("{name}: {} triangles; {}", model.triangles(), rows.join(", "));
     model
@@ -20,7 +22,7 @@ fn load(name: &str) -> Model {
 
 /// The triangles drawn when the model's bounding sphere is this many pixels across.
 fn triangles_at(model: &Model, pixels: f32) -> usize {
-    let pixel = 2.0 * model.sphere().radius / pixels;
+    let pixel = 2.0 * model.bounding_sphere().radius / pixels;
     model.levels().iter().rfind(|level| level.error <= pixel).unwrap().triangles()
 }
 

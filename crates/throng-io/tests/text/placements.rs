@@ -1,7 +1,7 @@
 //! What each column means.
 
 use glam::Vec3;
-use throng_io::{CameraPose, ErrorKind, Limits, PlacementsReader, Up};
+use throng_io::{CameraPath, ErrorKind, Limits, PlacementsReader, Up};
 use throng_scene::{Camera, Instance};
 
 use crate::{assert_mentions, assert_near, positions, table};
@@ -118,16 +118,20 @@ fn poses_aim_a_camera() {
     let read = |text: &str| {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();
-        CameraPose::read_all(&file)
+        CameraPath::open(&file)
     };
     let lens = Camera::default().fov(0.5).near(0.2);
-    let aimed = read("x;y;z;Target X;Target Y;Target Z;fov\n1;2;3;1;2;4;90\n").unwrap()[0].apply(lens);
+    let aimed = read("x;y;z;Target X;Target Y;Target Z;fov\n1;2;3;1;2;4;90\n").unwrap().poses[0].apply(lens);
     assert_eq!(aimed.position().to_array(), [1.0, 2.0, 3.0]);
     assert_near(aimed.forward(), [0.0, 0.0, 1.0]);
     assert_near([aimed.projection(1.0, true).y_axis.y], [1.0]);
-    let turned = read("x,y,z,yaw\n0,0,0,90\n").unwrap()[0].apply(lens);
+    let turned = read("x,y,z,yaw\n0,0,0,90\n").unwrap().poses[0].apply(lens);
     assert_near(turned.forward(), [-1.0, 0.0, 0.0]);
     assert!(turned.projection(1.0, true).abs_diff_eq(lens.projection(1.0, true), 1e-5));
     assert_eq!(read("x,y,z\n0,0,0\n0,?,0\n").unwrap_err().line(), Some(3));
     assert_mentions(read("x,y,z\n").unwrap_err(), &["no poses"]);
+    let misspelt = read("x,y,z,target_x,target_y,traget_z\n5,1,0,0,0,0\n").unwrap_err();
+    assert_mentions(misspelt, &["`target_z`", "traget_z"]);
+    let doubtful = read("x,y,z,fvo\n747390,4308450,30,50\n").unwrap().warnings.join("\n");
+    assert_mentions(doubtful, &["unused columns: `fvo`", "easting,northing,elevation"]);
 }

@@ -177,3 +177,28 @@ fn a_model_file_is_a_scene_of_its_own() {
     std::fs::write(&path, &slope()[..100]).unwrap();
     assert_eq!(SceneFile::open(&path, &SceneOptions::default()).unwrap_err().path(), Some(&*path));
 }
+
+#[test]
+fn instances_lead_back_to_their_rows() {
+    let scene = "[[batch]]\nname = 'wood'\nplacements = 't.csv'\nmodel = 'cube'\nmodel_by = 'kind'\nmodels = { b = 'quad' }";
+    let table = b"x,y,z,kind\n0,0,0,a\n1,0,0,b\n\n2,oops,0,a\n3,0,0,a\n4,0,0,a\n5,0,0,b\n";
+    let mut file = open(scene, &[("t.csv", table)]).unwrap();
+    for (key, expected) in [("wood", &[0, 3, 4][..]), ("wood/b", &[1, 5])] {
+        let along: Vec<_> =
+            instances(&file.scene_at(0.0), key).iter().map(|i| i.position.x as usize).collect();
+        assert_eq!(file.rows(key).unwrap().collect::<Vec<_>>(), expected);
+        assert_eq!(along, expected);
+    }
+    assert!(file.rows("other").is_none());
+}
+
+#[test]
+fn a_colour_in_bytes_is_doubted_and_a_glow_is_not() {
+    let notes = |colour: &str| {
+        open(format!("[[object]]\nmodel = 'cube'\n{colour}"), &[]).unwrap().notes().to_string()
+    };
+    for key in ["color", "material.colour"] {
+        assert_mentions(notes(&format!("{key} = [255, 128, 0]")), &["sRGB bytes", "[1.000, 0.216, 0.000]"]);
+    }
+    assert_eq!(notes("colour = [20, 8, 1]\nposition = [255, 128, 0]"), "");
+}

@@ -50,7 +50,7 @@ builtins! {
     /// A cube with sides of 1 m, centred on the origin.
     cube, "cube", shapes::cube;
     /// A sphere 1 m across, centred on the origin.
-    ball, "sphere", shapes::ball;
+    sphere, "sphere", shapes::sphere;
     /// A 1 m square in the XY plane, centred on the origin and facing +Z.
     quad, "quad", shapes::quad;
     /// A weathered rock about 2 m across, sunk a little below the origin.

@@ -37,7 +37,7 @@ pub(super) fn grid_faces(columns: u32, rows: u32) -> impl Iterator<Item = [u32; 
     corners.flat_map(move |i| [[i, i + columns + 1, i + 1], [i + 1, i + columns + 1, i + columns + 2]])
 }
 
-pub(super) fn ball() -> Model {
+pub(super) fn sphere() -> Model {
     let (columns, rows) = (48, 24);
     let mut vertices = Vertices::default();
     for row in 0..=rows {

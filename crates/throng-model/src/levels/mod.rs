@@ -92,6 +92,9 @@ impl Default for LevelOptions {
 }
 
 impl LevelOptions {
+    /// A model with fewer triangles than this is left alone.
+    pub const FEWEST_TRIANGLES: usize = chain::FEWEST_TRIANGLES;
+
     /// The most simpler versions to make. 0, the default, goes as deep as pays.
     pub fn levels(self, levels: usize) -> Self {
         Self { levels, ..self }
@@ -131,7 +134,7 @@ impl Model {
     /// The impostor that ends the chain, if there is one.
     pub fn impostor(&self) -> Option<Impostor> {
         self.geometry().impostor.then(|| Impostor {
-            error: 2.0 * self.sphere().radius / IMPOSTOR_VIEW_SIZE as f32,
+            error: 2.0 * self.bounding_sphere().radius / IMPOSTOR_VIEW_SIZE as f32,
             views: IMPOSTOR_VIEWS,
             view_size: IMPOSTOR_VIEW_SIZE,
         })

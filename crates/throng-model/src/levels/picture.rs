@@ -49,7 +49,7 @@ impl Studio {
         let bounds = model.bounds();
         let sphere = Sphere {
             centre: bounds.centre(),
-            radius: model.sphere().radius.min(bounds.size().length() * 0.5),
+            radius: model.bounding_sphere().radius.min(bounds.size().length() * 0.5),
         };
         let shot = |index: usize| {
             // From a little below the horizon to overhead. An outline is the same from the opposite side.

@@ -16,7 +16,7 @@ pub fn level_alone(model: &Model, level: usize) -> Model {
 /// For each of several sides, how many of a grid of rays hit each part.
 pub fn hits(model: &Model, level: usize) -> Vec<Vec<f32>> {
     const RAYS: usize = 160;
-    let (alone, sphere) = (level_alone(model, level), model.sphere());
+    let (alone, sphere) = (level_alone(model, level), model.bounding_sphere());
     let view = |eye: [f32; 3]| {
         let eye = Vec3::from(eye).normalize();
         let (right, up) = eye.any_orthonormal_pair();

@@ -47,7 +47,10 @@ fn bounds_hold_every_level_of_every_built_in_in_every_pose() {
                 .flat_map(|level| &level.parts)
                 .flat_map(|part| model.posed_positions(part, &palette))
             {
-                assert!(point.distance(model.sphere().centre) <= model.sphere().radius + 1e-4, "{name}");
+                assert!(
+                    point.distance(model.bounding_sphere().centre) <= model.bounding_sphere().radius + 1e-4,
+                    "{name}"
+                );
                 assert!(boxes.iter().all(|b| point.clamp(b.min, b.max).distance(point) < 1e-4), "{name}");
             }
         }
@@ -56,9 +59,11 @@ fn bounds_hold_every_level_of_every_built_in_in_every_pose() {
 
 #[test]
 fn closed_built_ins_face_outwards() {
-    for model in [Model::cube(), Model::ball(), Model::boulder()] {
+    for model in [Model::cube(), Model::sphere(), Model::boulder()] {
         assert!(
-            model.rest_triangles().all(|[a, b, c]| (b - a).cross(c - a).dot(a - model.sphere().centre) > 0.0),
+            model
+                .rest_triangles()
+                .all(|[a, b, c]| (b - a).cross(c - a).dot(a - model.bounding_sphere().centre) > 0.0),
             "{model:?}"
         );
     }
@@ -69,9 +74,9 @@ fn rays_meet_the_nearest_surface_and_pass_through_holes() {
     let mut random = fastrand::Rng::with_seed(5);
     for _ in 0..200 {
         let out = random_point(&mut random).normalize();
-        let hit = Model::ball().ray_cast(out * 2.5, out * -2.0, 9.0, None, None).unwrap();
+        let hit = Model::sphere().ray_cast(out * 2.5, out * -2.0, 9.0, None, None).unwrap();
         assert!((hit.t - 1.0).abs() < 0.003 && hit.normal.dot(out) > 0.99);
-        assert!(Model::ball().ray_cast(out * 2.5, out * -2.0, 0.9, None, None).is_none());
+        assert!(Model::sphere().ray_cast(out * 2.5, out * -2.0, 0.9, None, None).is_none());
     }
     let right_half = Texture::from_fn(8, 8, |x, _| [255, 255, 255, if x < 4 { 0 } else { 255 }]);
     let cutout = [Material::default().with_colour_map(right_half).with_cutoff(0.5)];

@@ -55,7 +55,7 @@ fn a_rock_halves_to_a_few_dozen_triangles_over_its_own_vertices() {
             .all(|level| Arc::ptr_eq(level.parts[0].mesh.vertices(), rock.parts()[0].mesh.vertices()))
     );
     assert!(rock.levels().is_sorted_by_key(|level| level.error));
-    assert!(rock.levels()[6].error < rock.sphere().radius / 12.0, "the error is padded");
+    assert!(rock.levels()[6].error < rock.bounding_sphere().radius / 12.0, "the error is padded");
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn a_flat_frame_with_holes_gets_no_flipped_triangles() {
 #[test]
 fn tiny_separate_parts_do_not_block_simplification_and_count_when_lost() {
     let mut random = fastrand::Rng::with_seed(1);
-    let mut triangles: Vec<_> = Model::ball().rest_triangles().collect();
+    let mut triangles: Vec<_> = Model::sphere().rest_triangles().collect();
     for _ in 0..400 {
         let place = random_point(&mut random).normalize() * 0.6;
         triangles.extend(Model::cube().rest_triangles().map(|t| t.map(|corner| place + corner * 0.004)));
@@ -103,7 +103,7 @@ fn tiny_separate_parts_do_not_block_simplification_and_count_when_lost() {
 #[test]
 fn withering_struts_raise_the_error_by_the_coverage_they_lose() {
     let mut random = fastrand::Rng::with_seed(2);
-    let ball: Vec<_> = level_alone(&Model::ball(), 4).rest_triangles().collect();
+    let ball: Vec<_> = level_alone(&Model::sphere(), 4).rest_triangles().collect();
     let strut = |_| {
         let (place, turn) =
             (random_point(&mut random) * 0.2, Quat::from_scaled_axis(random_point(&mut random) * 3.0));
@@ -114,7 +114,11 @@ fn withering_struts_raise_the_error_by_the_coverage_they_lose() {
     let lost: Vec<f32> = (0..model.levels().len()).map(|level| 1.0 - covered(level) / covered(0)).collect();
     assert!(lost.iter().any(|&lost| lost > 0.2), "{lost:?}");
     for (level, lost) in model.levels().iter().zip(lost) {
-        assert!(level.error >= (lost - 0.05) * model.sphere().radius / 4.0, "{lost} lost at {}", level.error);
+        assert!(
+            level.error >= (lost - 0.05) * model.bounding_sphere().radius / 4.0,
+            "{lost} lost at {}",
+            level.error
+        );
     }
 }
 

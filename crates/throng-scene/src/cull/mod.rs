@@ -54,7 +54,7 @@ pub struct Cullable {
 impl Cullable {
     /// Sorts `batch` into cells, unless it has been already, and works out each instance's sphere.
     pub fn new(model: &Model, batch: &Batch) -> Self {
-        let spheres = Spheres::new(batch, model.sphere().centre);
+        let spheres = Spheres::new(batch, model.bounding_sphere().centre);
         Self {
             model: model.clone(),
             batch: batch.clone(),
@@ -215,8 +215,10 @@ pub fn cull_indices(batches: &[Cullable], view: &View, culled: &mut Culled) {
 /// orthographic view, a level is in use if its figure is at most 1.
 pub fn switch_distances(model: &Model, view: &View, scale: f32) -> Vec<f32> {
     let tolerance = model.tolerance().max(1e-9);
-    let meshes =
-        model.levels().iter().map(|level| switch_distance(level, model.sphere().radius, view, tolerance));
+    let meshes = model
+        .levels()
+        .iter()
+        .map(|level| switch_distance(level, model.bounding_sphere().radius, view, tolerance));
     let impostor = model.impostor().map(|impostor| impostor.error * view.pixels_per_metre / tolerance);
     meshes.chain(impostor).map(|distance| distance * scale).collect()
 }

@@ -27,7 +27,7 @@ impl Style {
     /// A sphere in model space that holds `model` as this style poses, turns and deforms it.
     #[doc(hidden)]
     pub fn sphere(&self, model: &Model) -> Sphere {
-        let mut sphere = model.sphere();
+        let mut sphere = model.bounding_sphere();
         if let Some(pose) = self.pose() {
             let bounds = model.posed_bounds(&model.palette(pose));
             sphere = Sphere {
@@ -119,8 +119,9 @@ impl Rule {
         }
         let last =
             impostor.map(|impostor| (meshes.len(), impostor.error * view.pixels_per_metre / tolerance));
-        let switches =
-            meshes.iter().map(|level| switch_distance(level, model.sphere().radius, view, tolerance));
+        let switches = meshes
+            .iter()
+            .map(|level| switch_distance(level, model.bounding_sphere().radius, view, tolerance));
         let useful =
             switches.enumerate().skip(1).take_while(|&(_, start)| last.is_none_or(|last| start < last.1));
         for (level, start) in useful.take(MAX_STEPS - 2).chain(last) {

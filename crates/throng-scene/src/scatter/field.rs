@@ -83,7 +83,7 @@ fn random(id: u32, draw: u32) -> f32 {
 impl Field {
     /// The scatter must have no problem.
     pub fn new(scatter: &Scatter, model: &Model, ground: Arc<Ground>) -> Self {
-        let (bounds, sphere) = (model.bounds(), model.sphere());
+        let (bounds, sphere) = (model.bounds(), model.bounding_sphere());
         let scale =
             scatter.height.map(|height| height / (bounds.max.y - bounds.min.y)).filter(|s| s.is_normal());
         let scatter = Scatter { size_variation: scatter.size_variation.clamp(0.0, 0.99), ..scatter.clone() };

@@ -94,6 +94,11 @@ impl Ground {
         Self { origin: instance.position, triangles, min, max, buckets }
     }
 
+    /// Whether there is nothing to stand on, as when every face is vertical.
+    pub fn is_empty(&self) -> bool {
+        self.triangles.is_empty()
+    }
+
     /// The height in metres of the highest surface at (`x`, `z`), and its upward unit normal.
     pub fn surface_at(&self, x: f64, z: f64) -> Option<(f64, Vec3)> {
         let point = (DVec2::new(x, z) - self.origin.xz()).as_vec2();

@@ -33,8 +33,8 @@ fn check_against_brute_force(model: &Model, batch: &Batch, view: &View) -> usize
     for (id, instance) in batch.iter() {
         let transform = instance.transform();
         let scale = (0..3).map(|axis| transform.matrix3.col(axis).length()).fold(0.0, f64::max);
-        let centre = transform.transform_point3(model.sphere().centre.as_dvec3()) - view.position;
-        let radius = f64::from(model.sphere().radius) * scale;
+        let centre = transform.transform_point3(model.bounding_sphere().centre.as_dvec3()) - view.position;
+        let radius = f64::from(model.bounding_sphere().radius) * scale;
         let depths =
             view.frustum.planes().iter().map(|plane| plane.as_dvec4().dot(centre.extend(1.0)) + radius);
         let inside = depths.fold(f64::MAX, f64::min);

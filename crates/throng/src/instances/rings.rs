@@ -126,6 +126,9 @@ impl Ring {
         model: &Model,
         ground: Arc<Ground>,
     ) -> Result<Self, Refusal> {
+        if ground.is_empty() {
+            return Err(format!("its ground, `{}`, has no area when seen from above", recipe.scatter.on));
+        }
         let field = Field::new(&recipe.scatter, model, ground.clone());
         let allowed = recipe.budget.map_or(SCATTER_BYTES, |budget| SCATTER_BYTES.min(budget / 2))
             / (96 * TILE_SLOTS as u64);

@@ -124,7 +124,11 @@ impl Gatherer<'_> {
         {
             self.notes.warn(
                 &group.key,
-                format!("clip {} is not played: its model has {} clips", wanted - 1, model.clips().len()),
+                format!(
+                    "clip {} is not played: clips count from 0, and its model has {}",
+                    wanted - 1,
+                    model.clips().len()
+                ),
             );
         }
 

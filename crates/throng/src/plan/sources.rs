@@ -122,7 +122,7 @@ impl Gatherer<'_> {
     }
 
     fn note_faults(&mut self, group: &Group, batch: &Batch, [invalid, zeroed]: [u32; 2]) {
-        const INVALID: &str = "the transform is NaN, infinite, singular or too far away";
+        const INVALID: &str = "the transform has a scale of 0, or is NaN, infinite or too far away";
         const ZEROED: &str = "the parameters are `InstanceParameters::default()`, whose scale and fade are 0; start from `NEUTRAL`";
         if matches!(group.source, Source::Objects(_)) {
             for (id, instance) in batch

@@ -16,7 +16,7 @@ fn thicket() -> Scene {
     };
     scene.place("impostors", &Model::tree(), stand(5, 300, 5.0)).level(99);
     scene.place("leaves", &Model::tree(), moved(stand(7, 40, 3.0), [-12.0, 0.0, 10.0], 1.0)).level(2);
-    let lit = scene.place("lit", &Model::ball(), moved(stand(6, 1500, 7.0), [16.0, 5.0, 0.0], 5.0));
+    let lit = scene.place("lit", &Model::sphere(), moved(stand(6, 1500, 7.0), [16.0, 5.0, 0.0], 5.0));
     lit.level(99).light(Light::point([8, 9, 20]).intensity(300.0));
     scene
 }

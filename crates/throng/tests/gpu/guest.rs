@@ -157,7 +157,7 @@ impl Host {
 fn still_life(eye: [i32; 3]) -> Scene {
     let mut scene = with(Scene::new(Camera::look_at(eye, [0; 3])), &Model::cube(), cloud(1, 150, 6.0));
     scene.place("ground", &level_ground(40.0), Instance::at([0, -6, 0]));
-    scene.place("impostor", &Model::ball(), sized(7.0)).level(99);
+    scene.place("impostor", &Model::sphere(), sized(7.0)).level(99);
     scene.sun = Some(Sun::default().shadows(40.0));
     scene
 }

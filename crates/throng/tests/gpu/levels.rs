@@ -134,9 +134,9 @@ fn an_impostor_looks_like_its_mesh_however_it_is_placed(path: Path) {
     let turn = Quat::from_scaled_axis(Vec3::new(0.9, 2.0, -0.4));
     for model in [Model::boulder(), Model::tree()] {
         assert!(model.impostor().is_some());
-        let fitted = sized(24.0 / model.sphere().radius);
+        let fitted = sized(24.0 / model.bounding_sphere().radius);
         for mut instance in [fitted, fitted.rotate(turn), fitted.yaw(1.0).stretch([-1.0, 0.7, 1.2])] {
-            instance.position = -(instance.basis * model.sphere().centre).as_dvec3();
+            instance.position = -(instance.basis * model.bounding_sphere().centre).as_dvec3();
             let mut scene =
                 with(Scene::new(Camera::look_at([30, 40, 300], [0; 3]).fov(0.21)), &model, instance);
             let [mesh, impostor] = [0, 99].map(|level| {
@@ -160,7 +160,7 @@ fn an_impostor_looks_like_its_mesh_however_it_is_placed(path: Path) {
 
 fn an_impostor_follows_its_material(path: Path) {
     let (mut scene, mut canvas) =
-        (with(chart(), &made_of(Model::ball(), unlit()), sized(30.0)), Canvas::new(path));
+        (with(chart(), &made_of(Model::sphere(), unlit()), sized(30.0)), Canvas::new(path));
     it(&mut scene).level(99);
     assert_colour(canvas.draw(&scene).rgb(0, 0), [1.0; 3]);
     it(&mut scene).model.set_material(0, Material::new(RED).with_unlit(true));
@@ -168,7 +168,7 @@ fn an_impostor_follows_its_material(path: Path) {
     it(&mut scene).material(0, Material::new(BLUE).with_unlit(true));
     let picture = canvas.draw(&scene);
     assert_colour(picture.rgb(0, 0), BLUE);
-    assert_eq!(picture.counters().instances_per_level[Model::ball().levels().len()], 1);
+    assert_eq!(picture.counters().instances_per_level[Model::sphere().levels().len()], 1);
 }
 
 fn a_forest_looks_unchanged_with_far_fewer_triangles(path: Path) {

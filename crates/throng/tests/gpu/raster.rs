@@ -123,7 +123,7 @@ fn textures_recede_alike_in_both_rasterisers() {
 fn work_that_overflows_its_lists_is_still_drawn() {
     let gpu = Path::Compute.private_gpu(|limits| limits.max_storage_buffer_binding_size = 256 << 10);
     let mut scene =
-        with(Scene::new(Camera::look_at([0, 0, 16], [0; 3])), &Model::ball(), cloud(1, 1500, 7.0));
+        with(Scene::new(Camera::look_at([0, 0, 16], [0; 3])), &Model::sphere(), cloud(1, 1500, 7.0));
     it(&mut scene).level(0);
     let (mut canvas, expected) = (Canvas::on(&gpu, Path::Compute, SIZE), draw(Path::Portable, &scene));
     for size in [1, 32] {

@@ -65,7 +65,7 @@ fn cut_outs_and_impostors_cast_their_own_shapes(path: Path) {
     let picture =
         sharp(path).draw(&with(yard(), &made_of(Model::quad(), half_cut_out(unlit())), awning(-6.0, 0.0)));
     assert!(is_dark(&picture, -4, 0) && !is_dark(&picture, 4, 0));
-    let mut scene = with(yard(), &Model::ball(), Instance::at([-15, 15, 0]).scale(8.0));
+    let mut scene = with(yard(), &Model::sphere(), Instance::at([-15, 15, 0]).scale(8.0));
     let [mesh, impostor] = [0, 99].map(|level| {
         it(&mut scene).level(level);
         sharp(path).draw(&scene)
