@@ -14,6 +14,7 @@ test_with_gpu_culling!(
     counts_at_a_lowered_binding_limit_are_exact,
     counts_at_a_lowered_workgroup_limit_are_exact,
     what_is_past_the_budget_is_dropped_until_there_is_room,
+    no_indirect_draw_has_a_first_instance,
 );
 
 fn counts_at_a_lowered_binding_limit_are_exact(path: Path) {
@@ -28,6 +29,20 @@ fn counts_at_a_lowered_workgroup_limit_are_exact(path: Path) {
     [4096, 4097, 16_384, 16_385, 65_537]
         .into_iter()
         .for_each(|count| assert_draws_exactly(&mut canvas, count));
+}
+
+/// With its indirect checks on and the feature off, wgpu discards any draw that has one.
+fn no_indirect_draw_has_a_first_instance(path: Path) {
+    let (wanted, device) = (path.gpu().adapter().get_info(), path.gpu().device());
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    descriptor.backends = wanted.backend.into();
+    descriptor.flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
+    let adapters =
+        pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(wgpu::Backends::all()));
+    let adapter = adapters.into_iter().find(|adapter| adapter.get_info().name == wanted.name).unwrap();
+    let gpu = open(adapter, device.features() - wgpu::Features::INDIRECT_FIRST_INSTANCE, device.limits());
+    let checked = Canvas::on(&gpu, path, GRID).draw(&landscape());
+    assert_same(&checked, &Canvas::sized(path, GRID).draw(&landscape()));
 }
 
 #[test]
