@@ -26,7 +26,7 @@ pub use error::ModelError;
 pub use levels::{Impostor, Level, LevelOptions, Switch};
 pub use material::Material;
 pub use mesh::{Mesh, MorphTarget, Part, Vertices};
-pub use mips::{Mip, MipKind};
+pub use mips::{Mip, MipKind, linear_from_srgb};
 pub use model::Model;
 pub use pose::{Binding, Node, Palette, Pose, Skeleton, Skin};
 pub use ray::RayHit;

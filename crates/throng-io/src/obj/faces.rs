@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use glam::{DVec3, Vec3};
-use throng_model::Vertices;
+use throng_model::{Vertices, linear_from_srgb};
 
 use super::parse::{Corner, Group, Normal, Obj};
 use crate::Error;
@@ -84,13 +84,10 @@ pub(super) fn weld(obj: &Obj, group: &Group, budget: &Budget) -> Result<(Vertice
         } else {
             1.0
         };
-        let linear = |[r, g, b]: [f32; 3]| [r, g, b, full].map(|channel| linear_from_srgb(channel / full));
+        let linear = |[r, g, b]: [f32; 3]| {
+            [r, g, b, full].map(|channel| linear_from_srgb((channel / full).clamp(0.0, 1.0)))
+        };
         vertices.colours = distinct.iter().map(|corner| colour(corner).map_or([1.0; 4], linear)).collect();
     }
     Ok((vertices, indices))
-}
-
-fn linear_from_srgb(value: f32) -> f32 {
-    let value = value.clamp(0.0, 1.0);
-    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
 }

@@ -1,6 +1,7 @@
 //! From records to instances.
 
 use glam::{EulerRot, Quat, Vec4};
+use throng_model::linear_from_srgb;
 use throng_scene::Instance;
 
 use super::columns::{QUANTITIES, Quantity::*};
@@ -171,7 +172,7 @@ impl Layout {
         if self.has(Red) {
             instance = instance.colour([Red, Green, Blue].map(|channel| match value(channel) {
                 empty if empty.is_nan() => 1.0,
-                byte if self.byte_colours => linear(byte as f32 / 255.0),
+                byte if self.byte_colours => linear_from_srgb(byte as f32 / 255.0),
                 linear => linear as f32,
             }));
         }
@@ -210,8 +211,4 @@ pub(super) fn neutral_values() -> [f64; QUANTITIES] {
     let mut values = [0.0; QUANTITIES];
     [Scale, Sx, Sy, Sz].into_iter().for_each(|quantity| values[quantity as usize] = 1.0);
     values
-}
-
-fn linear(srgb: f32) -> f32 {
-    if srgb <= 0.04045 { srgb / 12.92 } else { ((srgb + 0.055) / 1.055).powf(2.4) }
 }

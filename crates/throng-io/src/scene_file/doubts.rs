@@ -1,5 +1,6 @@
 //! Values that are allowed, but are probably not what was meant.
 
+use throng_model::linear_from_srgb;
 use throng_scene::Notes;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -9,11 +10,7 @@ const COLOUR_KEYS: [&str; 6] = ["colour", "color", "zenith", "horizon", "ground"
 /// Warns of the first colour that looks like sRGB bytes, since as linear light it would draw white.
 pub(super) fn note_byte_colours(document: &DeTable, notes: &mut Notes) {
     let Some((key, bytes)) = byte_colour(document) else { return };
-    let linear = |byte: u8| match f32::from(byte) / 255.0 {
-        dark @ ..=0.04045 => dark / 12.92,
-        encoded => ((encoded + 0.055) / 1.055).powf(2.4),
-    };
-    let linear = bytes.map(linear);
+    let linear = bytes.map(|byte| linear_from_srgb(f32::from(byte) / 255.0));
     let message = format!(
         "`{key} = {bytes:?}` looks like sRGB bytes, but colours are linear, with white at 1; \
          that colour is {linear:.3?}"
