@@ -84,8 +84,8 @@ impl Stage {
         let Subject::File(file) = &mut self.subject else { return Rows::new() };
         let scene = file.scene_at(0.0);
         let renumbered = |placed: &Placed| {
-            let rows: Vec<_> = file.rows(&placed.key)?.collect();
-            rows.iter().enumerate().any(|(id, &row)| id != row).then(|| (placed.key.clone(), rows))
+            file.rows(&placed.key)?.enumerate().find(|(id, row)| id != row)?;
+            Some((placed.key.clone(), file.rows(&placed.key)?.collect()))
         };
         scene.placed().iter().filter_map(renumbered).collect()
     }

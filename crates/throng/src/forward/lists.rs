@@ -100,10 +100,12 @@ impl Lister<'_> {
     fn defer(&mut self, lane: &Lane<'_>, sight: &Sight, calls: &mut Vec<Call>) -> Vec<u32> {
         let Lane { item, seen, page, .. } = *lane;
         let mut owners = vec![0; item.surfaces.len()];
+        // Many bins share a surface, and judging one walks all the lane's cells.
+        let mut judged = vec![false; item.surfaces.len()];
         for LaneBin { step, level, .. } in lane.bins() {
             for piece in &item.geometry.levels[usize::from(level)] {
                 if self.owners_left == 0
-                    || owners[piece.slot] > 0
+                    || std::mem::replace(&mut judged[piece.slot], true)
                     || !is_worth_deferring(lane, piece.slot, &sight.view)
                 {
                     continue;

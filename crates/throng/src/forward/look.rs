@@ -117,18 +117,17 @@ impl Look {
         } else {
             self.drawing_state(flags, output)
         };
-        let leave_alone = |target: Option<&mut wgpu::ColorTargetState>| {
-            target.into_iter().for_each(|target| target.write_mask = wgpu::ColorWrites::empty())
-        };
-        leave_alone(state.targets.iter_mut().flatten().next().filter(|_| flags.contains(Flags::DEFERRED)));
-        leave_alone(
-            state
-                .targets
-                .iter_mut()
-                .flatten()
-                .next_back()
-                .filter(|_| output.ids && !flags.contains(Flags::IDS)),
-        );
+        if flags.contains(Flags::DEFERRED)
+            && let Some(Some(colour)) = state.targets.first_mut()
+        {
+            colour.write_mask = wgpu::ColorWrites::empty();
+        }
+        if output.ids
+            && !flags.contains(Flags::IDS)
+            && let Some(Some(ids)) = state.targets.last_mut()
+        {
+            ids.write_mask = wgpu::ColorWrites::empty();
+        }
         pipelines.render(Variant::hooked(Program::Forward, flags, self.hooks.as_ref()), state)
     }
 

@@ -140,9 +140,10 @@ pub fn sights(
             * camera.projection_to(lens.aspect(), reversed, far)
             * Mat4::from_mat3(camera.rotation())
     };
+    let clip_from_position = clip(lens.reversed);
     let values = ViewValues {
-        clip_from_position: clip(lens.reversed),
-        position_from_clip: clip(lens.reversed).as_dmat4().inverse().as_mat4(),
+        clip_from_position,
+        position_from_clip: clip_from_position.as_dmat4().inverse().as_mat4(),
         ..shared_values(scene, settings, lens)
     };
     let mut sights = vec![Sight { view, values, reversed_clip: clip(true), offset: 0, seen }];
