@@ -47,7 +47,8 @@ const LOD_EXAMPLES: &str = "\
 Examples:
   throng lod oak.glb -o oak-levels.glb
   throng lod oak.glb -o oak.glb --levels 3 --tolerance 2   In place
-  throng lod trees/*.glb -o out/                           Several files, into a folder";
+  throng lod trees/*.glb -o out/                           Several files, into a folder
+  throng lod tile.glb -o out/ --lock-borders --split       A file for each level of a tile";
 
 const COMPLETIONS_EXAMPLES: &str = "\
 Examples:
@@ -152,7 +153,7 @@ pub struct BuildLevels {
     /// glTF, GLB or OBJ files, or names of built-in models
     #[arg(required = true, value_name = "MODEL")]
     pub models: Vec<PathBuf>,
-    /// The file to write, which may be the input; for several models, a folder
+    /// The file to write, which may be the input; for several models or --split, a folder
     #[arg(short, long, value_name = "OUT.glb")]
     pub output: PathBuf,
     /// The most simpler versions to make; 0 goes as deep as pays, or keeps the file's own
@@ -164,6 +165,15 @@ pub struct BuildLevels {
     /// Keep leaf cards whole, so that no vertex moves
     #[arg(long)]
     pub keep_leaves: bool,
+    /// Keep every vertex of open edges, so that tiles meet with no cracks
+    #[arg(long)]
+    pub lock_borders: bool,
+    /// Replace any levels that the file holds
+    #[arg(long)]
+    pub rebuild: bool,
+    /// Write a file for each level: NAME_LOD0.glb, NAME_LOD1.glb and so on
+    #[arg(long)]
+    pub split: bool,
     /// A folder that models may read side files from, besides their own
     #[arg(long, value_name = "FOLDER", value_hint = ValueHint::DirPath)]
     pub asset_root: Option<PathBuf>,

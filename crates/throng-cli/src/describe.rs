@@ -84,7 +84,7 @@ impl Contents {
     }
 
     /// The triangles and error of the whole file at each level. A model with fewer levels stays at its last.
-    fn levels(&self) -> Vec<(u64, f32)> {
+    pub fn levels(&self) -> Vec<(u64, f32)> {
         let depth = self.models().map(|(model, _)| model.levels().len()).max().unwrap_or(1);
         let at = |index: usize| {
             self.models().fold((0, 0.0_f32), |(triangles, error), (model, copies)| {

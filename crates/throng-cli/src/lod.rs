@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf, is_separator};
 use std::time::Instant;
 
 use serde_json::{Value, json};
-use throng::io::ModelFile;
+use throng::io::Loaded;
 use throng::{LevelOptions, Model, Severity};
 
 use crate::args::BuildLevels;
@@ -32,11 +32,11 @@ pub fn run(args: &BuildLevels, console: &mut Console) -> Outcome {
     if args.json { print_json(&reports.into()) } else { Ok(()) }
 }
 
-/// Where each model goes. A folder is made if need be.
+/// Where each model goes, or what its levels are named after. A folder is made if need be.
 fn outputs(args: &BuildLevels) -> Outcome<Vec<PathBuf>> {
     let (output, shown) = (&args.output, args.output.display());
     let is_folder = output.is_dir() || output.to_string_lossy().ends_with(is_separator);
-    if args.models.len() == 1 && !is_folder {
+    if args.models.len() == 1 && !is_folder && !args.split {
         if has_extension(output, &["gltf", "obj", "fbx"]) {
             return Err(Failure::Usage(format!("{shown}: the file written is binary glTF; name it .glb")));
         }
@@ -44,7 +44,8 @@ fn outputs(args: &BuildLevels) -> Outcome<Vec<PathBuf>> {
         return Ok(vec![output.clone()]);
     }
     if !is_folder && has_extension(output, &["glb"]) {
-        return Err(Failure::Usage(format!("{shown}: several models need a folder to go in")));
+        let what = if args.split { "levels" } else { "models" };
+        return Err(Failure::Usage(format!("{shown}: several {what} need a folder to go in")));
     }
     let within = |model: &PathBuf| output.join(model.with_extension("glb").file_name().unwrap_or_default());
     let paths: Vec<_> = args.models.iter().map(within).collect();
@@ -60,13 +61,12 @@ fn convert(input: &Path, output: &Path, args: &BuildLevels, console: &mut Consol
     console.begin("Building levels", 1);
     let mut contents = Contents::open(input, args.asset_root.as_deref())?;
     contents.warn(console);
-    let options = LevelOptions::default().levels(args.levels).thin_leaves(!args.keep_leaves);
+    let options = LevelOptions::default()
+        .levels(args.levels)
+        .thin_leaves(!args.keep_leaves)
+        .lock_borders(args.lock_borders);
     let options = args.tolerance.map_or(options, |pixels| options.tolerance(pixels));
-    let keeps_own = args.levels == 0 && contents.holds_levels();
-    if keeps_own && args.keep_leaves {
-        let message = "the levels it holds are kept, leaves and all; to rebuild them, give --levels too";
-        console.note(&input.display().to_string(), Severity::Warning, message);
-    }
+    let mut keeps_own = args.levels == 0 && !args.rebuild && contents.holds_levels();
     let models = match &mut contents {
         Contents::File(file) => {
             file.batches.iter_mut().map(|batch| &mut batch.0).chain([&mut file.model]).collect()
@@ -74,25 +74,34 @@ fn convert(input: &Path, output: &Path, args: &BuildLevels, console: &mut Consol
         Contents::Builtin(model) => vec![model],
     };
     let (building, mut meshes_simplified) = (Instant::now(), 0);
+    let mut warn = |message: &str| console.note(&input.display().to_string(), Severity::Warning, message);
     for model in models {
+        if args.rebuild {
+            model.clear_levels();
+        }
+        let own = model.clone();
         meshes_simplified += model.build_levels(options);
-        if let Some(message) = shortfall(model) {
-            console.note(&input.display().to_string(), Severity::Warning, &message);
+        keeps_own &=
+            own.levels().len() == 1 || own.levels() == model.levels() && own.impostor() == model.impostor();
+        shortfall(model).iter().for_each(|message| warn(message));
+        if args.lock_borders && model.levels().iter().any(|level| level.hand_made) {
+            warn("its hand-made levels are kept, whatever their borders; --rebuild replaces them");
         }
     }
-    let build_ms = building.elapsed().as_secs_f64() * 1e3;
-    match &contents {
-        Contents::File(file) => file.save(output)?,
-        Contents::Builtin(model) => model.save(output)?,
+    if keeps_own && args.keep_leaves {
+        warn("the levels it holds are kept, leaves and all; to rebuild them, give --levels or --rebuild too");
     }
+    let build_ms = building.elapsed().as_secs_f64() * 1e3;
+    let files = save(&contents, output, args.split)?;
+    let output = if args.split { &args.output } else { output };
     console.clear_progress();
 
     if !args.json {
         let table = contents.table(output)?;
         match keeps_own {
-            true => {
-                print(format_args!("{table}  The file's own levels are kept; --levels N rebuilds them."))?
-            }
+            true => print(format_args!(
+                "{table}  The file's own levels are kept; --rebuild or --levels N rebuilds them."
+            ))?,
             false => {
                 print(format_args!("{table}  Meshes simplified: {meshes_simplified}, in {build_ms:.0} ms."))?
             }
@@ -103,8 +112,29 @@ fn convert(input: &Path, output: &Path, args: &BuildLevels, console: &mut Consol
     report["build_ms"] = json!(build_ms);
     report["input"] = json!(input.to_string_lossy());
     report["output"] = json!(output.to_string_lossy());
+    report["files"] = files.iter().map(|file| file.to_string_lossy()).collect();
     report["notes"] = console.take_notes();
     Ok(report)
+}
+
+/// Returns the files written.
+fn save(contents: &Contents, output: &Path, split: bool) -> Outcome<Vec<PathBuf>> {
+    let loaded = match contents {
+        Contents::File(file) => file,
+        Contents::Builtin(model) => &Loaded::from(model.clone()),
+    };
+    if !split {
+        loaded.save(output)?;
+        return Ok(vec![output.to_owned()]);
+    }
+    let save_level = |level: usize| {
+        let mut name = output.file_stem().unwrap_or_default().to_owned();
+        name.push(format!("_LOD{level}.glb"));
+        let path = output.with_file_name(name);
+        loaded.save_level(level, &path)?;
+        Ok(path)
+    };
+    (0..contents.levels().len()).map(save_level).collect()
 }
 
 /// Says which of a model's meshes kept all their triangles.

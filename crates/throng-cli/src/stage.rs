@@ -4,7 +4,7 @@ use std::path::Path;
 use std::thread;
 
 use throng::io::{SceneFile, SceneOptions};
-use throng::{Gpu, Headless, Model, Placed, Scene};
+use throng::{Gpu, Headless, Lod, Model, Placed, Scene};
 
 use crate::args::Switches;
 use crate::console::Console;
@@ -36,7 +36,8 @@ impl Subject {
                 format!("--count is for gallery scenes ({}); try --density-scale", gallery::names());
             return Err(Failure::Usage(message));
         }
-        let options = SceneOptions::default().picture_size(switches.size);
+        let options =
+            SceneOptions::default().picture_size(switches.size).build_levels(switches.lod != Lod::Off);
         let options = switches.asset_root.iter().fold(options, SceneOptions::asset_root);
         Ok(Self::File(Box::new(SceneFile::open(name, &options)?)))
     }

@@ -9,6 +9,7 @@ use throng_scene::{Batch, Instance};
 
 use crate::files::{folder_of, refuse_lfs_pointer};
 use crate::gltf::read::{Contents, Instancing};
+use crate::gltf::write::Levels;
 use crate::gltf::{self, Document};
 use crate::limits::{self, Budget};
 use crate::side_files::SideFiles;
@@ -52,18 +53,18 @@ impl ModelFile for Model {
     }
 
     fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        save(self, &[], path.as_ref())
+        save(self, &[], Levels::All, path.as_ref())
     }
 
     fn to_glb(&self) -> Result<Vec<u8>, Error> {
         let mut bytes = Vec::new();
-        gltf::write::write(self, &[])?.write(&mut bytes)?;
+        gltf::write::write(self, &[], Levels::All)?.write(&mut bytes)?;
         Ok(bytes)
     }
 }
 
-fn save(model: &Model, batches: &[&Model], path: &Path) -> Result<(), Error> {
-    let glb = gltf::write::write(model, batches)
+fn save(model: &Model, batches: &[&Model], levels: Levels, path: &Path) -> Result<(), Error> {
+    let glb = gltf::write::write(model, batches, levels)
         .map_err(|error| error.within("cannot be written").in_file(path))?;
     write_atomically(path, |out| glb.write(out))
 }
@@ -82,8 +83,23 @@ impl Loaded {
     /// Writes the file again as one `.glb`, atomically, with the levels that its models have now. Instancing
     /// is kept as it was in the file: changes to a [`Batch`] are not written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let batches: Vec<&Model> = self.batches.iter().map(|(model, _)| model).collect();
-        save(&self.model, &batches, path.as_ref())
+        save(&self.model, &self.batch_models(), Levels::All, path.as_ref())
+    }
+
+    /// As [`save`](Self::save), but the file holds one level in place of the full model, and no others. 0 is the full
+    /// model, and past the last means the last.
+    pub fn save_level(&self, level: usize, path: impl AsRef<Path>) -> Result<(), Error> {
+        save(&self.model, &self.batch_models(), Levels::Only(level), path.as_ref())
+    }
+
+    fn batch_models(&self) -> Vec<&Model> {
+        self.batches.iter().map(|(model, _)| model).collect()
+    }
+}
+
+impl From<Model> for Loaded {
+    fn from(model: Model) -> Self {
+        Self { model, batches: Vec::new() }
     }
 }
 

@@ -22,7 +22,7 @@ struct Span {
 
 impl Bvh {
     pub fn new(triangles: &[[Vec3; 3]]) -> Self {
-        let order = sort_by_place(triangles, |count| count / 2);
+        let order = sort_by_place(triangles.iter().copied(), |count| count / 2);
         let triangles: Vec<_> = order.iter().map(|&id| (triangles[id as usize], id)).collect();
         let nodes = 2 * triangles.len().div_ceil(LEAF_SIZE).next_power_of_two();
         let mut tree = Self { boxes: vec![Bounds::EMPTY; nodes], triangles };
@@ -88,9 +88,11 @@ impl Span {
 }
 
 /// The triangles' indices, split again and again along the longest axis. `middle_of` says where to split a count.
-pub(crate) fn sort_by_place(triangles: &[[Vec3; 3]], middle_of: fn(usize) -> usize) -> Vec<u32> {
-    let mut order: Vec<(Vec3, u32)> =
-        triangles.iter().zip(0..).map(|(t, id)| (t[0] + t[1] + t[2], id)).collect();
+pub(crate) fn sort_by_place(
+    triangles: impl Iterator<Item = [Vec3; 3]>,
+    middle_of: fn(usize) -> usize,
+) -> Vec<u32> {
+    let mut order: Vec<(Vec3, u32)> = triangles.zip(0..).map(|(t, id)| (t[0] + t[1] + t[2], id)).collect();
     split(&mut order, middle_of);
     order.into_iter().map(|item| item.1).collect()
 }

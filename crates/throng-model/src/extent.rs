@@ -117,11 +117,26 @@ impl Model {
         between.chain(keys.last().copied()).collect()
     }
 
+    fn rest_points_of_all_levels(&self) -> Vec<Vec3> {
+        self.distinct_parts().flat_map(|(part, used)| self.rest_points(part, used)).collect()
+    }
+
+    /// A box and a sphere that hold every level at rest.
+    #[doc(hidden)]
+    pub fn rest_envelope(&self) -> (Bounds, Sphere) {
+        *self.geometry().cache.rest_envelope.get_or_init(|| {
+            let rest = self.rest_points_of_all_levels();
+            enclose(|point| rest.iter().copied().for_each(point))
+        })
+    }
+
     fn envelope(&self) -> (Bounds, Sphere) {
+        if self.clips().is_empty() {
+            return self.rest_envelope();
+        }
         *self.geometry().cache.envelope.get_or_init(|| {
-            let rest: Vec<Vec3> =
-                self.distinct_parts().flat_map(|(part, used)| self.rest_points(part, used)).collect();
-            let visit = |point: &mut dyn FnMut(Vec3)| {
+            let rest = self.rest_points_of_all_levels();
+            let (bounds, Sphere { centre, radius }) = enclose(|point| {
                 rest.iter().copied().for_each(&mut *point);
                 for clip in 0..self.clips().len() {
                     for seconds in self.sample_times(clip) {
@@ -129,18 +144,23 @@ impl Model {
                         self.reach().iter().flat_map(|reach| reach.corners(&palette)).for_each(&mut *point);
                     }
                 }
-            };
-            let mut bounds = Bounds::EMPTY;
-            visit(&mut |point| bounds = bounds.including(point));
-            let bounds = bounds.or_origin();
-            let (centre, mut radius) = (bounds.centre(), 0.0_f32);
-            visit(&mut |point| radius = radius.max(point.distance(centre)));
+            });
             // An arc bulges a little between two samples of a clip.
-            let margin = if self.clips().is_empty() { 0.0 } else { radius * 0.01 };
+            let margin = radius * 0.01;
             (
                 Bounds { min: bounds.min - margin, max: bounds.max + margin },
                 Sphere { centre, radius: radius + margin },
             )
         })
     }
+}
+
+/// A box and a sphere round the points that `visit` gives.
+fn enclose(visit: impl Fn(&mut dyn FnMut(Vec3))) -> (Bounds, Sphere) {
+    let mut bounds = Bounds::EMPTY;
+    visit(&mut |point| bounds = bounds.including(point));
+    let bounds = bounds.or_origin();
+    let (centre, mut radius) = (bounds.centre(), 0.0_f32);
+    visit(&mut |point| radius = radius.max(point.distance(centre)));
+    (bounds, Sphere { centre, radius })
 }

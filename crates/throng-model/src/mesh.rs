@@ -233,6 +233,21 @@ impl Mesh {
         Ok(Self::trusted(self.vertices.clone(), indices))
     }
 
+    /// A key that a mesh shares with its clones alone, for as long as it lives.
+    #[doc(hidden)]
+    pub fn identity(&self) -> [usize; 2] {
+        [Arc::as_ptr(&self.vertices).addr(), self.indices.as_ptr().addr()]
+    }
+
+    /// Other faces over the same vertices, for faces derived from this mesh's own.
+    pub(crate) fn with_faces(&self, faces: Vec<[u32; 3]>) -> Self {
+        if faces == self.faces() {
+            self.clone()
+        } else {
+            Self::trusted(self.vertices.clone(), faces.into_flattened())
+        }
+    }
+
     pub(crate) fn faces(&self) -> &[[u32; 3]] {
         self.indices.as_chunks().0
     }

@@ -38,7 +38,8 @@ pub(crate) struct Geometry {
     /// Never empty: the first is the full model.
     pub levels: Vec<Level>,
     pub origin: Origin,
-    pub impostor: bool,
+    /// The impostor's measured error, or 0 if it has not been measured.
+    pub impostor: Option<f32>,
     pub nodes: Vec<Node>,
     pub skins: Vec<Skin>,
     pub clips: Vec<Clip>,
@@ -51,8 +52,10 @@ pub(crate) struct Cache {
     pub rest_palette: OnceLock<Palette>,
     pub bounds: OnceLock<Bounds>,
     pub envelope: OnceLock<(Bounds, Sphere)>,
+    pub rest_envelope: OnceLock<(Bounds, Sphere)>,
     pub reach: OnceLock<Vec<Reach>>,
     pub caster: OnceLock<Arc<Caster>>,
+    pub longest_new_edges: OnceLock<Vec<f32>>,
 }
 
 impl Geometry {
@@ -62,7 +65,7 @@ impl Geometry {
             revision: Revision::fresh(),
             levels,
             origin: Origin::None,
-            impostor: false,
+            impostor: None,
             nodes,
             skins,
             clips,
@@ -245,7 +248,7 @@ impl Model {
         let edited = old.with_mesh(Mesh::new(vertices, indices)?);
         self.geometry().check_part(&edited, self.materials().len())?;
         let dropped = self.levels().len() > 1
-            || self.geometry().impostor
+            || self.geometry().impostor.is_some()
             || self.warnings().iter().any(|w| w == LEVELS_DROPPED);
         self.clear_levels();
         self.edit_geometry().levels[0].parts[part] = edited;

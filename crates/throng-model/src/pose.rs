@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
+use glam::{Affine3A, Mat3A, Mat4, Quat, Vec3, Vec4};
 
 use crate::model::Geometry;
 use crate::{Model, Part};
@@ -163,6 +163,28 @@ impl Palette {
 
     pub(crate) fn weight(&self, index: usize) -> f32 {
         self.weights.get(index).copied().unwrap_or(0.0)
+    }
+
+    /// What turns and stretches the mesh round one vertex.
+    pub(crate) fn basis(&self, part: &Part, binding: Binding, vertex: u32) -> Mat3A {
+        if !binding.skinned {
+            return self.joint(binding.first_joint).matrix3;
+        }
+        let (vertices, i) = (part.mesh.vertices(), vertex as usize);
+        let pulls = vertices.joints[i].into_iter().zip(vertices.weights[i]);
+        pulls.map(|(joint, weight)| self.joint(binding.first_joint + joint as usize).matrix3 * weight).sum()
+    }
+
+    /// One vertex's unit normal in model space.
+    pub(crate) fn normal(&self, part: &Part, binding: Binding, vertex: u32) -> Vec3 {
+        let (vertices, i) = (part.mesh.vertices(), vertex as usize);
+        let mut normal = Vec3::from(vertices.normals[i]);
+        for (k, target) in vertices.targets.iter().enumerate().filter(|(_, t)| !t.normals.is_empty()) {
+            normal += Vec3::from(target.normals[i]) * self.weight(binding.first_weight + k);
+        }
+        let Mat3A { x_axis: x, y_axis: y, z_axis: z } = self.basis(part, binding, vertex);
+        let cofactors = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y));
+        (cofactors * normal * x.dot(cofactors.x_axis).signum()).normalize_or(Vec3::Y)
     }
 
     /// One vertex in model space.

@@ -53,6 +53,20 @@ impl Texture {
         &self.0.pixels
     }
 
+    /// A copy with sides of at most `most` texels. Picking them, not averaging them, keeps the coverage of cut-outs.
+    pub(crate) fn picked(&self, most: u32) -> Self {
+        let [width, height] = [self.width(), self.height()].map(|side| side.min(most));
+        let pick =
+            |i: u32, small: u32, full: u32| (2 * i as usize + 1) * full as usize / (2 * small as usize);
+        let columns: Vec<usize> = (0..width).map(|x| pick(x, width, self.width())).collect();
+        let rows = (0..height).map(|y| {
+            &self.pixels().as_chunks::<4>().0[pick(y, height, self.height()) * self.width() as usize..]
+        });
+        let mut pixels = Vec::with_capacity(width as usize * height as usize);
+        rows.for_each(|row| pixels.extend(columns.iter().map(|&x| row[x])));
+        Self(Arc::new(Image { width, height, pixels: pixels.into_flattened(), revision: Revision::fresh() }))
+    }
+
     /// A stamp shared by clones only.
     #[doc(hidden)]
     pub fn revision(&self) -> Revision {
@@ -85,10 +99,14 @@ pub enum Wrap {
 }
 
 impl Wrap {
-    fn texel(self, index: i32, size: u32) -> usize {
+    #[inline(always)]
+    pub(crate) fn texel(self, index: i32, size: u32) -> usize {
+        if index >= 0 && (index as u32) < size { index as usize } else { self.beyond(index, size) }
+    }
+
+    fn beyond(self, index: i32, size: u32) -> usize {
         let (index, size) = (i64::from(index), i64::from(size));
         (match self {
-            _ if (0..size).contains(&index) => index,
             Self::Repeat => index.rem_euclid(size),
             Self::Clamp => index.clamp(0, size - 1),
             Self::Mirror => {
@@ -127,7 +145,7 @@ impl Map {
         self.transform.transform_point2(set.get(index as usize).map_or(Vec2::ZERO, |&uv| uv.into()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn texel(&self, x: i32, y: i32) -> [u8; 4] {
         let image = &*self.texture.0;
         let row = self.wrap[1].texel(y, image.height) * image.width as usize;
@@ -140,7 +158,7 @@ impl Map {
     }
 
     /// The nearest texel.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn nearest_texel(&self, uv: Vec2) -> [u8; 4] {
         let at = self.in_texels(uv);
         self.texel(at.x as i32 - i32::from(at.x < 0.0), at.y as i32 - i32::from(at.y < 0.0))

@@ -21,6 +21,7 @@ mod record;
 mod scatter;
 mod scene;
 mod shader;
+mod wgsl;
 
 pub use air::{Fog, Sky, Wind};
 pub use batch::Batch;
@@ -49,4 +50,5 @@ pub mod internal {
     pub use crate::light::LightKind;
     pub use crate::record::{PlaybackRecord, Record, hash, split_position};
     pub use crate::scatter::{Field, PLANTS_PER_TILE, Sowing, Tile};
+    pub use crate::wgsl::{Token, declarations, tokens};
 }

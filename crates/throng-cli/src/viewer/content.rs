@@ -35,7 +35,9 @@ impl Content {
         let is_scene_file = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
         let is_model = entry.is_none() && !is_scene_file;
         let count = switches.count.filter(|_| !is_model);
-        let mut subject = Subject::open(path, &Switches { count, ..switches.clone() })?;
+        // A dial can turn levels on at any time, so they are always built.
+        let mut subject =
+            Subject::open(path, &Switches { count, lod: throng::Lod::Auto, ..switches.clone() })?;
         let scene = subject.scene_at(0.0);
         let is_alone = matches!(scene.placed(), [Placed { placement: Placement::One(_), .. }]);
         let aspect = f64::from(switches.size[0]) / f64::from(switches.size[1]);

@@ -12,12 +12,19 @@ pub(super) const OURS: &str = "throng";
 /// The key in a node's `extras` for the hints that go with `MSFT_lod`.
 pub(super) const SCREEN_COVERAGE: &str = "MSFT_screencoverage";
 
-const VERSION: usize = 1;
+/// The key, under ours in a mesh's `extras`, for the mesh that stands in for it at each level.
+pub(super) const MESH_LEVELS: &str = "levels";
+
+/// In version 1 an error is only a distance between surfaces. Version 2 has errors that bound whatever can be seen,
+/// the impostor's among them, and may list a mesh's levels on the mesh.
+pub(super) const VERSION: usize = 2;
 
 #[derive(Clone, Debug)]
 pub(super) struct LevelTable {
+    pub version: usize,
     pub tolerance: f32,
     pub impostor: bool,
+    pub impostor_error: Option<f32>,
     /// False for another tool's levels, whose errors are still to be measured.
     pub has_errors: bool,
     /// The levels after the full one, without their parts.
@@ -28,11 +35,15 @@ impl LevelTable {
     /// The table in the `extras` of `object`, if there is one.
     pub fn read(object: &Value) -> Result<Option<Self>, Error> {
         let table = &object["extras"][OURS];
-        match table.whole("version")? {
+        let version = match table.whole("version")? {
             None => return Ok(None),
-            Some(VERSION) => {}
-            Some(other) => return Err(Error::unsupported(format!("it is version {other}, not {VERSION}"))),
-        }
+            Some(version @ 1..=VERSION) => version,
+            Some(other) => {
+                return Err(Error::unsupported(format!(
+                    "it is version {other}, and the newest known is {VERSION}"
+                )));
+            }
+        };
         let size = |object: &Value, key| match object.number(key)? {
             Some(number) if number < 0.0 => Err(Error::malformed(format!("`{key}` is negative"))),
             number => Ok(number),
@@ -46,14 +57,16 @@ impl LevelTable {
             Ok(level)
         };
         Ok(Some(Self {
+            version,
             tolerance: size(table, "tolerance")?.unwrap_or(1.0),
             impostor: table["impostor"] == true,
+            impostor_error: size(table, "impostorError")?,
             has_errors: true,
             levels: table.list("levels")?.iter().map(level).collect::<Result<_, Error>>()?,
         }))
     }
 
-    pub fn json_of(model: &Model) -> Value {
+    pub fn json_of(model: &Model, version: usize) -> Value {
         let level = |level: &Level| {
             let mut json = json!({ "error": level.error });
             if let Some(distance) = level.distance {
@@ -67,11 +80,15 @@ impl LevelTable {
             }
             json
         };
-        json!({
-            "version": VERSION,
+        let mut table = json!({
+            "version": version,
             "tolerance": model.tolerance(),
             "impostor": model.impostor().is_some(),
             "levels": model.levels()[1..].iter().map(level).collect::<Vec<_>>(),
-        })
+        });
+        if let Some(error) = model.measured_impostor_error() {
+            table["impostorError"] = error.into();
+        }
+        table
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use throng_model::Mesh;
+use throng_model::{Mesh, Revision};
 
 use super::Document;
 
@@ -33,8 +33,10 @@ pub(crate) struct Source {
     pub holders: HashMap<Anchor, usize>,
     /// For the model of a batch: the node that instances it.
     pub batch_node: Option<usize>,
-    /// Instancing nodes whose instances were merged into the model's meshes.
-    pub merged_nodes: Vec<usize>,
+    /// Nodes whose meshes the model holds in another way: merged from instances, or as levels marked by name.
+    pub emptied_nodes: Vec<usize>,
+    /// The model's geometry as it was loaded, and the version of its table of levels.
+    pub levels: Option<(Revision, usize)>,
 }
 
 impl Source {
@@ -48,7 +50,8 @@ impl Source {
             clips: 0,
             holders: HashMap::new(),
             batch_node: None,
-            merged_nodes: Vec::new(),
+            emptied_nodes: Vec::new(),
+            levels: None,
         }
     }
 }

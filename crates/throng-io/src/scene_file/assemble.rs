@@ -23,6 +23,8 @@ pub(super) struct Assembly<'p> {
     pub spins: Vec<Spin>,
     pub notes: Notes,
     pub rows: HashMap<Key, RowNumbers>,
+    /// For the things that say.
+    pub lock_borders: HashMap<Key, bool>,
     assets: &'p Assets,
     keys: HashSet<String>,
     grounds: HashMap<String, Option<Arc<Ground>>>,
@@ -30,9 +32,17 @@ pub(super) struct Assembly<'p> {
 
 impl<'p> Assembly<'p> {
     pub fn new(plan: &Plan, assets: &'p Assets, tables: Vec<Option<Placements>>, notes: Notes) -> Self {
-        let (rows, keys, grounds) = Default::default();
-        let mut assembly =
-            Self { scene: plan.scene.clone(), spins: Vec::new(), notes, rows, assets, keys, grounds };
+        let (rows, lock_borders, keys, grounds) = Default::default();
+        let mut assembly = Self {
+            scene: plan.scene.clone(),
+            spins: Vec::new(),
+            notes,
+            rows,
+            lock_borders,
+            assets,
+            keys,
+            grounds,
+        };
         let mut tables = tables.into_iter();
         for thing in &plan.things {
             let model = thing.model.as_ref().and_then(|name| assets.model(name));
@@ -160,6 +170,7 @@ impl<'p> Assembly<'p> {
         }
         let placed = self.scene.place(key, model, placement);
         thing.look.apply(placed, self.assets, &mut self.notes);
+        self.lock_borders.extend(thing.lock_borders.map(|lock| (placed.key.clone(), lock)));
         if thing.spin != 0.0 {
             self.spins.push(Spin::new(placed.key.clone(), &mut placed.placement, thing.spin));
         }

@@ -140,7 +140,7 @@ fn load_model(name: &ModelName, whole: bool, loader: &ModelLoader) -> Result<Loa
     match name {
         ModelName::Builtin(name) => {
             let model = Model::builtin(name).expect("the name is one of the built-ins'");
-            Ok(LoadedModel { apart: Loaded { model, batches: Vec::new() }, merged: None })
+            Ok(LoadedModel { apart: model.into(), merged: None })
         }
         ModelName::File(path) => {
             let apart = loader.open(path)?;

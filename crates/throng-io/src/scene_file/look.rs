@@ -62,6 +62,7 @@ pub(super) struct Look<'a> {
 struct ShaderPlan {
     path: PathBuf,
     padding: f32,
+    detail: Option<f32>,
     uniforms: Vec<f32>,
     textures: Vec<PathBuf>,
 }
@@ -190,6 +191,10 @@ impl ShaderPlan {
     fn read(table: &mut Table, context: &Context) -> Parsed<Option<Self>> {
         let source = table.read("shader", |value| path(value, context.folder))?;
         let padding = table.number("shader_padding", NotNegative)?.unwrap_or(0.0);
+        let detail = table.read("shader_detail", |value| match value.is_text() {
+            true => value.choice(&[("none", f32::INFINITY)]),
+            false => Ok(value.number(Positive)? as f32),
+        })?;
         let uniforms = table.read("shader_uniforms", |value| {
             let items = value.items().filter(|items| items.len() <= MOST_UNIFORMS);
             let items =
@@ -205,11 +210,12 @@ impl ShaderPlan {
                 .collect()
         })?;
         let (uniforms, textures) = (uniforms.unwrap_or_default(), textures.unwrap_or_default());
-        Ok(source.map(|path| Self { path, padding, uniforms, textures }))
+        Ok(source.map(|path| Self { path, padding, detail, uniforms, textures }))
     }
 
     fn build(&self, assets: &Assets) -> Option<Shader> {
-        let mut shader = assets.shader(&self.path)?.clone().with_padding(self.padding);
+        let shader = assets.shader(&self.path)?.clone().with_padding(self.padding);
+        let mut shader = self.detail.into_iter().fold(shader, Shader::with_detail);
         if !self.uniforms.is_empty() {
             let uniforms: [f32; MOST_UNIFORMS] =
                 std::array::from_fn(|i| self.uniforms.get(i).copied().unwrap_or(0.0));

@@ -8,6 +8,7 @@ mod assets;
 mod camera;
 mod doubts;
 mod framing;
+mod levels;
 mod lighting;
 mod look;
 mod plan;
@@ -44,11 +45,12 @@ pub struct SceneOptions {
     aspect: f32,
     asset_root: Option<PathBuf>,
     limits: Limits,
+    build_levels: bool,
 }
 
 impl Default for SceneOptions {
     fn default() -> Self {
-        Self { aspect: 16.0 / 9.0, asset_root: None, limits: Limits::default() }
+        Self { aspect: 16.0 / 9.0, asset_root: None, limits: Limits::default(), build_levels: true }
     }
 }
 
@@ -68,8 +70,15 @@ impl SceneOptions {
         Self { limits, ..self }
     }
 
+    /// Sets whether to build levels for the models whose files have none. On by default.
+    pub fn build_levels(self, build_levels: bool) -> Self {
+        Self { build_levels, ..self }
+    }
+
+    /// Levels are left until the scene is assembled.
     fn loader(&self) -> ModelLoader {
-        self.asset_root.iter().fold(ModelLoader::new().limits(self.limits), ModelLoader::asset_root)
+        let loader = ModelLoader::new().limits(self.limits).build_levels(false);
+        self.asset_root.iter().fold(loader, ModelLoader::asset_root)
     }
 }
 
@@ -135,7 +144,10 @@ impl SceneFile {
         let (assets, tables) = Assets::load(plan, options, &mut notes);
         let mut assembly = Assembly::new(plan, &assets, tables, notes);
         let ground = assembly.ground(plan.camera.above);
-        let Assembly { scene, spins, mut notes, rows, .. } = assembly;
+        let Assembly { mut scene, spins, mut notes, rows, lock_borders, .. } = assembly;
+        if options.build_levels {
+            levels::build(&mut scene, &lock_borders);
+        }
         let flight = plan.camera.resolve(&scene, options.aspect, ground, &mut notes);
         (Self { scene, flight, spins, notes, files: plan.files(), rows }, assets.model_failure)
     }

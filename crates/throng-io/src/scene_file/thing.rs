@@ -49,6 +49,7 @@ pub(super) struct Thing<'a> {
     pub height: Option<f32>,
     /// Radians a second.
     pub spin: f64,
+    pub lock_borders: Option<bool>,
     pub look: Look<'a>,
 }
 
@@ -83,6 +84,7 @@ pub(super) fn read_all<'a>(root: &mut Table<'a>, context: &Context) -> Parsed<Ve
                 on: table.get("on"),
                 height: None,
                 spin: 0.0,
+                lock_borders: table.read("lock_borders", Value::switch)?,
                 look: Look::read(table, context)?,
             };
             read(table, context, thing)
@@ -105,6 +107,7 @@ impl Thing<'_> {
             on: None,
             height: None,
             spin: 0.0,
+            lock_borders: None,
             look: Look::default(),
         }
     }

@@ -1,6 +1,5 @@
 //! Levels that the user supplies or sizes.
 
-use super::distance::Surface;
 use super::{Level, Origin, Switch, chain};
 use crate::{Model, ModelError, Node, Part};
 
@@ -33,9 +32,8 @@ impl Model {
             ..part.clone()
         };
         let parts = simpler.parts().iter().map(adopt).collect();
-        let [full, simple] = [&*self, simpler].map(|model| Surface::new(model.rest_triangles().collect()));
-        model
-            .push_level(Level { hand_made: true, ..Level::new(parts, full.distance_to(&simple)) }, switch)?;
+        let error = chain::distance_between(self, simpler);
+        model.push_level(Level { hand_made: true, ..Level::new(parts, error) }, switch)?;
         *self = model;
         Ok(())
     }
@@ -55,7 +53,7 @@ impl Model {
 
     fn check_no_automatic_levels(&self) -> Result<(), ModelError> {
         let automatic = match self.geometry().origin {
-            Origin::Built(_) | Origin::Loaded => self.levels()[1..].iter().any(|level| !level.hand_made),
+            Origin::Built(..) | Origin::Loaded => self.levels()[1..].iter().any(|level| !level.hand_made),
             Origin::None | Origin::ByHand => false,
         };
         if automatic { Err(ModelError::AutomaticLevels) } else { Ok(()) }
@@ -78,7 +76,7 @@ impl Model {
         }
         let levels = [&self.levels()[1..], &[level]].concat();
         self.check_levels(&levels)?;
-        self.install(levels, false, Origin::ByHand);
+        self.install(levels, None, Origin::ByHand);
         Ok(())
     }
 }

@@ -1,11 +1,10 @@
-//! Finds the nearest triangle to a point, testing four boxes or four triangles at a time.
+//! Finds the triangles near a point or a line of sight, testing four boxes or four triangles at a time.
 
 use glam::{Vec3, Vec4};
-
-use crate::bvh::sort_by_place;
+use rayon::prelude::*;
 
 /// Four vectors, axis by axis.
-type Wide = [Vec4; 3];
+pub(super) type Wide = [Vec4; 3];
 
 /// Box `i` of a layer holds entry `i` of the layer below, so the tree needs no links.
 pub(super) struct Nearest {
@@ -15,24 +14,34 @@ pub(super) struct Nearest {
     layers: Vec<Vec<[Wide; 2]>>,
 }
 
-struct Query {
+struct Query<F> {
     point: Wide,
+    /// The search ends at a squared distance this small.
     enough: f32,
+    /// A box is opened only within this squared distance, and if it could bring the nearest down to this share.
+    reach: f32,
+    worthwhile: f32,
     nearest: f32,
-    leaf: usize,
+    triangle: usize,
+    accept: F,
 }
 
 impl Nearest {
-    pub fn new(triangles: &[[Vec3; 3]]) -> Self {
-        let order = sort_by_place(triangles, |count| count.next_power_of_two() / 2);
+    /// Where a run of this many triangles must be split in space, for the boxes to be tight.
+    pub fn middle_of(count: usize) -> usize {
+        count.next_power_of_two() / 2
+    }
+
+    /// Neighbours in `faces` should be neighbours in space.
+    pub fn new(positions: &[Vec3], faces: &[[u32; 3]]) -> Self {
         // A short leaf repeats its last triangle, and a short node has boxes that nothing is near.
-        let leaf = |ids: &[u32]| {
-            [0, 1, 2].map(|corner| widen(|lane| triangles[ids[lane.min(ids.len() - 1)] as usize][corner]))
+        let leaf = |four: &[[u32; 3]]| {
+            [0, 1, 2].map(|corner| widen(|lane| positions[four[lane.min(four.len() - 1)][corner] as usize]))
         };
-        let leaves: Vec<[Wide; 3]> = order.chunks(4).map(leaf).collect();
+        let leaves: Vec<[Wide; 3]> = faces.par_chunks(4).with_min_len(1024).map(leaf).collect();
         let mut boxes: Vec<[Vec3; 2]> = leaves.iter().map(|corners| enclose(corners, corners)).collect();
         let mut layers = Vec::new();
-        while boxes.len() > 1 || layers.is_empty() {
+        while boxes.len() > 1 || (layers.is_empty() && !boxes.is_empty()) {
             let node = |four: &[[Vec3; 2]]| {
                 [(0, Vec3::INFINITY), (1, Vec3::NEG_INFINITY)]
                     .map(|(end, none)| widen(|lane| four.get(lane).map_or(none, |ends| ends[end])))
@@ -44,47 +53,141 @@ impl Nearest {
         Self { leaves, layers }
     }
 
+    /// The corners of triangles `4 * i` to `4 * i + 3`. The last triangle fills any that there are not.
+    pub fn leaves(&self) -> &[[Wide; 3]] {
+        &self.leaves
+    }
+
+    /// Their number, rounded up to a multiple of four.
+    pub fn triangles(&self) -> usize {
+        4 * self.leaves.len()
+    }
+
     /// The squared distance to the nearest triangle, or to the first found that is near `enough`.
     ///
-    /// The search starts at leaf `hint`, and leaves the one that it found there. There must be a triangle.
+    /// The search starts at triangle `hint`, and leaves the one that it found there.
     pub fn squared(&self, point: Vec3, enough: f32, hint: &mut usize) -> f32 {
         let point = widen(|_| point);
-        let mut query =
-            Query { point, enough, nearest: to_triangles(point, &self.leaves[*hint]), leaf: *hint };
-        if query.nearest > enough {
-            self.descend(self.layers.len() - 1, 0, &mut query);
+        let mut query = Query {
+            point,
+            enough,
+            reach: enough,
+            worthwhile: 1.0,
+            nearest: f32::INFINITY,
+            triangle: *hint,
+            accept: |_| true,
+        };
+        self.visit(*hint / 4, &mut query);
+        // One near enough is usually beside the hint, and boxes that cannot hold one are not worth opening.
+        let mut searched = *hint / 4;
+        for layer in 0..self.layers.len() {
+            if query.nearest <= enough {
+                break;
+            }
+            self.descend(layer, searched / 4, Some(searched % 4), &mut query);
+            searched /= 4;
         }
-        *hint = query.leaf;
+        if query.nearest > enough {
+            query.reach = f32::INFINITY;
+            self.descend_from_top(&mut query);
+        }
+        *hint = query.triangle;
         query.nearest
     }
 
-    fn descend(&self, layer: usize, node: usize, query: &mut Query) {
+    /// Which of four points are further than the squared distance `enough` from triangle `hint`.
+    pub fn beyond_one(&self, points: [Vec3; 4], enough: f32, hint: usize) -> [bool; 4] {
+        let Some(leaf) = self.leaves.get(hint / 4) else { return [true; 4] };
+        let corners = leaf.map(|corner| corner.map(|axis| Vec4::splat(axis[hint % 4])));
+        (!to_triangles(widen(|lane| points[lane]), &corners).cmple(Vec4::splat(enough))).into()
+    }
+
+    /// Very nearly the nearest triangle within `reach` that is accepted. The search starts at triangle `hint`.
+    pub fn closest(
+        &self,
+        point: Vec3,
+        reach: f32,
+        hint: usize,
+        accept: impl Fn(usize) -> bool,
+    ) -> Option<usize> {
+        let (point, nearest) = (widen(|_| point), reach * reach);
+        let mut query =
+            Query { point, enough: 0.0, reach: nearest, worthwhile: 0.75, nearest, triangle: hint, accept };
+        self.visit(hint / 4, &mut query);
+        self.descend_from_top(&mut query);
+        (query.nearest < nearest).then_some(query.triangle)
+    }
+
+    fn descend_from_top(&self, query: &mut Query<impl Fn(usize) -> bool>) {
+        if let Some(top) = self.layers.len().checked_sub(1) {
+            self.descend(top, 0, None, query);
+        }
+    }
+
+    fn visit(&self, leaf: usize, query: &mut Query<impl Fn(usize) -> bool>) {
+        let distances =
+            self.leaves.get(leaf).map_or(Vec4::INFINITY, |corners| to_triangles(query.point, corners));
+        if distances.cmplt(Vec4::splat(query.nearest)).any() {
+            for (triangle, distance) in (4 * leaf..).zip(distances.to_array()) {
+                if distance < query.nearest && (query.accept)(triangle) {
+                    (query.nearest, query.triangle) = (distance, triangle);
+                }
+            }
+        }
+    }
+
+    fn descend(
+        &self,
+        layer: usize,
+        node: usize,
+        searched: Option<usize>,
+        query: &mut Query<impl Fn(usize) -> bool>,
+    ) {
         let ([least, greatest], point) = (self.layers[layer][node], query.point);
         let gap = [0, 1, 2].map(|i| (least[i] - point[i]).max(point[i] - greatest[i]).max(Vec4::ZERO));
-        let mut gaps = dot(gap, gap);
+        let without = |lane: usize, gaps: Vec4| {
+            Vec4::select(Vec4::new(0.0, 1.0, 2.0, 3.0).cmpeq(Vec4::splat(lane as f32)), Vec4::INFINITY, gaps)
+        };
+        let mut gaps = without(searched.unwrap_or(4), dot(gap, gap));
         while query.nearest > query.enough {
-            let gap = gaps.min_element();
-            let lanes = gaps.cmpeq(Vec4::splat(gap)) & gaps.cmplt(Vec4::splat(query.nearest));
+            let limit = Vec4::splat(query.reach.min(query.nearest * query.worthwhile));
+            let lanes = gaps.cmpeq(Vec4::splat(gaps.min_element())) & gaps.cmplt(limit);
             if !lanes.any() {
                 return;
             }
             let lane = lanes.bitmask().trailing_zeros() as usize;
-            let is_lane = Vec4::new(0.0, 1.0, 2.0, 3.0).cmpeq(Vec4::splat(lane as f32));
-            gaps = Vec4::select(is_lane, Vec4::INFINITY, gaps);
-            if layer > 0 {
-                self.descend(layer - 1, 4 * node + lane, query);
-                continue;
+            gaps = without(lane, gaps);
+            match layer {
+                0 => self.visit(4 * node + lane, query),
+                _ => self.descend(layer - 1, 4 * node + lane, None, query),
             }
-            let distance = to_triangles(point, &self.leaves[4 * node + lane]);
-            if distance < query.nearest {
-                (query.nearest, query.leaf) = (distance, 4 * node + lane);
+        }
+    }
+
+    /// Visits each leaf, of four triangles, that may come within `half` of `centre` along both `axes`.
+    pub fn in_beam(&self, centre: Vec3, axes: [Vec3; 2], half: f32, visit: &mut impl FnMut(usize)) {
+        let mut pending: Vec<(usize, usize)> =
+            self.layers.len().checked_sub(1).map(|top| (top, 0)).into_iter().collect();
+        let (centre, axes) = (widen(|_| centre), axes.map(|axis| [widen(|_| axis), widen(|_| axis.abs())]));
+        while let Some((layer, node)) = pending.pop() {
+            let [least, greatest] = self.layers[layer][node];
+            let extent = minus(greatest, least).map(|side| side * 0.5);
+            let offset = minus(minus(greatest, extent), centre);
+            let [across, up] =
+                axes.map(|[axis, size]| dot(offset, axis).abs().cmple(dot(extent, size) + half));
+            let lanes = (across & up).bitmask();
+            for child in (0..4).filter(|lane| lanes >> lane & 1 == 1).map(|lane| 4 * node + lane) {
+                match layer {
+                    0 => visit(child),
+                    _ => pending.push((layer - 1, child)),
+                }
             }
         }
     }
 }
 
 #[inline]
-fn widen(lane: impl Fn(usize) -> Vec3) -> Wide {
+pub(super) fn widen(lane: impl Fn(usize) -> Vec3) -> Wide {
     let [a, b, c, d] = [lane(0), lane(1), lane(2), lane(3)];
     [Vec4::new(a.x, b.x, c.x, d.x), Vec4::new(a.y, b.y, c.y, d.y), Vec4::new(a.z, b.z, c.z, d.z)]
 }
@@ -98,12 +201,12 @@ fn enclose(lows: &[Wide], highs: &[Wide]) -> [Vec3; 2] {
 }
 
 #[inline(always)]
-fn minus(a: Wide, b: Wide) -> Wide {
+pub(super) fn minus(a: Wide, b: Wide) -> Wide {
     [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
 }
 
 #[inline(always)]
-fn dot(a: Wide, b: Wide) -> Vec4 {
+pub(super) fn dot(a: Wide, b: Wide) -> Vec4 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
@@ -112,8 +215,8 @@ fn cross(a: Wide, b: Wide) -> Wide {
     [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
 }
 
-/// The squared distance to the nearest of four triangles.
-fn to_triangles(point: Wide, corners: &[Wide; 3]) -> f32 {
+/// The squared distance to each of four triangles.
+fn to_triangles(point: Wide, corners: &[Wide; 3]) -> Vec4 {
     let normal = cross(minus(corners[1], corners[0]), minus(corners[2], corners[0]));
     let (area, height) = (dot(normal, normal), dot(minus(corners[0], point), normal));
     let (mut to_edges, mut inside) = (Vec4::INFINITY, area.cmpgt(Vec4::splat(f32::MIN_POSITIVE)));
@@ -125,7 +228,7 @@ fn to_triangles(point: Wide, corners: &[Wide; 3]) -> f32 {
         let foot = [from[0] + along[0] * share, from[1] + along[1] * share, from[2] + along[2] * share];
         to_edges = to_edges.min(dot(foot, foot));
     }
-    Vec4::select(inside, height / area * height, to_edges).min_element()
+    Vec4::select(inside, height / area * height, to_edges)
 }
 
 #[cfg(test)]
@@ -149,7 +252,8 @@ mod tests {
             let samples: Vec<Vec3> = lattice
                 .flat_map(|(u, v)| triangles.iter().map(move |&[a, b, c]| a + (b - a) * u + (c - a) * v))
                 .collect();
-            let (tree, mut hint) = (Nearest::new(&triangles), 0);
+            let faces: Vec<[u32; 3]> = (0..count as u32).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect();
+            let (tree, mut hint) = (Nearest::new(triangles.as_flattened(), &faces), 0);
             for point in (0..50).map(|_| near(5.0)) {
                 let sampled = samples.iter().map(|sample| sample.distance(point)).fold(f32::MAX, f32::min);
                 let found = tree.squared(point, 0.0, &mut hint).sqrt();

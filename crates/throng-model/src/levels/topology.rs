@@ -1,6 +1,7 @@
 //! Which vertices and triangles belong together.
 
 use std::hash::Hash;
+use std::ops::{Add, Mul};
 
 use rustc_hash::FxHashMap;
 
@@ -41,22 +42,51 @@ pub(super) fn islands(same: &[u32], faces: &[[u32; 3]]) -> Vec<u32> {
     (0..same.len() as u32).map(|i| root(&mut parents, i)).collect()
 }
 
+/// For each of `count` vertices, whether an edge with no opposite ends there.
+pub(super) fn on_open_edge(count: usize, faces: impl Iterator<Item = [u32; 3]>) -> Vec<bool> {
+    // Round an inner vertex, each neighbour comes once before it and once after, so their hashes cancel.
+    let hash = |i: u32| {
+        let mixed = (u64::from(i) + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        (mixed ^ (mixed >> 32)).wrapping_mul(0xD6E8_FEB8_6659_FD93)
+    };
+    let mut balances = vec![0_u64; count];
+    for face in faces {
+        let hashes = face.map(hash);
+        for k in 0..3 {
+            let balance = &mut balances[face[k] as usize];
+            *balance = balance.wrapping_add(hashes[(k + 1) % 3]).wrapping_sub(hashes[(k + 2) % 3]);
+        }
+    }
+    balances.into_iter().map(|balance| balance != 0).collect()
+}
+
 /// The vertices that the faces use, and the faces numbered over those alone.
 pub(super) fn compact(faces: &[[u32; 3]], vertices: usize) -> (Vec<u32>, Vec<[u32; 3]>) {
-    let (mut used, mut renumbered) = (Vec::new(), vec![u32::MAX; vertices]);
+    // A table of every vertex would cost a small piece of a large mesh more than its own work.
+    let sparse = vertices > 32 * faces.len();
+    let (mut table, mut map) = (vec![u32::MAX; if sparse { 0 } else { vertices }], FxHashMap::default());
+    let mut used = Vec::new();
     let mut number = |i: u32| {
-        if renumbered[i as usize] == u32::MAX {
-            renumbered[i as usize] = used.len() as u32;
+        let slot = if sparse { map.entry(i).or_insert(u32::MAX) } else { &mut table[i as usize] };
+        if *slot == u32::MAX {
+            *slot = used.len() as u32;
             used.push(i);
         }
-        renumbered[i as usize]
+        *slot
     };
-    let faces = faces.iter().map(|face| face.map(&mut number)).collect();
+    let faces = faces.iter().map(|&[a, b, c]| [number(a), number(b), number(c)]).collect();
     (used, faces)
 }
 
-pub(super) fn corners(positions: &[glam::Vec3], face: [u32; 3]) -> [glam::Vec3; 3] {
-    face.map(|i| positions[i as usize])
+#[inline]
+pub(super) fn corners<T: Copy>(values: &[T], [a, b, c]: [u32; 3]) -> [T; 3] {
+    [values[a as usize], values[b as usize], values[c as usize]]
+}
+
+/// The values at a triangle's corners, mixed by barycentric weights.
+#[inline]
+pub(super) fn mix<T: Mul<f32, Output = T> + Add<Output = T>>([a, b, c]: [T; 3], weights: glam::Vec3) -> T {
+    a * weights.x + b * weights.y + c * weights.z
 }
 
 /// A triangle's normal, as long as its area.

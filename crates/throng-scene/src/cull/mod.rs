@@ -152,7 +152,7 @@ pub fn cull_indices(batches: &[Cullable], view: &View, culled: &mut Culled) {
     *culled = Culled { survivors, ..Culled::default() };
     let mut kept: Vec<Kept> = Vec::new();
     for (index, Cullable { model, batch, spheres, style, detail }) in batches.iter().enumerate() {
-        let rule = Rule::new(model, style, detail, view, None, true);
+        let rule = Rule::new(model, style, detail, view, None, !model.is_animated());
         let levels = model.levels().len() + usize::from(model.impostor().is_some());
         let Culled { cells, survivors, counters, .. } = &mut *culled;
         counters.instances_per_level.resize(levels.max(counters.instances_per_level.len()), 0);
@@ -218,7 +218,7 @@ pub fn switch_distances(model: &Model, view: &View, scale: f32) -> Vec<f32> {
     let meshes = model
         .levels()
         .iter()
-        .map(|level| switch_distance(level, model.bounding_sphere().radius, view, tolerance));
+        .map(|level| switch_distance(level, level.error, model.bounding_sphere().radius, view, tolerance));
     let impostor = model.impostor().map(|impostor| impostor.error * view.pixels_per_metre / tolerance);
     meshes.chain(impostor).map(|distance| distance * scale).collect()
 }

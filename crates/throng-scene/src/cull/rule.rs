@@ -4,7 +4,7 @@ use glam::{Vec3, Vec4};
 use throng_model::{Level, Model, Sphere};
 
 use super::View;
-use crate::{Detail, Style};
+use crate::{Detail, Shader, Style};
 
 /// The most levels in a chain, impostor included.
 pub const MAX_STEPS: usize = 16;
@@ -35,7 +35,7 @@ impl Style {
                 radius: bounds.min.distance(bounds.max) / 2.0,
             };
         }
-        sphere.radius += self.shader().map_or(0.0, |shader| shader.padding().max(0.0));
+        sphere.radius += self.shader().map_or(0.0, Shader::reach);
         if self.billboard.is_some() {
             sphere = Sphere { centre: Vec3::ZERO, radius: sphere.centre.length() + sphere.radius };
         }
@@ -43,9 +43,9 @@ impl Style {
     }
 }
 
-/// The distance at which `level` takes over for an instance of scale 1.
+/// The distance at which `level` takes over for an instance of scale 1, with `error` in model units.
 /// An orthographic view counts every distance as 1 m.
-pub(crate) fn switch_distance(level: &Level, radius: f32, view: &View, tolerance: f32) -> f32 {
+pub(crate) fn switch_distance(level: &Level, error: f32, radius: f32, view: &View, tolerance: f32) -> f32 {
     let [width, height] = view.size.map(|pixels| pixels as f32);
     match (level.distance, level.screen_coverage) {
         // The distance at which a 60° lens would show it at this size.
@@ -54,7 +54,7 @@ pub(crate) fn switch_distance(level: &Level, radius: f32, view: &View, tolerance
         (_, Some(share)) => {
             radius * view.pixels_per_metre * (std::f32::consts::PI / (share * width * height)).sqrt()
         }
-        _ => level.error * view.pixels_per_metre / tolerance,
+        _ => error * view.pixels_per_metre / tolerance,
     }
 }
 
@@ -90,7 +90,8 @@ pub(crate) struct Choice {
 }
 
 impl Rule {
-    /// `forced` overrides the style's level; `impostor` says whether one may end the chain.
+    /// `forced` overrides the style's level; `impostor` says whether one may end the chain, as it may not
+    /// for a model that is posed or playing.
     pub fn new(
         model: &Model,
         style: &Style,
@@ -101,7 +102,7 @@ impl Rule {
     ) -> Self {
         let tolerance = style.tolerance.or(detail.tolerance).unwrap_or(model.tolerance()).max(1e-9);
         let (sphere, meshes) = (style.sphere(model), model.levels());
-        let impostor = model.impostor().filter(|_| impostor);
+        let impostor = model.rest_impostor().filter(|_| impostor);
         let mut rule = Self {
             sphere,
             padding: 0.0,
@@ -114,14 +115,17 @@ impl Rule {
             kept_below: kept_below(view.density_scale),
         };
         if let Some(level) = forced.or(style.level.map(usize::from)) {
-            rule.levels[0] = level.min(meshes.len() - usize::from(impostor.is_none())) as u8;
+            rule.levels[0] =
+                level.min(meshes.len() - usize::from(impostor.is_none() || model.is_animated())) as u8;
             return rule;
         }
         let last =
             impostor.map(|impostor| (meshes.len(), impostor.error * view.pixels_per_metre / tolerance));
-        let switches = meshes
-            .iter()
-            .map(|level| switch_distance(level, model.bounding_sphere().radius, view, tolerance));
+        let hook = style.shader().filter(|shader| shader.makes_detail());
+        let switches = meshes.iter().enumerate().map(|(index, level)| {
+            let lost = hook.map_or(0.0, |shader| shader.error_across(model.longest_new_edges()[index]));
+            switch_distance(level, level.error + lost, model.bounding_sphere().radius, view, tolerance)
+        });
         let useful =
             switches.enumerate().skip(1).take_while(|&(_, start)| last.is_none_or(|last| start < last.1));
         for (level, start) in useful.take(MAX_STEPS - 2).chain(last) {

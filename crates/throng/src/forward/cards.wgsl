@@ -7,7 +7,7 @@ struct Between {
     @location(1) @interpolate(flat) depth_row: vec4f,
     @location(2) @interpolate(flat) w_row: vec4f,
     @location(3) @interpolate(flat) direction: vec3f,
-    @location(4) @interpolate(flat) grid: vec2f,
+    @location(4) @interpolate(flat) grid: vec3f,
     @location(5) @interpolate(flat) fade: vec2u,
 #if DEFERRED
     @location(6) @interpolate(flat) slot: u32,
@@ -19,6 +19,9 @@ struct Between {
     @location(8) @interpolate(flat) axis_z: vec4f,
     @location(9) @interpolate(flat) colour: vec3f,
     @location(10) @interpolate(flat) tint_and_id: vec2u,
+#if SURFACE_HOOK || LIGHTING_HOOK
+    @location(11) @interpolate(flat) parameters: vec4f,
+#endif
 #endif
 }
 
@@ -44,6 +47,10 @@ fn place_corner(corner: Corner) -> Between {
     out.axis_z = vec4f(card.from_ball[2], card.centre.z);
     out.colour = instance.colour;
     out.tint_and_id = vec2u(pack_colour(tint_of(instance)), instance.id);
+#if SURFACE_HOOK || LIGHTING_HOOK
+    let p = instance.parameters;
+    out.parameters = vec4f(p.tint, p.wind_phase, p.scale, p.fade);
+#endif
 #endif
     return out;
 }
@@ -64,7 +71,11 @@ fn fill_pixel(in: Between) -> Written {
 #if !DEPTH_ONLY && !DEFERRED
     card.from_ball = mat3x3f(in.axis_x.xyz, in.axis_y.xyz, in.axis_z.xyz);
     card.centre = vec3f(in.axis_x.w, in.axis_y.w, in.axis_z.w);
-    let s = card_surface(card, hit, in.colour, unpack_colour(in.tint_and_id.x), in.tint_and_id.y);
+    var paint = CardPaint(in.colour, unpack_colour(in.tint_and_id.x), Parameters(), in.tint_and_id.y);
+#if SURFACE_HOOK || LIGHTING_HOOK
+    paint.parameters = Parameters(in.parameters.x, in.parameters.y, in.parameters.z, in.parameters.w);
+#endif
+    let s = card_surface(card, hit.texel, card_position(card, hit), paint);
     out.colour = vec4f(shade(s, (hit.texel.x & TEXEL_UNLIT) != 0u, draw.level, pixel), 1.0);
 #if IDS
     out.identity = identity_of(s);

@@ -6,12 +6,10 @@
 //
 // | Owner | Rest of the first word | Second word |
 // |---|---|---|
-// | A lane's impostors | The instance's slot | The spot in the atlas |
+// | A lane's impostors | The instance's slot | The texel of the atlas |
 // | A lane's cut-out material | The normal | The colour |
 
 #if DEFERRED || RESOLVE
-// A spot is kept to this part of a texel.
-const SPOT_STEPS = 16.0;
 const NORMAL_STEPS = 1023.0;
 #endif
 
@@ -22,8 +20,7 @@ fn keep_leaf(s: Surface) -> vec2u {
 }
 
 fn keep_card(slot: u32, spot: vec2f) -> vec2u {
-    let steps = vec2u(spot * SPOT_STEPS);
-    return vec2u((draw.owner << SLOT_BITS) | slot, steps.x | (steps.y << 16u));
+    return vec2u((draw.owner << SLOT_BITS) | slot, u32(spot.x) | (u32(spot.y) << 16u));
 }
 #endif
 
@@ -38,14 +35,14 @@ fn shade_kept(@builtin(position) clip: vec4f) -> Written {
     if kept.x >> SLOT_BITS != draw.owner {
         discard;
     }
-#if IMPOSTOR
-    let instance = load_survivor(kept.x & SLOT_MASK);
-    let hit = hit_at_spot((vec2f(vec2u(kept.y & 0xffffu, kept.y >> 16u)) + 0.5) / SPOT_STEPS);
-    let s = card_surface(make_card(instance), hit, instance.colour, tint_of(instance), instance.id);
-    let unlit = (hit.texel.x & TEXEL_UNLIT) != 0u;
-#else
     let ndc = (clip.xy / view.size - 0.5) * vec2f(2.0, -2.0);
     let position = view.position_from_clip * vec4f(ndc, textureLoad(kept_depths, pixel, 0).x, 1.0);
+#if IMPOSTOR
+    let instance = load_survivor(kept.x & SLOT_MASK);
+    let texel = textureLoad(impostor_atlas, vec2u(kept.y & 0xffffu, kept.y >> 16u), 0);
+    let s = card_surface(make_card(instance), texel, position.xyz / position.w, paint_of(instance));
+    let unlit = (texel.x & TEXEL_UNLIT) != 0u;
+#else
     var f: Fragment;
     f.front = true;
     f.at.position = position.xyz / position.w;

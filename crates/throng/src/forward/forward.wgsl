@@ -31,7 +31,9 @@ struct Corner {
 fn instance_of(corner: Corner) -> Instance {
 #if BAKE
     let unmoved = mat3x3f(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0);
-    return Instance(unmoved, -draw.sphere.xyz, vec3f(1.0), 0u, Parameters(0.0, 0.0, 1.0, 1.0), vec4u(), vec2u());
+    // A clip that no model has leaves it at rest.
+    let at_rest = vec4u(0xfffefffeu, 0u, 0u, 0u);
+    return Instance(unmoved, -draw.sphere.xyz, vec3f(1.0), 0u, Parameters(0.0, 0.0, 1.0, 1.0), at_rest, vec2u());
 #endif
 #if STREAMED
     let p = corner.parameters;

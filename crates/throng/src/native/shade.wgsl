@@ -34,7 +34,7 @@ fn shade_pixel(@builtin(global_invocation_id) thread: vec3u) {
     let instance = load_instance(survivor_index(source.run, source.survivor));
     let screen = screen_card(instance);
     let hit = hit_pixel(screen, pixel, instance.fade.y);
-    let s = card_surface(screen.card, hit, instance.colour, tint_of(instance), instance.id);
+    let s = card_surface(screen.card, hit.texel, card_position(screen.card, hit), paint_of(instance));
     let unlit = (hit.texel.x & TEXEL_UNLIT) != 0u;
 #else
     let s = material_surface(resolve(source, pixel));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec4;
-use throng_model::{Material, Revision};
+use throng_model::{Impostor, Material, Revision};
 use throng_scene::internal::{Group, PlaybackRecord, Source};
 use throng_scene::{Billboard, Blend, Notes, Scene, Shader};
 
@@ -66,7 +66,7 @@ impl Gatherer<'_> {
             if granted.iter().any(|atlas| atlas.0 == model.geometry_revision() && atlas.1 == item.materials) {
                 continue;
             }
-            match model.impostor().and_then(|impostor| left.checked_sub(atlas_shape(impostor).bytes())) {
+            match model.rest_impostor().and_then(|impostor| left.checked_sub(atlas_shape(impostor).bytes())) {
                 Some(rest) => {
                     left = rest;
                     granted.push((model.geometry_revision(), item.materials.clone()));
@@ -104,7 +104,8 @@ impl Gatherer<'_> {
                 material,
                 extras,
             )?;
-            surfaces.push(Surface { flags: surface.flags | from_mesh, ..surface });
+            let for_hooks = (Flags::UV | Flags::UV_TRANSFORM).when(hooks.is_some());
+            surfaces.push(Surface { flags: surface.flags | from_mesh | for_hooks, ..surface });
         }
         let many = !matches!(group.source, Source::Objects(_));
         let sway = style
@@ -119,9 +120,8 @@ impl Gatherer<'_> {
             .into_iter()
             .flatten()
             .map(|clip| clip + 1);
-        if let Some(wanted) =
-            wanted_clips.chain([traits.clips]).max().filter(|&wanted| wanted > model.clips().len())
-        {
+        let wanted = wanted_clips.fold(traits.clips, usize::max);
+        if wanted > model.clips().len() {
             self.notes.warn(
                 &group.key,
                 format!(
@@ -137,31 +137,41 @@ impl Gatherer<'_> {
         let lighting = own_lighting.unwrap_or(self.lighting);
         let additive = style.blend == Blend::Additive;
         let held_pose = style.pose().filter(|_| model.is_animated());
-        let mut flags =
-            hooks.as_ref().map_or(Flags::empty(), |hooks| hooks.flags | Flags::UV | Flags::UV_TRANSFORM)
-                | Flags::HELD_POSE.when(held_pose.is_some())
-                | Flags::WIND.when(padding > 0.0)
-                | Flags::BILLBOARD.when(style.billboard.is_some())
-                | Flags::ADDITIVE.when(additive)
-                | Flags::SHADOWS.when(
-                    self.shadows
-                        && style.receives_shadows
-                        && !additive
-                        && lighting.to_sun == self.lighting.to_sun,
-                )
-                | Flags::LAMPS.when(lighting.has_lamps)
-                | Flags::FOG.when(self.scene.fog.is_some())
-                | Flags::DIAGNOSTIC.when(self.settings.show != Show::Colour)
-                | Flags::PARAMETERS.when(traits.tinted || reads_parameters);
+        let mut flags = hooks.as_ref().map_or(Flags::empty(), |hooks| hooks.flags)
+            | Flags::HELD_POSE.when(held_pose.is_some())
+            | Flags::WIND.when(padding > 0.0)
+            | Flags::BILLBOARD.when(style.billboard.is_some())
+            | Flags::ADDITIVE.when(additive)
+            | Flags::SHADOWS.when(
+                self.shadows
+                    && style.receives_shadows
+                    && !additive
+                    && lighting.to_sun == self.lighting.to_sun,
+            )
+            | Flags::LAMPS.when(lighting.has_lamps)
+            | Flags::FOG.when(self.scene.fog.is_some())
+            | Flags::DIAGNOSTIC.when(self.settings.show != Show::Colour)
+            | Flags::PARAMETERS.when(traits.tinted || reads_parameters);
         flags |= (Flags::VERTEX_COLOUR | Flags::VERTEX_ALPHA).when(flags.contains(Flags::VERTEX_HOOK));
-        let (bounds, rest) = (model.draw_bounds(), model.bounds());
+        // An impostor is a still picture of the rest pose.
+        let is_still = !model.is_animated() || (wanted == 0 && held_pose.is_none());
+        let suits_impostor = model.rest_impostor().is_some()
+            && is_still
+            && !flags.intersects(Flags::BILLBOARD | Flags::ADDITIVE)
+            && materials.iter().all(|material| material.lightmap.is_none());
+        let impostor_barred = hooks.as_ref().and_then(|hooks| hooks.bars_impostor).filter(|_| suits_impostor);
+        let may_use_impostor = suits_impostor && impostor_barred.is_none();
+        let (bounds, sphere) =
+            if may_use_impostor { model.rest_envelope() } else { (model.draw_bounds(), sphere) };
+        let rest = model.bounds();
         let (views, view_size) =
-            model.impostor().map_or((0, 0), |impostor| (impostor.views, impostor.view_size));
+            model.rest_impostor().map_or((0, 0), |impostor| (impostor.views, impostor.view_size));
+        let reach = (bounds.max - sphere.centre).max(sphere.centre - bounds.min) / sphere.radius;
         let draw = DrawValues {
             colour: group.colour.into(),
             group: index as u32,
             sphere: sphere.centre.extend(sphere.radius),
-            reach: (bounds.max - sphere.centre).max(sphere.centre - bounds.min) / sphere.radius,
+            reach,
             upright: (style.billboard == Some(Billboard::Upright)).into(),
             playback: bytemuck::cast(PlaybackRecord::from(group.playback)),
             sway,
@@ -172,6 +182,7 @@ impl Gatherer<'_> {
             last_view: views as f32 - 1.0,
             view_step: 2.0 / (views as f32 - 1.0),
             view_size: view_size as f32,
+            snug: Impostor::is_snug(reach, materials.iter().copied()).into(),
             ..DrawValues::default()
         };
         if let Some(pose) = held_pose {
@@ -182,11 +193,6 @@ impl Gatherer<'_> {
                 shader.uniforms().iter().copied().chain(std::iter::repeat(0)).take(hooks.uniform_bytes);
             self.uniforms.push_bytes(&bytes.collect::<Vec<_>>())
         });
-        // An impostor is a still picture of the built-in look.
-        let may_use_impostor = model.impostor().is_some()
-            && !model.is_animated()
-            && !flags.intersects(Flags::HOOKS | Flags::BILLBOARD | Flags::ADDITIVE)
-            && materials.iter().all(|material| material.lightmap.is_none());
         let (offsets, faded) =
             (Offsets { lights: lighting.offset, user, ..Offsets::default() }, traits.faded);
         Ok(Some(Item {
@@ -204,6 +210,7 @@ impl Gatherer<'_> {
             padding,
             faded,
             may_use_impostor,
+            impostor_barred,
         }))
     }
 

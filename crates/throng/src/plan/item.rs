@@ -33,6 +33,8 @@ pub struct Item<'a> {
     /// Whether some instance's own `fade` is under 1.
     pub faded: bool,
     pub may_use_impostor: bool,
+    /// What its hooks do that costs it the impostor.
+    pub impostor_barred: Option<&'static str>,
 }
 
 impl Item<'_> {
@@ -50,7 +52,7 @@ impl Item<'_> {
         let bounds = self.group.model.draw_bounds();
         if self.style.billboard.is_some() {
             (Vec3::ZERO, Vec3::splat(-sphere.radius))
-        } else if self.style.pose().is_some() || self.hooks.is_some() {
+        } else if self.style.pose().is_some() || self.flags.contains(Flags::VERTEX_HOOK) {
             (sphere.centre, Vec3::splat(sphere.radius))
         } else {
             (bounds.min.midpoint(bounds.max), (bounds.max - bounds.min) * 0.5001)

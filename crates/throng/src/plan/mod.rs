@@ -16,7 +16,7 @@ pub use self::gatherer::Gatherer;
 pub use self::item::Item;
 pub use self::lights::Lighting;
 pub use self::shadows::CASCADES;
-pub use self::sights::{Lens, Sight, sights};
+pub use self::sights::{Lens, Sight, note_barred_impostors, sights};
 use crate::gpu::measure::Tally;
 
 /// The cells of one item that one view sees, nearest first.

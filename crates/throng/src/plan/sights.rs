@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use glam::{Mat3, Mat4, Vec2, Vec3, Vec4};
 use throng_scene::cull::{Frustum, View};
 use throng_scene::internal::{Rule, Source, split_position};
-use throng_scene::{Camera, Scene, ToneMapping};
+use throng_scene::{Camera, Notes, Scene, ToneMapping};
 
 use super::{Item, Seen, shadows};
 use crate::shading::flags::Flags;
@@ -96,6 +96,33 @@ pub fn look(
         (!cells.is_empty()).then_some(Seen { item: index, rule, cells, fades })
     };
     items.iter().enumerate().filter(|(_, item)| !casters_only || casts(item)).filter_map(seen).collect()
+}
+
+/// Says which things would be impostors in this view but for their hooks.
+pub fn note_barred_impostors(
+    items: &[Item<'_>],
+    sight: &Sight,
+    scene: &Scene,
+    settings: &Settings,
+    notes: &mut Notes,
+) {
+    for seen in sight.seen.iter().filter(|_| settings.lod == Lod::Auto) {
+        let item = &items[seen.item];
+        let (Some(reason), model) = (item.impostor_barred, &item.group.model) else { continue };
+        let rule = Rule::new(model, &item.style, &scene.detail, &sight.view, None, true);
+        let cells =
+            seen.cells.iter().filter_map(|(index, _)| item.cells[*index].bounds.in_view(&rule, &sight.view));
+        if cells.into_iter().any(|cell| usize::from(rule.levels[cell.steps[1]]) == model.levels().len()) {
+            let is_careful = item.flags.contains(Flags::VERTEX_HOOK)
+                && item.style.shader().is_some_and(|shader| shader.detail().is_none());
+            let advice =
+                if is_careful { "; stating the shader's detail would let them be coarser" } else { "" };
+            let message = format!(
+                "far copies are drawn as meshes, not as its impostor, since its shader {reason}{advice}"
+            );
+            notes.warn(&item.group.key, message);
+        }
+    }
 }
 
 /// How far the seen cells reach along `direction`, up to a power of two of at most `most` metres.

@@ -103,7 +103,7 @@ impl Renderer {
                     .any(|(_, cell)| usize::from(seen.rule.levels[cell.steps[1]]) == model.levels().len())
             };
             let Some(impostor) =
-                model.impostor().filter(|_| item.surfaces.len() == item.materials.len() && reached())
+                model.rest_impostor().filter(|_| item.surfaces.len() == item.materials.len() && reached())
             else {
                 continue;
             };

@@ -23,7 +23,7 @@ use crate::gpu::binding::Bound;
 use crate::gpu::memory::{Scratch, Shape, Texture};
 use crate::gpu::staging::Uniforms;
 use crate::native::work::WorkValues;
-use crate::plan::{CASCADES, Item, Lens, Plan, sights};
+use crate::plan::{CASCADES, Item, Lens, Plan, note_barred_impostors, sights};
 use crate::post::{History, Recorder};
 use crate::shading::flags::Flags;
 use crate::shading::layouts::Group;
@@ -140,6 +140,7 @@ impl Renderer {
         };
         let mut plan = Plan { sights: sights(&items, scene, &self.settings, &lens, shadows), items };
         plan.sights.iter_mut().for_each(|sight| sight.offset = uniforms.push(&sight.values));
+        note_barred_impostors(&plan.items, &plan.sights[0], scene, &self.settings, &mut report.notes);
         let bakes = self.add_impostors(&mut plan, &mut uniforms);
         report.instances = plan.items.iter().map(Item::instances).sum();
         let mut counters = cell_counters(&plan);
@@ -279,7 +280,8 @@ impl Renderer {
 fn cell_counters(plan: &Plan<'_>) -> Counters {
     let mut counters = Counters::default();
     let levels = |item: &Item<'_>| {
-        item.group.model.levels().len() + usize::from(item.group.model.impostor().is_some())
+        item.group.model.levels().len()
+            + usize::from(item.may_use_impostor || item.group.model.impostor().is_some())
     };
     counters.instances_per_level = vec![0; plan.items.iter().map(levels).max().unwrap_or(0)];
     counters.cells_considered = plan.items.iter().map(|item| item.cells.len() as u64).sum();

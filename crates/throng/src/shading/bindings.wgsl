@@ -65,6 +65,8 @@ struct Draw {
     last_view: f32,
     view_step: f32,
     view_size: f32,
+    // Whether rays through the impostor are fitted to the model's box and surface.
+    snug: u32,
 }
 
 struct MaterialValues {

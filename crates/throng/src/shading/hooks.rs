@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use throng_scene::Shader;
+use throng_scene::internal::{Token, declarations, tokens};
 use wgpu::naga;
 use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
 
@@ -24,48 +25,23 @@ pub struct Hooks {
     pub flags: Flags,
     /// The size of its `Uniforms`.
     pub uniform_bytes: usize,
+    /// Why an impostor could not show what it does, if one could not.
+    pub bars_impostor: Option<&'static str>,
 }
 
-/// A word or a single other character, with its byte offset.
-type Token<'a> = (usize, &'a str);
-
-fn tokens(source: &str) -> Vec<Token<'_>> {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    let (mut found, mut at, mut comment_depth) = (Vec::new(), 0, 0);
-    while let Some(first) = source[at..].chars().next() {
-        let rest = &source[at..];
-        let length =
-            if is_word(first) { rest.find(|c| !is_word(c)).unwrap_or(rest.len()) } else { first.len_utf8() };
-        if rest.starts_with("/*") || (comment_depth > 0 && rest.starts_with("*/")) {
-            comment_depth += if first == '/' { 1 } else { -1 };
-            at += 2;
-        } else if comment_depth == 0 && rest.starts_with("//") {
-            at += rest.find('\n').unwrap_or(rest.len());
-        } else {
-            if comment_depth == 0 && !first.is_whitespace() {
-                found.push((at, &rest[..length]));
-            }
-            at += length;
-        }
+/// An impostor is a still picture with no vertices, UVs or alpha. The rest of a `Surface` it has.
+fn why_no_impostor(flags: Flags, found: &[Token<'_>]) -> Option<&'static str> {
+    let has_field = |names: &[&str]| {
+        found.windows(3).any(|run| run[0].1 != "uniforms" && run[1].1 == "." && names.contains(&run[2].1))
+    };
+    let calls = |name: &str| found.windows(2).any(|run| run[0].1 == name && run[1].1 == "(");
+    if flags.contains(Flags::VERTEX_HOOK) {
+        Some("has a `vertex` hook")
+    } else if has_field(&["uv", "uv1"]) || calls("sample_texture") {
+        Some("reads UVs or textures")
+    } else {
+        (has_field(&["alpha"]) || calls("Surface")).then_some("may cut holes with `alpha`")
     }
-    found
-}
-
-/// The names declared outside any braces.
-fn declarations<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
-    let mut depth = 0;
-    let mut declared = Vec::new();
-    for (index, &(_, token)) in tokens.iter().enumerate() {
-        depth += i32::from(token == "{") - i32::from(token == "}");
-        if depth == 0 && ["fn", "struct", "const", "alias", "override", "var"].contains(&token) {
-            let mut rest = tokens[index + 1..].iter();
-            if tokens.get(index + 1).is_some_and(|next| next.1 == "<") {
-                rest.find(|token| token.1 == ">");
-            }
-            declared.extend(rest.next());
-        }
-    }
-    declared
 }
 
 /// Renames what the user declares under a name that Throng's own WGSL also uses.
@@ -145,7 +121,7 @@ impl Hooks {
                 Shader::MAX_UNIFORM_BYTES
             ));
         }
-        Ok(Self { source: user.into(), flags, uniform_bytes })
+        Ok(Self { source: user.into(), flags, uniform_bytes, bars_impostor: why_no_impostor(flags, &found) })
     }
 }
 

@@ -4,6 +4,11 @@
 // changes its brightness. Here each pixel takes one texel from one of the four nearest views, chosen
 // by dither with bilinear odds. That is a fair sample of the model, so coverage and colour are those
 // of the mesh, and anti-aliasing blends the views.
+//
+// A texel lies up to half its width from the pixel's ray. On a flat thing seen at a slant, that is
+// enough depth to sink it into the ground. So a snug impostor follows the ray itself: it keeps to the
+// part inside the model's box, and meets the texel's own plane. `judge/impostor.rs` in `throng-model`
+// finds the same texels on the CPU.
 
 #if IMPOSTOR || BAKE || DEFERRED || RESOLVE
 fn octahedral_direction(square: vec2f) -> vec3f {
@@ -58,8 +63,8 @@ struct Card {
     centre: vec3f,
     // To the viewer, in ball space.
     direction: vec3f,
-    // That direction among the views.
-    grid: vec2f,
+    // That direction among the views, then one over the viewer's distance in radii.
+    grid: vec3f,
 }
 
 struct CardHit {
@@ -79,10 +84,14 @@ fn make_card(instance: Instance) -> Card {
     origin -= lean * draw.root_height;
 #endif
     let centre = basis * draw.sphere.xyz + origin;
-    let to_viewer = select(view.to_viewer, -centre, all(view.to_viewer == vec3f()));
-    let direction = normalize(to_viewer * normal_basis(basis));
-    let grid = (octahedral_square(direction) * 0.5 + 0.5) * draw.last_view;
-    return Card(basis * draw.sphere.w, centre, direction, grid);
+    let from_a_point = all(view.to_viewer == vec3f());
+    let to_viewer = select(view.to_viewer, -centre, from_a_point) * normal_basis(basis);
+    let nearness = inverseSqrt(dot(to_viewer, to_viewer));
+    let direction = to_viewer * nearness;
+    // A flat thing shows next to nothing edge on, so it is looked up in views nearer its face.
+    let towards_face = select(vec3f(0.002), vec3f(-0.002), direction < vec3f()) / max(draw.reach, vec3f(0.001));
+    let grid = (octahedral_square(direction + towards_face * f32(draw.snug)) * 0.5 + 0.5) * draw.last_view;
+    return Card(basis * draw.sphere.w, centre, direction, vec3f(grid, select(0.0, nearness * draw.sphere.w, from_a_point)));
 }
 
 // Half the card's width and height, as vectors in ball space.
@@ -106,18 +115,28 @@ fn texel_height(texel: vec4u) -> f32 {
     return f32(texel.y >> 16u) / 32767.0 - 32768.0 / 32767.0;
 }
 
+fn texel_normal(texel: vec4u) -> vec3f {
+    return octahedral_direction(unpack_bytes(texel.y).xy * 2.0 - 1.0);
+}
+
 // What the ray through `point`, on the card in ball space, meets. An empty texel's y is zero.
 fn hit_card(card: Card, point: vec3f, pixel: vec2u, seed: u32) -> CardHit {
     let odds = vec2f(vec2u(dither(pixel.yx, seed), pixel.x * 0x6a09e667u + pixel.y * 0xbb67ae85u + 3u * seed) >> vec2u(16u)) / 65536.0;
-    let cell = min(floor(card.grid + odds), vec2f(draw.last_view));
+    let cell = min(floor(card.grid.xy + odds), vec2f(draw.last_view));
     let axes = view_axes(cell);
-    let start = point * axes;
-    let slope = (card.direction * axes).xy;
-    var at = start.xy - slope * start.z;
+    if draw.snug != 0u {
+        return hit_snugly(cell, axes, point, card.direction - point * card.grid.z);
+    }
+    return hit_view(cell, axes, point * axes, (card.direction * axes).xy);
+}
+
+// `start` is a guess at the hit, and `slope` how far the ray moves across as it rises: both in the view's axes.
+fn hit_view(cell: vec2f, axes: mat3x3f, start: vec3f, slope: vec2f) -> CardHit {
+    var at = start.xy;
     var texel = view_texel(cell, at);
     if texel.y != 0u {
         // One step of parallax. It may not uncover a pixel, or canopies would thin.
-        let shifted = at + slope * texel_height(texel);
+        let shifted = at + slope * (texel_height(texel) - start.z);
         let nearer = view_texel(cell, shifted);
         if nearer.y != 0u {
             texel = nearer;
@@ -127,11 +146,27 @@ fn hit_card(card: Card, point: vec3f, pixel: vec2u, seed: u32) -> CardHit {
     return CardHit(texel, atlas_spot(cell, at), axes * vec3f(at, texel_height(texel)));
 }
 
-fn hit_at_spot(spot: vec2f) -> CardHit {
-    let texel = textureLoad(impostor_atlas, vec2u(spot), 0);
-    let cell = floor(spot / draw.view_size);
-    let at = (spot / draw.view_size - cell - 0.5) * vec2f(2.0, -2.0);
-    return CardHit(texel, spot, view_axes(cell) * vec3f(at, texel_height(texel)));
+fn hit_snugly(cell: vec2f, axes: mat3x3f, point: vec3f, ray: vec3f) -> CardHit {
+    let per_ray = 1.0 / select(ray, vec3f(1e-9), abs(ray) < vec3f(1e-9));
+    let halves = (draw.reach + 1e-4) * abs(per_ray);
+    let lows = -point * per_ray - halves;
+    let highs = halves - point * per_ray;
+    let far = max(lows.x, max(lows.y, lows.z));
+    let near = min(highs.x, min(highs.y, highs.z));
+    if far > near {
+        return CardHit();
+    }
+    // A round thing's outline is at the card, and a box's is where the ray grazes it.
+    let guess = clamp(0.0, mix(far, near, 0.25), mix(far, near, 0.75));
+    let seen = ray * axes;
+    var hit = hit_view(cell, axes, (point + ray * guess) * axes, seen.xy / max(seen.z, 0.25));
+    let middle = ((floor(hit.spot) + 0.5) / draw.view_size - cell - 0.5) * vec2f(2.0, -2.0);
+    let to_texel = axes * vec3f(middle, texel_height(hit.texel)) - point;
+    let beside = dot(to_texel, ray) / dot(ray, ray);
+    let normal = texel_normal(hit.texel);
+    let along = beside + dot(to_texel - ray * beside, normal) / max(dot(ray, normal), 0.1);
+    hit.ball = point + ray * clamp(along, far, near);
+    return hit;
 }
 
 // From ball space to the z and w of clip space.
@@ -146,23 +181,43 @@ fn card_depth(rows: mat2x4f, hit: CardHit) -> f32 {
     return clip.x / clip.y;
 }
 
-fn card_surface(card: Card, hit: CardHit, colour: vec3f, tint: vec3f, id: u32) -> Surface {
+// What a card's instance gives its surface.
+struct CardPaint {
+    colour: vec3f,
+    tint: vec3f,
+    parameters: Parameters,
+    id: u32,
+}
+
+fn paint_of(instance: Instance) -> CardPaint {
+    return CardPaint(instance.colour, tint_of(instance), instance.parameters, instance.id);
+}
+
+fn card_position(card: Card, hit: CardHit) -> vec3f {
+    return card.from_ball * hit.ball + card.centre;
+}
+
+fn card_surface(card: Card, texel: vec4u, position: vec3f, paint: CardPaint) -> Surface {
     var s: Surface;
-    let root = unpack_bytes(hit.texel.x).rgb;
-    let finish = unpack_bytes(hit.texel.z);
-    s.colour = root * root * colour * select(vec3f(1.0), tint, (hit.texel.x & TEXEL_TINTED) != 0u);
+    let root = unpack_bytes(texel.x).rgb;
+    let finish = unpack_bytes(texel.z);
+    s.colour = root * root * paint.colour * select(vec3f(1.0), paint.tint, (texel.x & TEXEL_TINTED) != 0u);
     s.alpha = 1.0;
-    s.specular = f32((hit.texel.x >> 24u) & 63u) / 63.0;
-    s.normal = normalize(normal_basis(card.from_ball) * octahedral_direction(unpack_bytes(hit.texel.y).xy * 2.0 - 1.0));
+    s.specular = f32((texel.x >> 24u) & 63u) / 63.0;
+    s.normal = normalize(normal_basis(card.from_ball) * texel_normal(texel));
     s.roughness = finish.x;
     s.metallic = finish.y;
     s.occlusion = finish.z;
     s.translucency = finish.w;
-    s.emissive = unpack_colour(hit.texel.w);
+    s.emissive = unpack_colour(texel.w);
     s.ambient = ambient_from(s.normal);
-    s.position = card.from_ball * hit.ball + card.centre;
+    s.position = position;
     s.to_eye = eye_direction(s.position);
-    s.id = id;
+    s.parameters = paint.parameters;
+    s.id = paint.id;
+#if SURFACE_HOOK
+    s = surface(s);
+#endif
     return s;
 }
 #endif

@@ -33,6 +33,7 @@ fn looks() -> Vec<Flags> {
         all - Flags::ADDITIVE - Flags::DIAGNOSTIC,
         impostor,
         impostor | Flags::WIND | Flags::SHADOWS,
+        impostor | Flags::SURFACE_HOOK | Flags::LIGHTING_HOOK | Flags::PARAMETERS | Flags::USER_UNIFORMS,
     ]
     .into_iter()
     .chain(mixtures)

@@ -62,7 +62,7 @@ pub struct DrawValues {
     pub last_view: f32,
     pub view_step: f32,
     pub view_size: f32,
-    pub unused: u32,
+    pub snug: u32,
 }
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]

@@ -1,6 +1,6 @@
 //! The parts of every level, and the batches, that a file's scene holds.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use glam::Affine3A;
 use serde_json::Value;
@@ -13,8 +13,8 @@ use super::switching::{self, MOST_SIMPLER_LEVELS};
 use super::{Instancing, animation, instancing};
 use crate::gltf::Document;
 use crate::gltf::extensions::INSTANCING;
-use crate::gltf::json::{Properties, label};
-use crate::gltf::level_table::LevelTable;
+use crate::gltf::json::{Properties, as_whole, label};
+use crate::gltf::level_table::{LevelTable, MESH_LEVELS, OURS};
 use crate::gltf::source::Anchor;
 use crate::limits::{self, Budget};
 use crate::warnings::Warnings;
@@ -48,7 +48,7 @@ pub(super) struct Origins {
     pub nodes: Vec<usize>,
     pub skins: Vec<usize>,
     pub holders: HashMap<Anchor, usize>,
-    pub merged_nodes: Vec<usize>,
+    pub emptied_nodes: Vec<usize>,
     pub meshes: HashMap<(usize, usize), Mesh>,
 }
 
@@ -140,9 +140,19 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    /// The meshes that stand in for a node's at each level, if they are listed on the mesh and not on the node.
+    fn mesh_levels(&self, node: usize) -> &'a [Value] {
+        let mesh = as_whole(&self.node(node)["mesh"]).filter(|_| self.hierarchy.stand_ins[node].is_empty());
+        let listed =
+            mesh.and_then(|mesh| self.document.json["meshes"][mesh]["extras"][OURS][MESH_LEVELS].as_array());
+        listed.filter(|_| !self.instances.contains_key(&node)).map_or(&[], Vec::as_slice)
+    }
+
     fn simpler_levels(&mut self, full: &[Placed]) -> usize {
-        let most =
-            full.iter().map(|placed| self.hierarchy.stand_ins[placed.file_node].len()).max().unwrap_or(0);
+        let own = |&Placed { file_node, .. }: &Placed| {
+            self.hierarchy.stand_ins[file_node].len().max(self.mesh_levels(file_node).len())
+        };
+        let most = full.iter().map(own).fold(self.hierarchy.named.simpler, usize::max);
         if most > MOST_SIMPLER_LEVELS {
             self.warnings
                 .add(format!("the file has {most} simpler levels; the first {MOST_SIMPLER_LEVELS} are used"));
@@ -152,14 +162,19 @@ impl<'a> Reader<'a> {
 
     fn read_shape(&mut self, full: &[Placed], merged: &[Placed], mode: Instancing) -> Result<Shape, Error> {
         let mut levels = Vec::new();
+        self.origins.emptied_nodes = merged.iter().map(|placed| placed.file_node).collect();
+        let at_full: HashSet<usize> = full.iter().map(|placed| placed.file_node).collect();
         for level in 0..=self.simpler_levels(full) {
             let mut placed = self.layout.at_level(level, self.warnings)?;
+            if self.hierarchy.named.simpler > 0 {
+                let nodes = placed.iter().map(|placed| placed.file_node);
+                self.origins.emptied_nodes.extend(nodes.filter(|node| !at_full.contains(node)));
+            }
             placed.retain(|placed| {
                 mode == Instancing::Merge || !self.instances.contains_key(&placed.full_node)
             });
             levels.push(self.read_level(&placed, level)?);
         }
-        self.origins.merged_nodes = merged.iter().map(|placed| placed.file_node).collect();
 
         let mut table = switching::own_table(&self.document.json, self.warnings);
         for placed in merged {
@@ -192,7 +207,10 @@ impl<'a> Reader<'a> {
         let (mut parts, mut triangles) = (Vec::new(), 0_u64);
         for &Placed { file_node, full_node, model_node } in placed {
             let json = self.node(file_node);
-            let primitives = self.primitives_of(file_node)?;
+            let primitives = match self.mesh_levels(file_node).iter().take(level).next_back() {
+                Some(mesh) if file_node == full_node => self.primitives(as_whole(mesh), file_node)?,
+                _ => self.primitives_of(file_node)?,
+            };
             if primitives.is_empty() {
                 continue;
             }
@@ -264,8 +282,12 @@ impl<'a> Reader<'a> {
 
     fn primitives_of(&mut self, node: usize) -> Result<Vec<Primitive>, Error> {
         let json = self.node(node);
-        let here = |error: Error| error.within(label("node", node, json));
-        let Some(mesh) = json.whole("mesh").map_err(here)? else { return Ok(Vec::new()) };
+        self.primitives(json.whole("mesh").map_err(|error| error.within(label("node", node, json)))?, node)
+    }
+
+    fn primitives(&mut self, mesh: Option<usize>, node: usize) -> Result<Vec<Primitive>, Error> {
+        let Some(mesh) = mesh else { return Ok(Vec::new()) };
+        let here = |error: Error| error.within(label("node", node, self.node(node)));
         self.document.json.item("meshes", mesh).map_err(here)?;
         let primitives = self.meshes.read(mesh, self.warnings)?;
         self.budget.spend(primitives.len(), size_of::<Part>())?;

@@ -1,11 +1,12 @@
 //! The node graph: checked, mended where exporters bend the rules, and sorted into full and simpler levels.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use glam::{Mat3, Mat4, Quat, Vec3};
 use serde_json::{Value, json};
 use throng_model::Node;
 
+use super::named_levels::NamedLevels;
 use crate::gltf::extensions::LOD;
 use crate::gltf::json::{Properties, label, out_of_range, push};
 use crate::gltf::level_table::OURS;
@@ -24,6 +25,7 @@ pub(super) struct Hierarchy {
     pub stand_ins: Vec<Vec<usize>>,
     /// Whether each node is a stand-in, or under one.
     pub level_nodes: Vec<bool>,
+    pub named: NamedLevels,
 }
 
 impl Hierarchy {
@@ -41,11 +43,13 @@ impl Hierarchy {
             roots: Vec::new(),
             stand_ins: vec![Vec::new(); count],
             level_nodes: vec![false; count],
+            named: NamedLevels::default(),
         };
         hierarchy.link(root, warnings)?;
         hierarchy.check_depth(root, limits)?;
         hierarchy.read_stand_ins(root, warnings)?;
         hierarchy.read_scenes(root, warnings)?;
+        hierarchy.named = NamedLevels::read(root, &hierarchy.leading_to_meshes(root));
         for (node, children) in hierarchy.children.iter().enumerate() {
             if root["nodes"][node].list("children")?.len() != children.len() {
                 root["nodes"][node]["children"] = json!(children);
@@ -185,6 +189,18 @@ impl Hierarchy {
         for parent in bereft {
             self.children[parent].retain(|&child| self.parents[child].is_some());
         }
+    }
+
+    /// The nodes of the scene that have a mesh in them or under them.
+    fn leading_to_meshes(&self, root: &Value) -> BTreeSet<usize> {
+        let (mut found, mut pending) = (BTreeSet::new(), self.roots.clone());
+        while let Some(node) = pending.pop() {
+            pending.extend(&self.children[node]);
+            if !root["nodes"][node]["mesh"].is_null() {
+                self.line(node).find(|&node| !found.insert(node));
+            }
+        }
+        found
     }
 
     /// A node, then its ancestors.

@@ -80,20 +80,19 @@ impl<'a> Layout<'a> {
     pub fn at_level(&mut self, level: usize, warnings: &mut Warnings) -> Result<Vec<Placed>, Error> {
         let hierarchy = self.hierarchy;
         let mut placed = Vec::new();
-        let mut pending: Vec<usize> = hierarchy.roots.iter().rev().copied().collect();
-        while let Some(node) = pending.pop() {
+        let mut pending: Vec<(usize, bool)> =
+            hierarchy.roots.iter().rev().map(|&root| (root, true)).collect();
+        while let Some((node, parent_shows)) = pending.pop() {
             if hierarchy.level_nodes[node] {
                 continue;
             }
             match hierarchy.stand_ins[node].iter().take(level).next_back() {
                 Some(&stand_in) => self.place_stand_in(node, stand_in, &mut placed, warnings)?,
                 None => {
-                    placed.push(Placed {
-                        file_node: node,
-                        full_node: node,
-                        model_node: self.model_nodes[node],
-                    });
-                    pending.extend(hierarchy.children[node].iter().rev());
+                    let shows = hierarchy.named.shows(node, level).unwrap_or(parent_shows);
+                    let model_node = self.model_nodes[node];
+                    placed.extend(shows.then_some(Placed { file_node: node, full_node: node, model_node }));
+                    pending.extend(hierarchy.children[node].iter().rev().map(|&child| (child, shows)));
                 }
             }
         }

@@ -7,12 +7,13 @@ mod instancing;
 mod layout;
 pub(super) mod material;
 mod mesh;
+mod named_levels;
 mod switching;
 
 use std::sync::Arc;
 
 use glam::Affine3A;
-use throng_model::{Material, Model};
+use throng_model::{Level, Material, Model, Part};
 
 use self::geometry::{Geometry, InstancedShape, Shape};
 use self::hierarchy::Hierarchy;
@@ -60,7 +61,7 @@ pub(crate) fn read(
         source.materials.push(None);
     }
     (source.nodes, source.skins, source.clips) = (origins.nodes, origins.skins, shape.clips.len());
-    (source.holders, source.merged_nodes) = (origins.holders, origins.merged_nodes);
+    (source.holders, source.emptied_nodes) = (origins.holders, origins.emptied_nodes);
     let model = assemble(shape, &materials, source, warnings)?;
 
     let batch = |InstancedShape { file_node, mut shape, transforms }| {
@@ -85,7 +86,7 @@ pub(crate) fn read(
 fn assemble(
     shape: Shape,
     materials: &[Material],
-    source: Source,
+    mut source: Source,
     warnings: &mut Warnings,
 ) -> Result<Model, Error> {
     // Saving replaces the nodes of simpler levels, which would strand the file's skins and clips that use them.
@@ -111,13 +112,40 @@ fn assemble(
     if levels.len() < count {
         warnings.add("a level with no triangles is left out");
     }
-    for level in levels.iter_mut().filter(|_| !shape.table.has_errors && model.triangles() > 0) {
-        level.error = switching::measure(&model, &level.parts)?;
+    for (number, level) in (1..).zip(&mut levels) {
+        if !shape.table.has_errors && model.triangles() > 0 {
+            level.error = switching::measure(&model, &level.parts)?;
+            if level.screen_coverage.is_none() && level.error > model.bounds().size().length() / 2.0 {
+                warnings
+                    .add(format!("level {number} lies away from the full model, so it will hardly be used"));
+            }
+        }
+        restore_empty_parts(model.parts(), level);
     }
     model.set_levels(levels, shape.table.impostor)?;
+    shape.table.impostor_error.into_iter().for_each(|error| model.set_impostor_error(error));
     model.set_tolerance(shape.table.tolerance);
+    source.levels = Some((model.geometry_revision(), shape.table.version));
     if can_save_over_source {
         model.set_source(Arc::new(source));
     }
     Ok(model)
+}
+
+/// An automatic level has all the full model's parts, but glTF cannot hold those with no triangles.
+fn restore_empty_parts(full: &[Part], level: &mut Level) {
+    let mut stored = level.parts.iter().peekable();
+    let restore = |full: &Part| {
+        let same =
+            |part: &&Part| (part.node, part.skin, part.material) == (full.node, full.skin, full.material);
+        stored.next_if(same).cloned().or_else(|| {
+            let mut empty = full.clone();
+            empty.mesh = full.mesh.with_indices(Vec::new()).ok()?;
+            Some(empty)
+        })
+    };
+    let parts: Vec<Part> = full.iter().filter_map(restore).collect();
+    if !level.hand_made && stored.next().is_none() {
+        level.parts = parts;
+    }
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 use throng_model::{Level, Model, ModelError, Part, Switch};
 
 use crate::gltf::json::Properties;
-use crate::gltf::level_table::{LevelTable, SCREEN_COVERAGE};
+use crate::gltf::level_table::{LevelTable, SCREEN_COVERAGE, VERSION};
 use crate::warnings::Warnings;
 
 /// A model has at most 15 levels, the full one included.
@@ -46,7 +46,15 @@ pub(super) fn choose(
         }
         level
     };
-    LevelTable { tolerance, impostor: false, has_errors: false, levels: (0..count).map(level).collect() }
+    let levels = (0..count).map(level).collect();
+    LevelTable {
+        version: VERSION,
+        tolerance,
+        impostor: false,
+        impostor_error: None,
+        has_errors: false,
+        levels,
+    }
 }
 
 /// How far `parts`, which hang on the nodes of `model`, are from its full mesh.
@@ -71,4 +79,9 @@ pub(super) fn absorb(table: &mut LevelTable, batch: &LevelTable, scale: f32) {
         level.error = level.error.max(batch.levels.get(index).unwrap_or(coarsest).error * scale);
     }
     table.impostor |= batch.impostor;
+    table.impostor_error = table
+        .impostor_error
+        .into_iter()
+        .chain(batch.impostor_error.map(|error| error * scale))
+        .reduce(f32::max);
 }

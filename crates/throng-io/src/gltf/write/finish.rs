@@ -9,6 +9,7 @@ use crate::Error;
 use crate::gltf::extensions::{BASIS, QUANTISATION, WEBP};
 use crate::gltf::glb::Glb;
 use crate::gltf::json::{Properties, as_whole, items_mut, remove};
+use crate::gltf::level_table::{MESH_LEVELS, OURS};
 
 /// The new index of each item of a list that has lost some.
 struct Renumbering(Vec<Option<usize>>);
@@ -80,6 +81,9 @@ impl Writer<'_> {
                 ["skin", "weights"].into_iter().for_each(|key| _ = remove(node, key));
             }
         }
+        let lists =
+            items_mut(root, "meshes").iter_mut().filter_map(|mesh| mesh.get_mut("extras")?.get_mut(OURS));
+        lists.flat_map(|ours| items_mut(ours, MESH_LEVELS)).for_each(|mesh| *mesh = meshes.get(mesh).into());
         items_mut(root, "scenes").iter_mut().for_each(|scene| nodes.apply(scene, "nodes"));
         for skin in items_mut(root, "skins") {
             ["joints", "skeleton"].into_iter().for_each(|key| nodes.apply(skin, key));

@@ -11,6 +11,7 @@ use super::data::Usage;
 use crate::Error;
 use crate::gltf::extensions::VARIANTS;
 use crate::gltf::json::{Properties, as_whole, label, object_mut, push, remove};
+use crate::gltf::level_table::{MESH_LEVELS, OURS};
 use crate::gltf::source::Source;
 use crate::gltf::{Accessor, Component, tidy};
 
@@ -27,7 +28,10 @@ impl Writer<'_> {
     pub(super) fn carry_meshes(&mut self) -> Result<(), Error> {
         let old = &self.original.document.json;
         let meshes_of = |root: &Value| -> Result<HashSet<usize>, Error> {
-            Ok(root.list("nodes")?.iter().filter_map(|node| as_whole(&node["mesh"])).collect())
+            let listed =
+                root.list("meshes")?.iter().filter_map(|mesh| mesh["extras"][OURS][MESH_LEVELS].as_array());
+            let held = root.list("nodes")?.iter().map(|node| &node["mesh"]);
+            Ok(held.chain(listed.flatten()).filter_map(as_whole).collect())
         };
         let (were_used, are_used) = (meshes_of(old)?, meshes_of(&self.json)?);
         for (index, mesh) in old.list("meshes")?.iter().enumerate() {
@@ -170,8 +174,18 @@ impl Writer<'_> {
         json
     }
 
-    /// Adds a mesh of these parts, none of which is empty.
-    pub(super) fn add_mesh(&mut self, name: &str, parts: &[&Part], source: &Source) -> usize {
+    /// The mesh of these parts, none of which is empty. It is added the first time.
+    pub(super) fn mesh_for(&mut self, name: &str, parts: &[&Part], source: &Source) -> usize {
+        let key: Vec<_> =
+            parts.iter().map(|part| (part.mesh.identity(), source.materials[part.material])).collect();
+        self.meshes.get(&key).copied().unwrap_or_else(|| {
+            let mesh = self.add_mesh(name, parts, source);
+            self.meshes.insert(key, mesh);
+            mesh
+        })
+    }
+
+    fn add_mesh(&mut self, name: &str, parts: &[&Part], source: &Source) -> usize {
         let targets = parts.iter().map(|part| part.mesh.vertices().targets.len()).max().unwrap_or(0);
         let mut mesh = if name.is_empty() { json!({}) } else { json!({ "name": name }) };
         for part in parts {

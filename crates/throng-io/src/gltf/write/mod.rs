@@ -22,6 +22,7 @@ use throng_model::{Model, Revision, Vertices};
 use self::data::Data;
 use super::Document;
 use super::glb::Glb;
+use super::json::remove;
 use super::source::{Original, Source};
 use crate::Error;
 
@@ -32,6 +33,8 @@ struct Writer<'a> {
     data: Data<'a>,
     /// A primitive's `attributes` and `targets`, for each set of vertices written.
     vertex_sets: HashMap<*const Vertices, Value>,
+    /// The meshes added, by their primitives' triangles and materials.
+    meshes: HashMap<Vec<([usize; 2], Option<usize>)>, usize>,
     images: HashMap<Revision, usize>,
     /// Whether each node is moved by a clip; morph weights do not count.
     moving: Vec<bool>,
@@ -39,8 +42,16 @@ struct Writer<'a> {
     followers: HashMap<usize, Vec<usize>>,
 }
 
+/// Which of a model's levels a file gets.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Levels {
+    All,
+    /// One, as the model. A model with fewer gives its last.
+    Only(usize),
+}
+
 /// `batches` are the models of the batches that were loaded with `model`.
-pub(crate) fn write(model: &Model, batches: &[&Model]) -> Result<Glb, Error> {
+pub(crate) fn write(model: &Model, batches: &[&Model], levels: Levels) -> Result<Glb, Error> {
     if let Some((subject, _)) = model.failure() {
         return Err(Error::unsupported(format!("this is only a placeholder for {subject}")));
     }
@@ -58,24 +69,32 @@ pub(crate) fn write(model: &Model, batches: &[&Model]) -> Result<Glb, Error> {
         json: original.document.json.clone(),
         data: Data::new(&original.document),
         vertex_sets: HashMap::new(),
+        meshes: HashMap::new(),
         images: HashMap::new(),
         moving: Vec::new(),
         followers: HashMap::new(),
     };
-    writer.remove_old_levels(&source.merged_nodes);
+    writer.remove_old_levels(&source.emptied_nodes);
+    if matches!(levels, Levels::Only(1..)) {
+        let sources = batches.iter().filter_map(|batch| source_of(batch));
+        let ours = sources.filter(|own| Arc::ptr_eq(&own.original, &original)).chain([&source]);
+        for &holder in ours.flat_map(|source| source.holders.values()) {
+            remove(&mut writer.json["nodes"][holder], "mesh");
+        }
+    }
     writer.carry_nodes()?;
     writer.carry_images()?;
     writer.carry_materials()?;
     writer.carry_meshes()?;
     writer.carry_skins()?;
 
-    writer.add(model, &mut source)?;
+    writer.add(model, &mut source, levels)?;
     for batch in batches {
         let own = source_of(batch).filter(|own| Arc::ptr_eq(&own.original, &original));
         let edited = || {
             Error::unsupported("a file with instances can be saved only if its levels are all that changed")
         };
-        writer.add(batch, &mut own.ok_or_else(edited)?.clone())?;
+        writer.add(batch, &mut own.ok_or_else(edited)?.clone(), levels)?;
     }
     writer.carry_animations()?;
     for clip in model.clips().iter().skip(source.clips) {
@@ -90,14 +109,21 @@ fn source_of(model: &Model) -> Option<&Source> {
 
 impl Writer<'_> {
     /// Adds what `source` does not cover, and records it there.
-    fn add(&mut self, model: &Model, source: &mut Source) -> Result<(), Error> {
+    fn add(&mut self, model: &Model, source: &mut Source, levels: Levels) -> Result<(), Error> {
         for material in model.materials().iter().skip(source.materials.len()) {
             source.materials.push(Some(self.add_material(material)?));
         }
         self.add_nodes(model, source);
         self.add_skins(model, source);
-        self.add_full_meshes(model, source);
-        self.add_levels(model, source);
+        match levels {
+            Levels::All => {
+                self.add_meshes(model.parts(), model, source);
+                self.add_levels(model, source);
+            }
+            Levels::Only(level) => {
+                self.add_meshes(&model.levels()[level.min(model.levels().len() - 1)].parts, model, source)
+            }
+        }
         Ok(())
     }
 }

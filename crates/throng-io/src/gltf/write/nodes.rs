@@ -130,11 +130,11 @@ impl Writer<'_> {
     }
 
     /// Gives a mesh to each node that holds parts and has none: those made in memory, or merged from instances.
-    pub(super) fn add_full_meshes(&mut self, model: &Model, source: &mut Source) {
-        for (holder, parts) in self.by_holder(model.parts(), source, true) {
+    pub(super) fn add_meshes(&mut self, parts: &[Part], model: &Model, source: &mut Source) {
+        for (holder, parts) in self.by_holder(parts, source, true) {
             if self.json["nodes"][holder]["mesh"].is_null() {
                 let mesh =
-                    self.add_mesh(self.json["nodes"][holder].name().to_owned().as_str(), &parts, source);
+                    self.mesh_for(self.json["nodes"][holder].name().to_owned().as_str(), &parts, source);
                 self.hang_mesh(holder, mesh, &parts, model, source);
             }
         }

@@ -4,8 +4,8 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use super::cards::Card;
-use super::topology::chance;
 use crate::Bounds;
+use crate::levels::topology::chance;
 
 /// How many neighbours along a spatial ordering a card considers, each way.
 const WINDOW: usize = 24;

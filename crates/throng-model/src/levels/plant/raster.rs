@@ -1,7 +1,9 @@
-//! A small orthographic rasteriser, for judging levels by how they look.
+//! A small orthographic rasteriser, for fitting leaves to how the plant looks.
 
-use glam::{Mat3, Vec2, Vec3, Vec4};
+use glam::{Affine3A, Mat3, Vec2, Vec3, Vec4};
 
+use crate::levels::scan::{Span, doubled_area};
+use crate::levels::topology::mix;
 use crate::mips::{TO_LINEAR, to_linear};
 use crate::{Material, Model, Part, Sphere, Vertices};
 
@@ -16,6 +18,8 @@ pub(super) struct Sheet<'a> {
     material: &'a Material,
     normal_matrix: Mat3,
     mirrored: bool,
+    /// Moves the positions, where they are those of another copy of the mesh.
+    pub shift: Affine3A,
     /// The card of each vertex, or empty.
     pub cards: &'a [u32],
 }
@@ -34,6 +38,7 @@ impl<'a> Sheet<'a> {
             material: &model.materials()[part.material],
             normal_matrix,
             mirrored,
+            shift: Affine3A::IDENTITY,
             cards: &[],
         }
     }
@@ -69,41 +74,22 @@ impl View {
             Mat3::from_cols(right, up, self.towards_eye).transpose() * (half / self.sphere.radius);
         let light = (self.towards_eye * 0.6 + right * 0.5 + Vec3::Y).normalize();
         for sheet in sheets {
+            let place = Affine3A::from_mat3_translation(to_screen, Vec3::splat(half - 0.5))
+                * (Affine3A::from_translation(-self.sphere.centre) * sheet.shift);
             for &face in sheet.faces {
-                let corners = face
-                    .map(|i| to_screen * (sheet.positions[i as usize] - self.sphere.centre) + (half - 0.5));
+                let corners = face.map(|i| place.transform_point3(sheet.positions[i as usize]));
                 self.triangle(sheet, face, corners, light, &mut pixels);
             }
         }
         pixels
     }
 
-    /// Pixel centres lie on whole numbers.
-    fn triangle(
-        &self,
-        sheet: &Sheet,
-        face: [u32; 3],
-        [a, b, c]: [Vec3; 3],
-        light: Vec3,
-        pixels: &mut [Pixel],
-    ) {
-        let (low, high) = (a.min(b).min(c), a.max(b).max(c));
-        let first = |v: f32| (v + 0.9999).max(0.0) as usize;
-        let end = |v: f32| ((v + 1.0).max(0.0) as usize).min(self.size);
-        let doubled_area = (b - a).truncate().perp_dot((c - a).truncate());
-        let front = (doubled_area > 0.0) != sheet.mirrored;
-        let material = sheet.material;
-        if first(low.x) >= end(high.x)
-            || first(low.y) >= end(high.y)
-            || !doubled_area.is_normal()
-            || !(front || material.double_sided)
-        {
+    fn triangle(&self, sheet: &Sheet, face: [u32; 3], corners: [Vec3; 3], light: Vec3, pixels: &mut [Pixel]) {
+        let (material, front) = (sheet.material, (doubled_area(corners) > 0.0) != sheet.mirrored);
+        let Some(span) = Span::of(corners, [self.size; 2]).filter(|_| front || material.double_sided) else {
             return;
-        }
-        // The barycentric weights are linear in x and y.
-        let per_x = Vec3::new(b.y - c.y, c.y - a.y, a.y - b.y) / doubled_area;
-        let per_y = Vec3::new(c.x - b.x, a.x - c.x, b.x - a.x) / doubled_area;
-        let (per_weight, depths) = (per_x.recip(), Vec3::new(a.z, b.z, c.z));
+        };
+        let depths = Vec3::from(corners.map(|corner| corner.z));
         let map = material.colour_map.as_ref();
         let uvs = face.map(|i| map.map_or(Vec2::ZERO, |map| map.uv(sheet.vertices, i)));
         let shades = face.map(|i| {
@@ -115,30 +101,21 @@ impl View {
         });
         let card = sheet.cards.get(face[0] as usize).copied().unwrap_or(NO_CARD);
         let (table, cutoff) = (&*TO_LINEAR, material.cutoff.unwrap_or(f32::NEG_INFINITY));
-        for y in first(low.y)..end(high.y) {
-            let at_a = Vec3::X + per_y * (y as f32 - a.y);
-            let crossings = a.x - at_a * per_weight;
-            let left = Vec3::select(per_x.cmpgt(Vec3::ZERO), crossings, Vec3::splat(low.x)).max_element();
-            let right = Vec3::select(per_x.cmplt(Vec3::ZERO), crossings, Vec3::splat(high.x)).min_element();
-            for x in first(left)..end(right) {
-                let pixel = &mut pixels[y * self.size + x];
-                let w = at_a + per_x * (x as f32 - a.x);
-                let nearness = w.dot(depths);
-                if nearness <= pixel.nearness && pixel.layers >= 2 {
-                    continue;
-                }
-                let texel =
-                    map.map_or([255; 4], |map| map.nearest_texel(uvs[0] * w.x + uvs[1] * w.y + uvs[2] * w.z));
-                let colour = (shades[0] * w.x + shades[1] * w.y + shades[2] * w.z) * to_linear(table, texel);
-                if colour.w < cutoff {
-                    continue;
-                }
-                pixel.layers += 1;
-                if nearness > pixel.nearness {
-                    (pixel.nearness, pixel.colour, pixel.card) =
-                        (nearness, colour.max(Vec4::ZERO).sqrt().truncate(), card);
-                }
+        span.fill(corners, |x, y, w| {
+            let (pixel, nearness) = (&mut pixels[y * self.size + x], w.dot(depths));
+            if nearness <= pixel.nearness && pixel.layers >= 2 {
+                return;
             }
-        }
+            let texel = map.map_or([255; 4], |map| map.nearest_texel(mix(uvs, w)));
+            let colour = mix(shades, w) * to_linear(table, texel);
+            if colour.w < cutoff {
+                return;
+            }
+            pixel.layers += 1;
+            if nearness > pixel.nearness {
+                (pixel.nearness, pixel.colour, pixel.card) =
+                    (nearness, colour.max(Vec4::ZERO).sqrt().truncate(), card);
+            }
+        });
     }
 }

@@ -27,6 +27,8 @@ struct Shot {
     /// Colour and coverage.
     pixels: Vec<Vec4>,
     total: Vec4,
+    /// The pixels in which a leaf is foremost.
+    leafy: usize,
 }
 
 /// How a level differs from the full model.
@@ -57,8 +59,10 @@ impl Studio {
             let (x, z) = (index as f32 * 2.399_963 + set as f32 * 1.1).sin_cos();
             let ring = (1.0 - y * y).sqrt();
             let view = View { sphere, towards_eye: Vec3::new(x * ring, y, z * ring), size };
-            let pixels: Vec<Vec4> = view.draw(full).iter().map(value).collect();
-            Shot { view, total: pixels.iter().sum(), pixels }
+            let drawn = view.draw(full);
+            let leafy = drawn.iter().filter(|pixel| pixel.card != NO_CARD).count();
+            let pixels: Vec<Vec4> = drawn.iter().map(value).collect();
+            Shot { view, total: pixels.iter().sum(), pixels, leafy }
         };
         Self { shots: (0..views).into_par_iter().map(shot).collect() }
     }
@@ -67,15 +71,10 @@ impl Studio {
         2.0 * self.shots[0].view.sphere.radius
     }
 
-    /// The relative change in coverage over all views.
-    pub fn coverage_change(&self, level: &[Sheet]) -> f32 {
-        let covered: usize = self
-            .shots
-            .par_iter()
-            .map(|shot| shot.view.draw(level).iter().filter(|p| p.layers > 0).count())
-            .sum();
-        let full: f32 = self.shots.iter().map(|shot| shot.total.w).sum();
-        (covered as f32 - full) / full.max(1.0)
+    /// The share of the model's pixels that show leaves.
+    pub fn leaf_share(&self) -> f32 {
+        let sum = |of: fn(&Shot) -> f32| self.shots.iter().map(of).sum::<f32>();
+        sum(|shot| shot.leafy as f32) / sum(|shot| shot.total.w).max(1.0)
     }
 
     pub fn judge(&self, level: &[Sheet]) -> Verdict {

@@ -4,12 +4,17 @@ use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::raster::NO_CARD;
-use super::topology::{area_vector, corners, first_equal, islands, weld};
+use crate::levels::topology::{area_vector, corners, first_equal, islands, weld};
 use crate::{Bounds, Model, Part};
 
 /// Fewer sheets than this are not a canopy. An opaque material needs more to be taken for one.
 const FEWEST_CUTOUTS: usize = 6;
 const FEWEST_OPAQUE: usize = 32;
+
+/// Panels, tiles and signs lie in a few planes. Cards are leaves only if this many leave out much of their area.
+const FEW_PLANES: usize = 4;
+/// The cosine of 3°.
+const PARALLEL: f32 = 0.9986;
 
 /// One leaf card, in model space.
 pub(super) struct Card {
@@ -33,6 +38,21 @@ pub(super) struct Foliage {
     /// Without coincident twins, if the material shows both sides anyway.
     pub leaves: Vec<[u32; 3]>,
     pub solid: Vec<[u32; 3]>,
+}
+
+/// Whether cards are turned as leaves are, and not as the sheets of something built.
+pub(super) fn face_all_ways<'a>(cards: impl Iterator<Item = &'a Card> + Clone) -> bool {
+    let mut left: Vec<&Card> = cards.clone().step_by(1 + cards.count() / 256).collect();
+    let area = |cards: &mut dyn Iterator<Item = &&Card>| cards.map(|card| card.area).sum::<f32>();
+    let parallel = |a: &Card, b: &Card| a.normal.dot(b.normal).abs() > PARALLEL;
+    let all = area(&mut left.iter());
+    for _ in 0..FEW_PLANES {
+        let planes =
+            left.iter().map(|&card| (area(&mut left.iter().filter(|other| parallel(card, other))), card));
+        let Some((_, largest)) = planes.max_by(|a, b| a.0.total_cmp(&b.0)) else { return false };
+        left.retain(|card| !parallel(largest, card));
+    }
+    area(&mut left.iter()) > 0.3 * all
 }
 
 impl Foliage {
