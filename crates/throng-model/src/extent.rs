@@ -55,10 +55,7 @@ impl Reach {
 impl Model {
     /// The box round the full mesh at rest.
     pub fn bounds(&self) -> Bounds {
-        *self.geometry().cache.bounds.get_or_init(|| {
-            Bounds::of(self.parts().iter().flat_map(|part| self.rest_points(part, part.mesh.used_vertices())))
-                .or_origin()
-        })
+        self.rest_envelope().0
     }
 
     /// A box that holds every level through the whole motion of every clip.
@@ -117,25 +114,20 @@ impl Model {
         between.chain(keys.last().copied()).collect()
     }
 
-    fn rest_points_of_all_levels(&self) -> Vec<Vec3> {
-        self.distinct_parts().flat_map(|(part, used)| self.rest_points(part, used)).collect()
-    }
-
-    /// A box and a sphere that hold every level at rest.
+    /// A box and a sphere that hold the full mesh at rest, which is what an impostor shows.
     #[doc(hidden)]
     pub fn rest_envelope(&self) -> (Bounds, Sphere) {
         *self.geometry().cache.rest_envelope.get_or_init(|| {
-            let rest = self.rest_points_of_all_levels();
+            let used = self.parts().iter().flat_map(|part| self.rest_points(part, part.mesh.used_vertices()));
+            let rest: Vec<Vec3> = used.collect();
             enclose(|point| rest.iter().copied().for_each(point))
         })
     }
 
     fn envelope(&self) -> (Bounds, Sphere) {
-        if self.clips().is_empty() {
-            return self.rest_envelope();
-        }
         *self.geometry().cache.envelope.get_or_init(|| {
-            let rest = self.rest_points_of_all_levels();
+            let rest: Vec<Vec3> =
+                self.distinct_parts().flat_map(|(part, used)| self.rest_points(part, used)).collect();
             let (bounds, Sphere { centre, radius }) = enclose(|point| {
                 rest.iter().copied().for_each(&mut *point);
                 for clip in 0..self.clips().len() {
@@ -146,7 +138,7 @@ impl Model {
                 }
             });
             // An arc bulges a little between two samples of a clip.
-            let margin = radius * 0.01;
+            let margin = if self.clips().is_empty() { 0.0 } else { radius * 0.01 };
             (
                 Bounds { min: bounds.min - margin, max: bounds.max + margin },
                 Sphere { centre, radius: radius + margin },

@@ -50,7 +50,6 @@ pub(crate) struct Geometry {
 pub(crate) struct Cache {
     pub skeleton: OnceLock<Skeleton>,
     pub rest_palette: OnceLock<Palette>,
-    pub bounds: OnceLock<Bounds>,
     pub envelope: OnceLock<(Bounds, Sphere)>,
     pub rest_envelope: OnceLock<(Bounds, Sphere)>,
     pub reach: OnceLock<Vec<Reach>>,

@@ -26,7 +26,7 @@ pub(super) struct Figure {
     pub poses: Vec<Posed>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Source {
     pub part: u32,
     pub vertex: u32,

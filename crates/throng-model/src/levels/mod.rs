@@ -7,6 +7,7 @@ mod distance;
 mod edges;
 mod figure;
 mod judge;
+mod kin;
 mod nearest;
 mod paint;
 mod plant;
@@ -168,8 +169,9 @@ impl Model {
     /// The impostor of the rest pose, which also serves an animated model wherever nothing moves it.
     #[doc(hidden)]
     pub fn rest_impostor(&self) -> Option<Impostor> {
-        self.geometry().impostor.map(|measured| Impostor {
-            error: measured.max(2.0 * self.rest_envelope().1.radius / Impostor::VIEW_SIZE as f32),
+        let texel = || 2.0 * self.bounding_sphere().radius / Impostor::VIEW_SIZE as f32;
+        self.geometry().impostor.map(|_| Impostor {
+            error: self.measured_impostor_error().unwrap_or_else(texel),
             views: Impostor::VIEWS,
             view_size: Impostor::VIEW_SIZE,
         })
@@ -239,7 +241,7 @@ impl Model {
     #[doc(hidden)]
     pub fn set_impostor_error(&mut self, error: f32) {
         let has_levels = self.geometry().origin != Origin::None;
-        if has_levels && (self.impostor().is_some() || self.is_animated()) && error.is_finite() {
+        if has_levels && (self.impostor().is_some() || self.is_animated()) && error.is_normal() {
             self.edit_geometry().impostor = Some(error);
         }
     }

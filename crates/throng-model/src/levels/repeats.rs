@@ -6,10 +6,12 @@ use super::borders::contacts;
 use super::figure::Source;
 use super::topology::first_equal;
 use crate::model::Geometry;
-use crate::{Mesh, Model, Part};
+use crate::{Bounds, Mesh, Model, Part};
 
 /// Copies may add this many triangles to the sample, besides as many as the distinct meshes have.
 const SPARE_TRIANGLES: usize = 4000;
+/// The widest gap between the distinct meshes and a copy in the sample, as a share of their diameter.
+const NEAR: f32 = 0.25;
 
 /// A model, less those copies of its meshes that would only repeat the work.
 pub(super) struct Sample {
@@ -54,6 +56,19 @@ impl Sample {
             (0..parts.len()).partition(|&i| leader(i) == i);
         if let Some(focus) = followers.iter().copied().max_by_key(triangles).map(leader) {
             let origin = |part: usize| Vec3::from(placement(whole, &parts[part]).translation);
+            // Copies that stand apart hide little of each other, and only make the judge's pictures of them small.
+            let mut boxes = vec![Bounds::EMPTY; parts.len()];
+            for &part in &kept {
+                boxes[part] =
+                    Bounds::of(parts[part].mesh.vertices().positions.iter().map(|&point| point.into()));
+            }
+            let extent = |&part: &usize| boxes[leader(part)].transformed(&placement(whole, &parts[part]));
+            let core = kept.iter().map(extent).fold(Bounds::EMPTY, Bounds::union);
+            let is_near = |other: Bounds| {
+                let gap = (other.min - core.max).max(core.min - other.max).max_element();
+                gap <= NEAR * core.size().length()
+            };
+            followers.retain(|part| is_near(extent(part)));
             followers.sort_by_cached_key(|&part| origin(part).distance_squared(origin(focus)).to_bits());
         }
         let mut spare = SPARE_TRIANGLES + kept.iter().map(triangles).sum::<usize>();

@@ -124,14 +124,19 @@ fn hit_card(card: Card, point: vec3f, pixel: vec2u, seed: u32) -> CardHit {
     let odds = vec2f(vec2u(dither(pixel.yx, seed), pixel.x * 0x6a09e667u + pixel.y * 0xbb67ae85u + 3u * seed) >> vec2u(16u)) / 65536.0;
     let cell = min(floor(card.grid.xy + odds), vec2f(draw.last_view));
     let axes = view_axes(cell);
+    let ray = card.direction - point * card.grid.z;
     if draw.snug != 0u {
-        return hit_snugly(cell, axes, point, card.direction - point * card.grid.z);
+        return hit_snugly(cell, axes, point, ray);
     }
-    return hit_view(cell, axes, point * axes, (card.direction * axes).xy);
+    let start = point * axes;
+    var hit = hit_view(cell, start, (ray * axes).xy);
+    hit.ball = point + ray * (texel_height(hit.texel) - start.z);
+    return hit;
 }
 
 // `start` is a guess at the hit, and `slope` how far the ray moves across as it rises: both in the view's axes.
-fn hit_view(cell: vec2f, axes: mat3x3f, start: vec3f, slope: vec2f) -> CardHit {
+// The caller works out `ball`.
+fn hit_view(cell: vec2f, start: vec3f, slope: vec2f) -> CardHit {
     var at = start.xy;
     var texel = view_texel(cell, at);
     if texel.y != 0u {
@@ -143,7 +148,7 @@ fn hit_view(cell: vec2f, axes: mat3x3f, start: vec3f, slope: vec2f) -> CardHit {
             at = shifted;
         }
     }
-    return CardHit(texel, atlas_spot(cell, at), axes * vec3f(at, texel_height(texel)));
+    return CardHit(texel, atlas_spot(cell, at), vec3f());
 }
 
 fn hit_snugly(cell: vec2f, axes: mat3x3f, point: vec3f, ray: vec3f) -> CardHit {
@@ -156,10 +161,11 @@ fn hit_snugly(cell: vec2f, axes: mat3x3f, point: vec3f, ray: vec3f) -> CardHit {
     if far > near {
         return CardHit();
     }
-    // A round thing's outline is at the card, and a box's is where the ray grazes it.
-    let guess = clamp(0.0, mix(far, near, 0.25), mix(far, near, 0.75));
+    // A round thing's outline is in the plane of the view, and a box's is where the ray grazes it.
     let seen = ray * axes;
-    var hit = hit_view(cell, axes, (point + ray * guess) * axes, seen.xy / max(seen.z, 0.25));
+    let per_height = 1.0 / max(seen.z, 0.25);
+    let guess = clamp(-dot(point, axes[2]) * per_height, mix(far, near, 0.25), mix(far, near, 0.75));
+    var hit = hit_view(cell, (point + ray * guess) * axes, seen.xy * per_height);
     let middle = ((floor(hit.spot) + 0.5) / draw.view_size - cell - 0.5) * vec2f(2.0, -2.0);
     let to_texel = axes * vec3f(middle, texel_height(hit.texel)) - point;
     let beside = dot(to_texel, ray) / dot(ray, ray);

@@ -11,6 +11,9 @@ use crate::levels::topology::mix;
 /// Marks a point at which nothing shows.
 pub(super) const SKY: u32 = u32::MAX;
 
+/// Surfaces this many steps of a grid apart coincide. The first in the model shows, as it does after a strict depth test.
+const TIE: f32 = 1e-3;
+
 /// An orthographic view of a figure in one of its poses.
 #[derive(Clone, Copy)]
 pub(super) struct View {
@@ -162,7 +165,8 @@ impl<'a> Easel<'a> {
         let holes = paint.material.cutoff.map(|_| (self.figure.uvs_at(face), self.figure.colours_at(face)));
         span.fill(points, |column, row, weights| {
             let (at, height) = (row * width + column, weights.dot(heights));
-            if height > self.heights[at]
+            let rise = height - self.heights[at];
+            if (rise > TIE || (rise > -TIE && comes_first(self.figure, face, self.canvas.shown[at])))
                 && !holes
                     .is_some_and(|(uvs, colours)| paint.is_hole(mix(uvs, weights), mix(colours, weights).w))
             {
@@ -170,6 +174,11 @@ impl<'a> Easel<'a> {
             }
         });
     }
+}
+
+fn comes_first(figure: &Figure, face: [u32; 3], shown: u32) -> bool {
+    let source = |face: &[u32; 3]| figure.sources[face[0] as usize];
+    figure.faces.get(shown as usize).is_none_or(|shown| source(&face) < source(shown))
 }
 
 impl Canvas {

@@ -84,14 +84,16 @@ impl Bake {
     }
 
     /// Where the ray through a point of the card starts its search, unless it misses the model's box.
-    fn start(&self, point: Vec3, direction: Vec3) -> Option<Vec3> {
+    fn start(&self, point: Vec3, direction: Vec3, view: &View) -> Option<Vec3> {
         if !self.snug {
             return Some(point);
         }
+        let back = view.axes()[2];
+        let in_plane = -point.dot(back) / direction.dot(back).max(0.25);
         let (middles, halves) = (-point / direction, (self.reach + 1e-4) / direction.abs());
         let (far, near) = ((middles - halves).max_element(), (middles + halves).min_element());
         let (middle, play) = (far.midpoint(near), (near - far) * 0.25);
-        (far <= near).then(|| point + direction * 0.0_f32.max(middle - play).min(middle + play))
+        (far <= near).then(|| point + direction * in_plane.max(middle - play).min(middle + play))
     }
 
     /// The impostor from one side, as a canvas of spots.
@@ -112,7 +114,7 @@ impl Bake {
         let hit = |(at, i): (Vec2, u32)| {
             let point = (view.centre - self.centre + right * at.x + up * at.y).reject_from_normalized(back);
             let chosen = usize::from(chance(2 * i) < odds.x) + 2 * usize::from(chance(2 * i + 1) < odds.y);
-            self.start(point / self.radius, back)
+            self.start(point / self.radius, back, &baked[chosen].view)
                 .and_then(|start| baked[chosen].hit(start, back))
                 .unwrap_or(SKY)
         };

@@ -16,6 +16,8 @@ use crate::levels::workshop::Workshop;
 pub(super) const SAME_COVERAGE: f32 = 0.02;
 /// The furthest that a vertex goes, as a share of [`bulges`].
 const MOST_SWELLING: f32 = 0.5;
+/// How far outside the full model's bounds a vertex may go, in radii. Every copy is culled by the widest level.
+const MOST_OUTSIDE: f32 = 0.05;
 
 /// For each corner, the way out, as long as the faces round it are wide and bent. Flat and open places stay.
 fn bulges(body: &Body, faces: &[[Corner; 3]]) -> Vec<Vec3> {
@@ -48,13 +50,21 @@ pub(super) fn swollen(
 ) -> Vec<Part> {
     let coverage_change = |parts: &[Part]| judge.coverage_change(&workshop.figure_of(parts));
     let bulges = bulges(body, &faces);
+    let (bounds, sphere) = workshop.sample.model.rest_envelope();
+    let margin = MOST_OUTSIDE * sphere.radius;
+    let held_in = |point: Vec3| {
+        let in_box = point.clamp(bounds.min - margin, bounds.max + margin);
+        sphere.centre + (in_box - sphere.centre).clamp_length_max(sphere.radius + margin)
+    };
     let by = |share: f32| {
         let mut faces = faces.clone();
-        faces
-            .as_flattened_mut()
-            .iter_mut()
-            .zip(&bulges)
-            .for_each(|(corner, bulge)| corner.shift += bulge * share);
+        for (corner, &bulge) in faces.as_flattened_mut().iter_mut().zip(&bulges) {
+            corner.shift += bulge * share;
+            if corner.shift != Vec3::ZERO {
+                let point = body.points[corner.at as usize];
+                corner.shift = held_in(point + corner.shift) - point;
+            }
+        }
         with_corners(&workshop.sample, body, faces)
     };
     let mut unswollen = None;
