@@ -161,6 +161,13 @@ impl Accessor {
         self.data.chunks(self.stride).map(move |element| &element[..size])
     }
 
+    /// The elements at these indices, each of which is in range.
+    pub fn gathered(&self, indices: &[u32]) -> Self {
+        let (size, data) = (self.element_bytes(), &self.data);
+        let chosen = indices.iter().flat_map(|&index| &data[index as usize * self.stride..][..size]);
+        Self { count: indices.len(), stride: size, data: chosen.copied().collect(), ..*self }
+    }
+
     /// The elements at a new stride, padded with zeros.
     pub fn packed(&self, stride: usize) -> Bytes {
         let size = self.element_bytes();

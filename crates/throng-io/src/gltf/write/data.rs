@@ -103,6 +103,21 @@ impl<'a> Data<'a> {
         Ok(copy)
     }
 
+    /// As [`Self::copy`], but only these elements.
+    pub fn copy_some(
+        &mut self,
+        holder: &Value,
+        key: &str,
+        usage: Usage,
+        chosen: &[u32],
+    ) -> Result<usize, Error> {
+        let accessor = Accessor::open(self.document, holder.required(key)?, &self.budget)?;
+        match chosen.iter().max().filter(|&&last| last as usize >= accessor.count) {
+            Some(_) => Err(Error::malformed(format!("`{key}` has fewer elements than there are vertices"))),
+            None => Ok(self.add(&accessor.gathered(chosen), usage)),
+        }
+    }
+
     /// Gives an accessor the name and extras of the original's accessor `old`, if that is an index.
     pub fn inherit(&mut self, accessor: usize, old: &Value) {
         let Some(old) = old.as_u64().map(|old| &self.document.json["accessors"][old as usize]) else {

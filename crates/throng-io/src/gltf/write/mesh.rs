@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use throng_model::{Mesh, Part, Vertices};
+use throng_model::{Level, Mesh, Part, Vertices};
 
 use super::Writer;
 use super::data::Usage;
@@ -65,9 +65,11 @@ impl Writer<'_> {
             json["extensions"][VARIANTS] = variants.clone();
         }
         let Some(mesh) = loaded else {
-            json["attributes"] = self.copy_attributes(&old["attributes"], json!({}), |_| true)?;
-            let targets =
-                old.list("targets")?.iter().map(|target| self.copy_attributes(target, json!({}), |_| true));
+            json["attributes"] = self.copy_attributes(&old["attributes"], json!({}), |_| true, None)?;
+            let targets = old
+                .list("targets")?
+                .iter()
+                .map(|target| self.copy_attributes(target, json!({}), |_| true, None));
             json["targets"] = targets.collect::<Result<_, _>>()?;
             if !old["indices"].is_null() {
                 json["indices"] = self.data.copy(old, "indices", Usage::Indices)?.into();
@@ -86,7 +88,10 @@ impl Writer<'_> {
             // Flat shading copies and reorders vertices, after which the file's other attributes no longer fit.
             let in_file_order = !old["attributes"]["NORMAL"].is_null() || old["indices"].is_null();
             if in_file_order && vertices.len() == vertex_count {
-                self.copy_unheld_attributes(old, &mut set)?;
+                let held = set.clone();
+                self.copy_unheld_attributes(old, &mut set, None)?;
+                self.with_unheld_attributes
+                    .extend((set != held).then(|| (Arc::as_ptr(vertices), old.clone())));
             }
             self.vertex_sets.insert(Arc::as_ptr(vertices), set);
         }
@@ -96,17 +101,38 @@ impl Writer<'_> {
         Ok(Some(json))
     }
 
-    fn copy_unheld_attributes(&mut self, old: &Value, set: &mut Value) -> Result<(), Error> {
+    /// Writes the vertices that an automatic level has of its own, if the full mesh has attributes that they lack.
+    pub(super) fn lend_unheld_attributes(&mut self, full: &[Part], level: &Level) -> Result<(), Error> {
+        for (full, part) in full.iter().zip(&level.parts).filter(|_| !level.hand_made) {
+            let key = Arc::as_ptr(part.mesh.vertices());
+            let old = self.with_unheld_attributes.get(&Arc::as_ptr(full.mesh.vertices()));
+            if let Some(old) = old.filter(|_| !self.vertex_sets.contains_key(&key)).cloned() {
+                let mut set = self.write_vertices(part.mesh.vertices());
+                self.copy_unheld_attributes(&old, &mut set, Some(&full.mesh.nearest_vertices(&part.mesh)))?;
+                self.vertex_sets.insert(key, set);
+            }
+        }
+        Ok(())
+    }
+
+    /// `chosen` are the vertices to copy, if not all.
+    fn copy_unheld_attributes(
+        &mut self,
+        old: &Value,
+        set: &mut Value,
+        chosen: Option<&[u32]>,
+    ) -> Result<(), Error> {
         // With more than four joints, the four that the model holds are not the file's first four.
         let many_joints = !old["attributes"]["JOINTS_1"].is_null();
         let wanted =
             |name: &str| !HELD.contains(&name) || (many_joints && matches!(name, "JOINTS_0" | "WEIGHTS_0"));
-        set["attributes"] = self.copy_attributes(&old["attributes"], set["attributes"].take(), wanted)?;
+        set["attributes"] =
+            self.copy_attributes(&old["attributes"], set["attributes"].take(), wanted, chosen)?;
         for (index, target) in old.list("targets")?.iter().enumerate() {
             let written = set["targets"][index].take();
             let wanted =
                 |name: &str| !matches!(name, "POSITION" | "NORMAL") && !set["attributes"][name].is_null();
-            set["targets"][index] = self.copy_attributes(target, written, wanted)?;
+            set["targets"][index] = self.copy_attributes(target, written, wanted, chosen)?;
         }
         Ok(())
     }
@@ -116,11 +142,16 @@ impl Writer<'_> {
         from: &Value,
         mut to: Value,
         wanted: impl Fn(&str) -> bool,
+        chosen: Option<&[u32]>,
     ) -> Result<Value, Error> {
         for name in
             from.as_object().into_iter().flat_map(|attributes| attributes.keys()).filter(|name| wanted(name))
         {
-            to[name] = self.data.copy(from, name, usage_of(name))?.into();
+            let copy = match chosen {
+                Some(chosen) => self.data.copy_some(from, name, usage_of(name), chosen),
+                None => self.data.copy(from, name, usage_of(name)),
+            };
+            to[name] = copy?.into();
         }
         Ok(to)
     }

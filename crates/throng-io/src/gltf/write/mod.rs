@@ -33,6 +33,8 @@ struct Writer<'a> {
     data: Data<'a>,
     /// A primitive's `attributes` and `targets`, for each set of vertices written.
     vertex_sets: HashMap<*const Vertices, Value>,
+    /// The original's primitive, for each set of vertices that has attributes which a model does not hold.
+    with_unheld_attributes: HashMap<*const Vertices, Value>,
     /// The meshes added, by their primitives' triangles and materials.
     meshes: HashMap<Vec<([usize; 2], Option<usize>)>, usize>,
     images: HashMap<Revision, usize>,
@@ -69,6 +71,7 @@ pub(crate) fn write(model: &Model, batches: &[&Model], levels: Levels) -> Result
         json: original.document.json.clone(),
         data: Data::new(&original.document),
         vertex_sets: HashMap::new(),
+        with_unheld_attributes: HashMap::new(),
         meshes: HashMap::new(),
         images: HashMap::new(),
         moving: Vec::new(),
@@ -115,14 +118,14 @@ impl Writer<'_> {
         }
         self.add_nodes(model, source);
         self.add_skins(model, source);
-        match levels {
-            Levels::All => {
-                self.add_meshes(model.parts(), model, source);
-                self.add_levels(model, source);
-            }
-            Levels::Only(level) => {
-                self.add_meshes(&model.levels()[level.min(model.levels().len() - 1)].parts, model, source)
-            }
+        let written = match levels {
+            Levels::All => model.levels(),
+            Levels::Only(level) => &model.levels()[level.min(model.levels().len() - 1)..][..1],
+        };
+        written.iter().try_for_each(|level| self.lend_unheld_attributes(model.parts(), level))?;
+        self.add_meshes(&written[0].parts, model, source);
+        if levels == Levels::All {
+            self.add_levels(model, source);
         }
         Ok(())
     }
