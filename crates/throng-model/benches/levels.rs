@@ -2,12 +2,28 @@
 
 use std::time::Instant;
 
-use throng_model::{LevelOptions, Material, Model};
+use glam::Vec3;
+use throng_model::{LevelOptions, Material, Model, Node, Part};
 
 fn hills(cells: u32) -> Model {
     let height =
         |x: f32, z: f32| 30.0 * (x * 0.01).sin() * (z * 0.013).cos() + 3.0 * (x * 0.07 + z * 0.05).sin();
     Model::height_field(cells, cells, [2000.0; 2], height, Material::default()).expect("the size is positive")
+}
+
+/// A grid of small hillocks, each a part with a mesh of its own.
+fn parts(count: usize) -> Model {
+    let (mut builder, side) = (Model::builder(), count.isqrt());
+    let slot = builder.material(Material::default());
+    for i in 0..count {
+        let height = |x: f32, z: f32| 0.2 * (x * 5.0 + i as f32).sin() * (z * 4.0).cos();
+        let hillock = Model::height_field(6, 6, [1.0; 2], height, Material::default());
+        let mesh = hillock.expect("the size is positive").parts()[0].mesh.clone();
+        let node =
+            builder.node(Node::new("", None, Vec3::new((i % side) as f32, 0.0, (i / side) as f32) * 1.5));
+        builder.part(Part::new(mesh, slot).with_node(node));
+    }
+    builder.build().expect("the parts are whole")
 }
 
 fn time(name: &str, mut model: Model, levels: usize) {
@@ -37,5 +53,9 @@ fn main() {
     time("boulder, four levels", Model::boulder(), 4);
     for cells in [224, 708] {
         time("hills, four levels", hills(cells), 4);
+        time("hills", hills(cells), 0);
+    }
+    for count in [1000, 10_000] {
+        time(&format!("{count} parts"), parts(count), 0);
     }
 }

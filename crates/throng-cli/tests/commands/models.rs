@@ -67,3 +67,32 @@ fn lod_says_when_it_keeps_the_levels_a_file_holds() {
         [true, false]
     );
 }
+
+#[test]
+fn lod_splits_levels_into_files_named_after_the_model() {
+    let folder = with_models();
+    let report = folder.json("lod rock.glb -o out --split --levels 2", 0);
+    assert_eq!(report["files"].as_array().unwrap().len(), 3);
+    for (level, expected) in triangles(&report).into_iter().enumerate() {
+        assert_eq!(triangles(&folder.json(&format!("info out/rock_LOD{level}.glb"), 0)), [expected]);
+    }
+    assert_eq!(folder.path("out").read_dir().unwrap().count(), 3);
+    assert_mentions(&folder.run("lod rock.glb -o one.glb --split", 2).stderr, &["need a folder"]);
+}
+
+#[test]
+fn lod_rebuilds_a_files_levels_when_told_to_or_to_lock_their_borders() {
+    let folder = with_models();
+    let height = |x: f32, z: f32| 0.1 * (3.0 * x).sin() * (2.0 * z).cos();
+    let tile = Model::height_field(20, 20, [2.0; 2], height, Default::default()).unwrap();
+    tile.save(folder.path("tile.glb")).unwrap();
+    let fewest = |switches: &str| {
+        triangles(&folder.json(&format!("lod tile.glb -o tile.glb {switches}"), 0)).pop().unwrap()
+    };
+    let [one, kept, rebuilt, locked] = ["--levels 1", "", "--rebuild", "--lock-borders"].map(fewest);
+    assert!(
+        one > 300 && kept == one && rebuilt < 40 && (74..150).contains(&locked),
+        "{one} {rebuilt} {locked}"
+    );
+    assert_eq!(folder.json("info tile.glb", 0)["impostor"], false);
+}

@@ -1,20 +1,24 @@
 //! Levels of real models. Needs THRONG_ASSETS: `cargo test -p throng-io --test levels_assets -- --nocapture`.
 
 mod coverage;
+mod released;
 
 use std::path::PathBuf;
 
 use throng_io::ModelFile;
 use throng_model::Model;
 
+fn assets() -> PathBuf {
+    std::env::var_os("THRONG_ASSETS").expect("set THRONG_ASSETS to the folder that holds models/").into()
+}
+
 fn load(name: &str) -> Model {
-    let root = std::env::var_os("THRONG_ASSETS").expect("set THRONG_ASSETS to the folder that holds models/");
-    let model = Model::load(PathBuf::from(root).join("models").join(name)).unwrap();
+    let model = Model::load(assets().join("models").join(name)).unwrap();
+    let diameter = 2.0 * model.bounding_sphere().radius;
     let rows: Vec<_> = model.levels()[1..]
         .iter()
-        .map(|level| {
-            format!("{} at {:.0} px", level.triangles(), 2.0 * model.bounding_sphere().radius / level.error)
-        })
+        .map(|level| format!("{} at {:.0} px", level.triangles(), diameter / level.error))
+        .chain(model.rest_impostor().map(|card| format!("impostor at {:.0} px", diameter / card.error)))
         .collect();
     println!("{name}: {} triangles; {}", model.triangles(), rows.join(", "));
     model

@@ -97,7 +97,7 @@ fn rebuilding_replaces_the_other_tools_levels_in_the_file() {
 #[test]
 fn a_table_from_a_later_version_is_ignored_with_a_warning() {
     let mut gltf = with_levels(json!([1]), json!([{ "mesh": 1 }]));
-    gltf.json["extras"]["throng"] = json!({ "version": 2, "levels": [{ "error": 99 }] });
-    assert_warns(&gltf.model(), "version 2");
+    gltf.json["extras"]["throng"] = json!({ "version": 3, "levels": [{ "error": 99 }] });
+    assert_warns(&gltf.model(), "version 3");
     assert!(gltf.model().levels()[1].error < 9.0);
 }

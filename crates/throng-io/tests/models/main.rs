@@ -9,6 +9,8 @@ mod foreign_levels;
 mod geometry;
 mod instancing;
 mod materials;
+mod named_levels;
 mod obj;
 mod paths;
+mod prepared;
 mod saving;

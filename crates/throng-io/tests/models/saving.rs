@@ -88,7 +88,7 @@ fn other_viewers_see_the_full_model_and_falling_hints() {
         serde_json::from_value(json["nodes"][0]["extras"]["MSFT_screencoverage"].clone()).unwrap();
     assert_eq!(hints.len(), model.levels().len());
     assert!(hints.is_sorted_by(|a, b| a >= b) && hints[0] > hints[hints.len() - 2], "{hints:?}");
-    assert_eq!(json["extras"]["throng"]["version"], 1);
+    assert_eq!(json["extras"]["throng"]["version"], 2);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Tables of placements and scene files.
 
 mod dialects;
+mod levels;
 mod mistakes;
 mod placements;
 mod scenes;

@@ -85,3 +85,28 @@ fn levels_are_the_same_every_time() {
     tree.clear_levels();
     assert_eq!(with_levels(tree), Model::conifer());
 }
+
+/// The mean area of a level's triangles.
+fn leaf_size(model: &Model, level: usize) -> f32 {
+    let alone = crate::coverage::level_alone(model, level);
+    alone.rest_triangles().map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).sum::<f32>()
+        / alone.triangles() as f32
+}
+
+#[test]
+fn panels_in_a_few_planes_are_not_thinned_as_leaves_are() {
+    let panel = |i: usize| {
+        let (place, turn) = (Vec3::new((i % 10) as f32, (i / 10 % 10) as f32, (i / 100) as f32), i % 2 == 0);
+        let corners = grid(1).rest_triangles().collect::<Vec<_>>();
+        corners
+            .into_iter()
+            .map(move |t| t.map(|p| place + 0.4 * if turn { Vec3::new(p.x, p.z, p.y) } else { p }))
+    };
+    let mut rack = soup((0..300).flat_map(panel));
+    rack.set_material(0, Material::default().with_double_sided(true));
+    let rack = with_levels(rack);
+    assert!(
+        (1..rack.levels().len()).all(|level| leaf_size(&rack, level) < 1.01 * leaf_size(&rack, 0)),
+        "{rack:?}"
+    );
+}

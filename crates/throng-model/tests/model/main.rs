@@ -3,6 +3,8 @@
 mod coverage;
 mod data;
 mod foliage;
+mod joins;
 mod managing;
 mod shapes;
 mod solids;
+mod surfaces;

@@ -1,7 +1,9 @@
 //! Generated models for the tests.
 
-use glam::Vec3;
-use throng_model::{LevelOptions, Material, Mesh, Model, Vertices};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use glam::{IVec3, Vec3};
+use throng_model::{Level, LevelOptions, Material, Mesh, Model, Vertices};
 
 pub fn with_levels(mut model: Model) -> Model {
     model.build_levels(LevelOptions::default());
@@ -50,4 +52,34 @@ pub fn distance(point: Vec3, positions: &[Vec3], indices: &[u32]) -> f32 {
         edges.map(to_edge).into_iter().fold(f32::INFINITY, f32::min)
     };
     indices.chunks(3).map(to_triangle).fold(f32::INFINITY, f32::min)
+}
+
+/// The ends of a level's open edges, in order. Points that only rounding has parted count as one.
+pub fn open_points(model: &Model, level: &Level) -> Vec<Vec3> {
+    let mut numbers: HashMap<IVec3, usize> = HashMap::new();
+    let (mut points, mut balances) = (Vec::new(), BTreeMap::new());
+    for part in &level.parts {
+        let positions = model.posed_positions(part, model.rest_palette());
+        for face in part.mesh.indices().chunks(3) {
+            let [a, b, c] = [0, 1, 2].map(|k| {
+                let point = positions[face[k] as usize];
+                let cell = (point * 2e4).round().as_ivec3();
+                let near =
+                    (0..27).find_map(|i| numbers.get(&(cell + IVec3::new(i % 3, i / 3 % 3, i / 9) - 1)));
+                near.copied().unwrap_or_else(|| {
+                    numbers.insert(cell, points.len());
+                    points.push(point);
+                    points.len() - 1
+                })
+            });
+            for (from, to) in [(a, b), (b, c), (c, a)] {
+                *balances.entry([from.min(to), from.max(to)]).or_insert(0) += from.cmp(&to) as i32;
+            }
+        }
+    }
+    let ends: BTreeSet<usize> =
+        balances.into_iter().filter(|&(_, balance)| balance != 0).flat_map(|(ends, _)| ends).collect();
+    let mut open: Vec<Vec3> = ends.into_iter().map(|end| points[end]).collect();
+    open.sort_by(|a, b| a.to_array().partial_cmp(&b.to_array()).unwrap());
+    open
 }

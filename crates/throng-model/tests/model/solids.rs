@@ -1,6 +1,5 @@
 use std::collections::HashMap;
 use std::f32::consts::FRAC_PI_2;
-use std::sync::Arc;
 
 use glam::{Mat4, Quat, Vec3};
 use throng_model::{Material, Mesh, Model, MorphTarget, Node, Palette, Part, Skin, Vertices};
@@ -23,15 +22,11 @@ fn assert_errors_hold(model: &Model, palette: &Palette) {
     let full = &model.parts()[0];
     let positions = model.posed_positions(full, palette);
     for level in &model.levels()[1..] {
-        let indices = level.parts[0].mesh.indices();
-        let lost = positions
-            .iter()
-            .step_by(1 + positions.len() / 500)
-            .map(|&point| distance(point, &positions, indices));
-        let middles = indices
-            .chunks(3)
-            .take(60)
-            .map(|face| face.iter().map(|&i| positions[i as usize]).sum::<Vec3>() / 3.0);
+        let (indices, own) = (level.parts[0].mesh.indices(), model.posed_positions(&level.parts[0], palette));
+        let lost =
+            positions.iter().step_by(1 + positions.len() / 500).map(|&point| distance(point, &own, indices));
+        let middles =
+            indices.chunks(3).take(60).map(|face| face.iter().map(|&i| own[i as usize]).sum::<Vec3>() / 3.0);
         let worst = lost
             .chain(middles.map(|point| distance(point, &positions, full.mesh.indices())))
             .fold(0.0, f32::max);
@@ -45,15 +40,10 @@ fn assert_errors_hold(model: &Model, palette: &Palette) {
 }
 
 #[test]
-fn a_rock_halves_to_a_few_dozen_triangles_over_its_own_vertices() {
+fn a_rock_halves_to_a_few_dozen_triangles() {
     let rock = Model::boulder();
     assert_halves(&rock, 7);
     assert_errors_hold(&rock, rock.rest_palette());
-    assert!(
-        rock.levels()
-            .iter()
-            .all(|level| Arc::ptr_eq(level.parts[0].mesh.vertices(), rock.parts()[0].mesh.vertices()))
-    );
     assert!(rock.levels().is_sorted_by_key(|level| level.error));
     assert!(rock.levels()[6].error < rock.bounding_sphere().radius / 12.0, "the error is padded");
 }

@@ -29,6 +29,7 @@ macro_rules! test_on_paths {
 
 mod canvas;
 mod fixtures;
+mod kinds;
 mod pictures;
 
 mod animation;
@@ -36,7 +37,9 @@ mod culling;
 mod deferred;
 mod devices;
 mod guest;
+mod hooked_levels;
 mod hooks;
+mod impostors;
 mod instances;
 mod levels;
 mod lights;
@@ -47,3 +50,4 @@ mod raster;
 mod scatter;
 mod shadows;
 mod state;
+mod unseen;

@@ -68,7 +68,7 @@ pub fn difference(a: &Picture, b: &Picture) -> f32 {
 }
 
 #[track_caller]
-fn check(passed: bool, a: &Picture, b: &Picture, complaint: String) {
+pub fn check(passed: bool, a: &Picture, b: &Picture, complaint: String) {
     if !passed && let Some(folder) = std::env::var_os("THRONG_TEST_PICTURES") {
         let test = std::thread::current().name().unwrap_or("test").replace("::", "-");
         for (picture, side) in [(a, "a"), (b, "b")] {
