@@ -7,7 +7,7 @@ use glam::{Vec2, Vec4};
 use super::canvas::{Canvas, SKY};
 
 /// A difference of shade smaller than this, with white 1 from black, goes unseen.
-pub(super) const UNSEEN: f32 = 11.0 / 255.0;
+pub(super) const UNSEEN: f32 = 10.0 / 255.0;
 /// The pixels at a picture's edge that are there only to be their neighbours' neighbours.
 pub(super) const MARGIN: usize = 2;
 /// Linear grey behind the model.

@@ -1,8 +1,8 @@
 //! Lights a point of a figure as the renderer would.
 
-use std::f32::consts::PI;
+use std::f32::consts::{PI, TAU};
 
-use glam::{Vec2, Vec3, Vec3A, Vec4, Vec4Swizzles};
+use glam::{Mat3A, Vec2, Vec3, Vec3A, Vec4, Vec4Swizzles};
 
 use super::canvas::View;
 use crate::levels::figure::Figure;
@@ -78,22 +78,29 @@ fn bumped(normal: Vec3, bump: Vec3, [p, q, r]: [Vec3; 3], [a, b, c]: [Vec2; 3]) 
         .normalize_or(normal)
 }
 
-/// A sun and a sky, for one view.
+/// A sun and a sky for each colour channel, spaced round one view.
+///
+/// One sun would miss any normal that has tilted across its rays. Three in one picture cost no more to draw.
 #[derive(Clone, Copy)]
 pub(super) struct Lighting {
-    to_sun: Vec3A,
+    /// Each row points from the middle of the picture towards one channel's sun, and the top of its sky.
+    ups: Mat3A,
     to_eye: Vec3A,
-    up: Vec3A,
+    /// The sine and cosine of the angle between the eye and the suns.
+    aside: f32,
+    ahead: f32,
 }
 
 impl Lighting {
-    /// The sun is well to one side, where it shows normals most. Each `seed` has a side of its own.
+    /// The suns are well to the side, where they show normals most. Each `seed` has sides of its own.
     pub fn new(view: &View, seed: u32) -> Self {
         let [right, up, back] = view.axes();
-        let (across, upwards) = (seed as f32 * 2.399_963).sin_cos();
+        let [red, green, blue] = [0.0, 1.0, 2.0].map(|third| {
+            let (across, upwards) = (seed as f32 * 2.399_963 + third * TAU / 3.0).sin_cos();
+            Vec3A::from(right * across + up * upwards)
+        });
         let (aside, ahead) = (0.7 + 0.7 * chance(seed)).sin_cos();
-        let to_sun = (right * across + up * upwards) * aside + back * ahead;
-        Self { to_sun: to_sun.into(), to_eye: back.into(), up: (to_sun - back * ahead).normalize().into() }
+        Self { ups: Mat3A::from_cols(red, green, blue).transpose(), to_eye: back.into(), aside, ahead }
     }
 
     /// Linear light after tone mapping, and 1.
@@ -107,20 +114,17 @@ impl Lighting {
         } else {
             let diffuse = colour * (1.0 - finish.metallic);
             let head_on = Vec3A::splat(0.04 * material.specular).lerp(colour, finish.metallic);
-            let sky = |height: f32| BELOW.lerp(ABOVE, height * 0.5 + 0.5);
-            let (height, facing) = (normal.dot(self.up), normal.dot(self.to_sun));
+            let sky = |height: Vec3A| BELOW + (ABOVE - BELOW) * (height * 0.5 + 0.5);
+            let (height, front) = (self.ups * normal, normal.dot(self.to_eye));
             let ambient = finish.lightmap.map_or_else(|| sky(height), Vec3A::from);
-            light += (diffuse * ambient + head_on * sky(2.0 * normal.dot(self.to_eye) * height))
-                * finish.occlusion;
-            light += if facing > 0.0 {
-                let between = self.to_sun + self.to_eye;
-                let (length, alpha) =
-                    (between.length_squared(), (finish.roughness * finish.roughness).max(0.002));
-                let spread = normal.dot(between).powi(2) / length * (alpha * alpha - 1.0) + 1.0;
-                (diffuse + head_on * (alpha * alpha / (spread * spread * length))) * (facing * SUN)
-            } else {
-                diffuse * (-facing * material.translucency * SUN)
-            };
+            light += (diffuse * ambient + head_on * sky(2.0 * front * height)) * finish.occlusion;
+
+            let facing = height * self.aside + front * self.ahead;
+            let (length, alpha) = (2.0 + 2.0 * self.ahead, (finish.roughness * finish.roughness).max(0.002));
+            let spread = (facing + front) * (facing + front) * ((alpha * alpha - 1.0) / length) + 1.0;
+            let reflected = diffuse + head_on * (alpha * alpha / length) / (spread * spread);
+            let passed = diffuse * material.translucency;
+            light += Vec3A::select(facing.cmpgt(Vec3A::ZERO), reflected, -passed) * facing * SUN;
         }
         let peak = light.max_element();
         if peak > 0.7 {
