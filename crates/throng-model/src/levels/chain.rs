@@ -41,7 +41,7 @@ pub(super) fn build(model: &Model, options: LevelOptions) -> Chain {
         Some(plant) => plant.levels(most_rungs, make_judge),
         None => {
             // A crowd has no impostor, so most of it is drawn with the last few levels, and smaller steps pay.
-            let last_ratio = if model.is_animated() && options.levels == 0 { 0.7 } else { 0.5 };
+            let last_ratio = if model.is_animated() && options.levels == 0 { 0.8 } else { 0.5 };
             let plan = Plan { ratio: 0.5, last_ratio, fewest: LAST_LEVEL_TRIANGLES, most_rungs };
             let care = Care { lock_borders: options.lock_borders, refit: options.thin_leaves };
             solid::levels(&workshop, plan, care, make_judge)

@@ -96,7 +96,8 @@ fn leaf_size(model: &Model, level: usize) -> f32 {
 #[test]
 fn panels_in_a_few_planes_are_not_thinned_as_leaves_are() {
     let panel = |i: usize| {
-        let (place, turn) = (Vec3::new((i % 10) as f32, (i / 10 % 10) as f32, (i / 100) as f32), i % 2 == 0);
+        let (place, turn) =
+            (Vec3::new((i % 10) as f32, (i / 10 % 10) as f32, (i / 100) as f32), i.is_multiple_of(2));
         let corners = grid(1).rest_triangles().collect::<Vec<_>>();
         corners
             .into_iter()

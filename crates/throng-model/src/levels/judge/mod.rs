@@ -37,6 +37,8 @@ const SMALLEST_TEXTURED: f32 = 11.0;
 /// Small pictures are drawn again, shifted and in other light, until they have about this many pixels.
 const FEWEST_PIXELS: f32 = 3000.0;
 const MOST_ROUNDS: usize = 4;
+/// The wrong pixels that each whole picture is forgiven. Among a few dozen, where samples fall decides this many.
+const BY_CHANCE: f32 = 0.15;
 
 /// The diameters, in pixels, at which levels are tried.
 fn sizes() -> impl Iterator<Item = f32> {
@@ -170,11 +172,11 @@ impl<'a> Judge<'a> {
                 pictures.map(|(shot, full)| full.compare(&of_spots(shot))).collect()
             }
         };
-        let mut tally = Tally::default();
+        let (mut tally, by_chance) = (Tally::default(), BY_CHANCE * tallies.len() as f32);
         tallies.into_iter().for_each(|one| tally += one);
         let covered = tally.covered.max(1.0);
         Verdict {
-            wrong: tally.wrong / covered,
+            wrong: (tally.wrong - by_chance).max(0.0) / covered,
             worst_window: 0.0,
             shift: tally.shift / covered,
             grain: tally.grain,
