@@ -192,7 +192,9 @@ impl ShaderPlan {
         let source = table.read("shader", |value| path(value, context.folder))?;
         let padding = table.number("shader_padding", NotNegative)?.unwrap_or(0.0);
         let detail = table.read("shader_detail", |value| match value.is_text() {
-            true => value.choice(&[("none", f32::INFINITY)]),
+            true => value
+                .choice(&[("none", f32::INFINITY)])
+                .map_err(|_| value.expected("a number or \"none\"", "0.5")),
             false => Ok(value.number(Positive)? as f32),
         })?;
         let uniforms = table.read("shader_uniforms", |value| {

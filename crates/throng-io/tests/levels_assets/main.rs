@@ -41,7 +41,9 @@ fn every_plant_keeps_its_coverage_at_every_level() {
 
 #[test]
 fn solids_and_characters_shrink_to_a_few_dozen_triangles() {
-    for name in ["CesiumMan.glb", "Fox.glb", "rock_granite.glb", "rock_scan.glb"] {
+    for name in ["CesiumMan.glb", "rock_granite.glb", "rock_scan.glb"] {
         assert!(triangles_at(&load(name), 10.0) < 100, "{name}");
     }
+    // Its next level, of 88, can be told from the full model above about 6 pixels.
+    assert!(triangles_at(&load("Fox.glb"), 10.0) < 120);
 }

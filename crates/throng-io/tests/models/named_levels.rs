@@ -29,7 +29,8 @@ fn counts(model: &Model) -> Vec<usize> {
 
 #[test]
 fn names_make_levels_however_they_are_written() {
-    let cases: [(&[(&str, usize)], &[usize]); 9] = [
+    type Case<'a> = (&'a [(&'a str, usize)], &'a [usize]);
+    let cases: [Case; 9] = [
         (&[("Rock_LOD2", 1), ("Rock_LOD0", 8), ("Rock_LOD1", 4)], &[8, 4, 1]),
         (&[("rock_lod0", 8), ("rock_lod01", 4), ("plinth", 1)], &[9, 5]),
         (&[("Rock", 8), ("Rock_LOD1", 4)], &[8, 4]),

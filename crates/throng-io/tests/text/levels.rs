@@ -69,4 +69,5 @@ fn a_shader_may_state_its_detail() {
     let stated = ["", "shader_detail = 0.5", "shader_detail = 'none'"].map(|line| detail(line).unwrap());
     assert_eq!(stated, [None, Some(0.5), Some(f32::INFINITY)]);
     assert_mentions(detail("shader_detail = 0").unwrap_err(), &["shader_detail"]);
+    assert_mentions(detail("shader_detail = '0.5'").unwrap_err(), &["shader_detail", "a number"]);
 }

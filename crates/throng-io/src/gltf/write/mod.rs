@@ -26,6 +26,9 @@ use super::json::remove;
 use super::source::{Original, Source};
 use crate::Error;
 
+/// The identity of a part's mesh, and its material in the file.
+type PartKey = ([usize; 2], Option<usize>);
+
 /// The file being made.
 struct Writer<'a> {
     original: &'a Original,
@@ -36,7 +39,7 @@ struct Writer<'a> {
     /// The original's primitive, for each set of vertices that has attributes which a model does not hold.
     with_unheld_attributes: HashMap<*const Vertices, Value>,
     /// The meshes added, by their primitives' triangles and materials.
-    meshes: HashMap<Vec<([usize; 2], Option<usize>)>, usize>,
+    meshes: HashMap<Vec<PartKey>, usize>,
     images: HashMap<Revision, usize>,
     /// Whether each node is moved by a clip; morph weights do not count.
     moving: Vec<bool>,
