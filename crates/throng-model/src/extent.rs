@@ -148,7 +148,7 @@ impl Model {
 }
 
 /// A box and a sphere round the points that `visit` gives.
-fn enclose(visit: impl Fn(&mut dyn FnMut(Vec3))) -> (Bounds, Sphere) {
+pub(crate) fn enclose(visit: impl Fn(&mut dyn FnMut(Vec3))) -> (Bounds, Sphere) {
     let mut bounds = Bounds::EMPTY;
     visit(&mut |point| bounds = bounds.including(point));
     let bounds = bounds.or_origin();

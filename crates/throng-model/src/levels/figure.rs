@@ -5,7 +5,6 @@ use rayon::prelude::*;
 
 use super::nearest::Nearest;
 use super::topology::{compact, corners};
-use crate::bvh::sort_by_place;
 use crate::{Binding, Model, Palette, Part};
 
 /// Work on fewer vertices than this is not worth sharing out.
@@ -46,9 +45,8 @@ impl Figure {
         let (mut sources, mut faces) = (Vec::new(), Vec::new());
         for (part, index) in parts.iter().zip(0..) {
             let (used, own) = compact(part.mesh.faces(), part.mesh.vertices().len());
-            let (first, mirrored) = (sources.len() as u32, model.is_mirrored(part, rest));
-            let wound = own.into_iter().map(|[a, b, c]| if mirrored { [a, c, b] } else { [a, b, c] });
-            faces.extend(wound.map(|[a, b, c]| [first + a, first + b, first + c]));
+            let first = sources.len() as u32;
+            faces.extend(wound(model, part, own).map(|[a, b, c]| [first + a, first + b, first + c]));
             sources.extend(used.into_iter().map(|vertex| Source { part: index, vertex }));
         }
         let each = |sources: &[Source],
@@ -57,8 +55,7 @@ impl Figure {
             map_all(sources, |s| what(palette, &parts[s.part as usize], bindings[s.part as usize], s.vertex))
         };
         let unsorted = each(&sources, rest, Palette::place);
-        let order = sort_by_place(faces.iter().map(|&face| corners(&unsorted, face)), Nearest::middle_of);
-        let (used, faces) = compact(&map_all(&order, |&face| faces[face as usize]), sources.len());
+        let (used, faces) = compact(&Nearest::sorted(&unsorted, &faces), sources.len());
         let sources = map_all(&used, |&i| sources[i as usize]);
 
         let pose = |palette: &Palette| {
@@ -114,6 +111,16 @@ impl Figure {
     pub fn colours_at(&self, face: [u32; 3]) -> [Vec4; 3] {
         if self.colours.is_empty() { [Vec4::ONE; 3] } else { corners(&self.colours, face) }
     }
+}
+
+/// Turns a part's faces from its mesh's winding to a figure's, or back. They differ if the part is mirrored.
+pub(super) fn wound(
+    model: &Model,
+    part: &Part,
+    faces: impl IntoIterator<Item = [u32; 3]>,
+) -> impl Iterator<Item = [u32; 3]> {
+    let mirrored = model.is_mirrored(part, model.rest_palette());
+    faces.into_iter().map(move |[a, b, c]| if mirrored { [a, c, b] } else { [a, b, c] })
 }
 
 pub(super) fn map_all<A: Sync, B: Send>(items: &[A], map: impl Fn(&A) -> B + Sync + Send) -> Vec<B> {

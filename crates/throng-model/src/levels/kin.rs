@@ -5,7 +5,6 @@ use glam::Vec3;
 use super::nearest::Nearest;
 use super::topology::{area_vector, corners};
 use crate::Mesh;
-use crate::bvh::sort_by_place;
 
 impl Mesh {
     /// For each vertex of `level`, the nearest one of this mesh, on the same side of any seam. For savers, which have
@@ -14,8 +13,7 @@ impl Mesh {
     pub fn nearest_vertices(&self, level: &Self) -> Vec<u32> {
         let [full, simple]: [&[Vec3]; 2] =
             [self, level].map(|mesh| bytemuck::cast_slice(&mesh.vertices().positions));
-        let order = sort_by_place(self.faces().iter().map(|&face| corners(full, face)), Nearest::middle_of);
-        let faces: Vec<[u32; 3]> = order.into_iter().map(|face| self.faces()[face as usize]).collect();
+        let faces = Nearest::sorted(full, self.faces());
         let (tree, mut hint) = (Nearest::new(full, &faces), 0);
         let mut nearest = vec![None; simple.len()];
         for &face in level.faces() {

@@ -3,6 +3,9 @@
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
+use super::topology::corners;
+use crate::bvh::sort_by_place;
+
 /// Four vectors, axis by axis.
 pub(super) type Wide = [Vec4; 3];
 
@@ -27,9 +30,11 @@ struct Query<F> {
 }
 
 impl Nearest {
-    /// Where a run of this many triangles must be split in space, for the boxes to be tight.
-    pub fn middle_of(count: usize) -> usize {
-        count.next_power_of_two() / 2
+    /// The faces in an order that makes the boxes tight: each run is split in space where the tree splits it.
+    pub fn sorted(positions: &[Vec3], faces: &[[u32; 3]]) -> Vec<[u32; 3]> {
+        let triangles = faces.iter().map(|&face| corners(positions, face));
+        let order = sort_by_place(triangles, |count| count.next_power_of_two() / 2);
+        order.into_iter().map(|face| faces[face as usize]).collect()
     }
 
     /// Neighbours in `faces` should be neighbours in space.

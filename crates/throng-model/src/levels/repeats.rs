@@ -106,6 +106,12 @@ impl Sample {
         self.leaders[part] == part
     }
 
+    /// The triangles of those that lead, in a version of the sample's parts.
+    pub fn leading_triangles(&self, parts: &[Part]) -> usize {
+        let leading = parts.iter().enumerate().filter(|&(index, _)| self.leads(index));
+        leading.map(|(_, part)| part.mesh.triangles()).sum()
+    }
+
     /// From where a part's leader is, at rest, to where the part is.
     pub fn shift_from_leader(&self, part: usize) -> Affine3A {
         let [own, leader] =

@@ -11,6 +11,15 @@ pub(super) fn doubled_area([a, b, c]: [Vec3; 3]) -> f32 {
     (b - a).truncate().perp_dot((c - a).truncate())
 }
 
+/// How a triangle's barycentric weights change along x and along y. `per_area` is one over its doubled area.
+#[inline(always)]
+pub(super) fn weight_slopes([a, b, c]: [Vec3; 3], per_area: f32) -> [Vec3A; 2] {
+    [
+        Vec3A::new(b.y - c.y, c.y - a.y, a.y - b.y) * per_area,
+        Vec3A::new(c.x - b.x, a.x - c.x, b.x - a.x) * per_area,
+    ]
+}
+
 /// The points of a grid within a triangle's box. They lie on whole numbers.
 pub(super) struct Span {
     columns: [usize; 2],
@@ -44,9 +53,7 @@ impl Span {
         if !per_area.is_normal() {
             return;
         }
-        // The weights are linear in x and y.
-        let per_x = Vec3A::new(b.y - c.y, c.y - a.y, a.y - b.y) * per_area;
-        let per_y = Vec3A::new(c.x - b.x, a.x - c.x, b.x - a.x) * per_area;
+        let [per_x, per_y] = weight_slopes([a, b, c], per_area);
         let per_weight = (self.columns[1] - self.columns[0] > NARROW).then(|| per_x.recip());
         for y in self.rows[0]..self.rows[1] {
             let at_a = Vec3A::X + per_y * (y as f32 - a.y);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use throng_model::{Material, Sphere};
 use throng_scene::Style;
-use throng_scene::internal::Group;
+use throng_scene::internal::{CellInView, Group, Rule};
 
 use crate::assets::geometry::Geometry;
 use crate::assets::materials::Surface;
@@ -40,6 +40,11 @@ pub struct Item<'a> {
 impl Item<'_> {
     pub fn instances(&self) -> u64 {
         self.cells.iter().map(|cell| u64::from(cell.live)).sum()
+    }
+
+    /// Whether `rule` gives the impostor to the far side of a cell.
+    pub fn reaches_impostor(&self, rule: &Rule, cell: &CellInView) -> bool {
+        usize::from(rule.levels[cell.steps[1]]) == self.group.model.levels().len()
     }
 
     /// Whether vertices stay where the model has them, wind aside.

@@ -112,7 +112,7 @@ pub fn note_barred_impostors(
         let rule = Rule::new(model, &item.style, &scene.detail, &sight.view, None, true);
         let cells =
             seen.cells.iter().filter_map(|(index, _)| item.cells[*index].bounds.in_view(&rule, &sight.view));
-        if cells.into_iter().any(|cell| usize::from(rule.levels[cell.steps[1]]) == model.levels().len()) {
+        if cells.into_iter().any(|cell| item.reaches_impostor(&rule, &cell)) {
             let is_careful = item.flags.contains(Flags::VERTEX_HOOK)
                 && item.style.shader().is_some_and(|shader| shader.detail().is_none());
             let advice =

@@ -97,11 +97,7 @@ impl Renderer {
         for seen in plan.sights.iter().flat_map(|sight| &sight.seen) {
             let item = &mut plan.items[seen.item];
             let model = &item.group.model;
-            let reached = || {
-                seen.cells
-                    .iter()
-                    .any(|(_, cell)| usize::from(seen.rule.levels[cell.steps[1]]) == model.levels().len())
-            };
+            let reached = || seen.cells.iter().any(|(_, cell)| item.reaches_impostor(&seen.rule, cell));
             let Some(impostor) =
                 model.rest_impostor().filter(|_| item.surfaces.len() == item.materials.len() && reached())
             else {

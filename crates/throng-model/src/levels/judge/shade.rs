@@ -7,7 +7,7 @@ use glam::{Mat3A, Vec2, Vec3, Vec3A, Vec4, Vec4Swizzles};
 use super::canvas::View;
 use crate::levels::figure::Figure;
 use crate::levels::paint::{Finish, Paint};
-use crate::levels::scan::doubled_area;
+use crate::levels::scan::{doubled_area, weight_slopes};
 use crate::levels::topology::{chance, corners, mix};
 
 /// The renderer's default sun, over π, and its default light from above and below.
@@ -19,16 +19,14 @@ const BELOW: Vec3A = Vec3A::new(0.17, 0.16, 0.12);
 #[derive(Clone, Copy)]
 pub(super) struct Spot {
     finish: Finish,
-    pub normal: Vec3,
+    normal: Vec3,
     slot: usize,
 }
 
 /// The barycentric weights of a point of the view's plane in a face, and their changes to the right and up.
 #[inline]
 pub(super) fn weights_at([a, b, c]: [Vec3; 3], at: Vec2) -> [Vec3; 3] {
-    let per_area = doubled_area([a, b, c]).recip();
-    let right = Vec3::new(b.y - c.y, c.y - a.y, a.y - b.y) * per_area;
-    let up = Vec3::new(c.x - b.x, a.x - c.x, b.x - a.x) * per_area;
+    let [right, up] = weight_slopes([a, b, c], doubled_area([a, b, c]).recip()).map(Vec3::from);
     [(Vec3::X + right * (at.x - a.x) + up * (at.y - a.y)).clamp(Vec3::ZERO, Vec3::ONE), right, up]
 }
 

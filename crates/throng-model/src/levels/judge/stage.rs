@@ -5,9 +5,10 @@ use rayon::prelude::*;
 
 use super::canvas::{Canvas, Grid, View};
 use super::shade::{Lighting, Spot};
-use crate::Bounds;
+use crate::extent::enclose;
 use crate::levels::figure::Figure;
 use crate::levels::paint::Paint;
+use crate::{Bounds, Sphere};
 
 /// The points across the model's diameter on each view's canvas.
 pub(super) const CANVAS: f32 = 192.0;
@@ -26,9 +27,9 @@ pub(super) struct Stage<'a> {
 
 impl<'a> Stage<'a> {
     pub fn new(full: &'a Figure, paints: &'a [Paint], count: usize) -> Self {
-        let centre = Bounds::of(full.rest().positions.iter().copied()).centre();
-        let squares = full.rest().positions.iter().map(|point| point.distance_squared(centre));
-        let diameter = 2.0 * squares.fold(0.0, f32::max).sqrt();
+        let (_, Sphere { centre, radius }) =
+            enclose(|point| full.rest().positions.iter().copied().for_each(point));
+        let diameter = 2.0 * radius;
         let view = |index: usize| {
             // Most models stand on something, so they are not seen from straight below.
             let y = 1.0 - 1.85 * (index as f32 + 0.5) / count as f32;

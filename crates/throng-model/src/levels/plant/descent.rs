@@ -31,10 +31,8 @@ fn ladder(workshop: &Workshop, faces: impl Fn(usize) -> Mesh, plan: Plan, losses
     let parts = sample.with_meshes(faces);
     let full = workshop.figure_of(&parts);
     let body = Body::new(&full, sample, Joins::Keep, false);
-    let stage = |parts: Vec<Part>, error: f32| {
-        let leading = parts.iter().enumerate().filter(|&(index, _)| sample.leads(index));
-        Stage { triangles: leading.map(|(_, part)| part.mesh.triangles()).sum(), parts, error }
-    };
+    let stage =
+        |parts: Vec<Part>, error: f32| Stage { triangles: sample.leading_triangles(&parts), parts, error };
     let rungs = rungs(&body, paints, plan, |_, _| {});
     let measured = rungs.par_iter().map(|rung| {
         let parts = plain(sample, &body, &rung.faces);

@@ -127,9 +127,8 @@ impl<'a> Plant<'a> {
     fn recipes(&self, most: usize) -> Vec<Recipe> {
         let (mut recipes, ungrown) = (Vec::new(), vec![0.0; self.canopy.cards()]);
         let sample = &self.workshop.sample;
-        let leading = sample.model.parts().iter().enumerate().filter(|&(index, _)| sample.leads(index));
         let (mut last, mut triangles) =
-            (Recipe { steps: 0, keep: 1.0 }, leading.map(|(_, part)| part.mesh.triangles()).sum::<usize>());
+            (Recipe { steps: 0, keep: 1.0 }, sample.leading_triangles(sample.model.parts()));
         while recipes.len() < most && triangles / 2 >= LAST_LEVEL_TRIANGLES {
             let rate = |recipe: Recipe| {
                 let shapes = self.shapes(recipe, &ungrown);

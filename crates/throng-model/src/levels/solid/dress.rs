@@ -4,7 +4,7 @@ use glam::{Vec3, Vec4, Vec4Swizzles};
 use rayon::prelude::*;
 
 use super::body::Body;
-use crate::levels::figure::{Source, map_all};
+use crate::levels::figure::{Source, map_all, wound};
 use crate::levels::repeats::Sample;
 use crate::levels::topology::{area_vector, bits, compact, corners, first_equal};
 use crate::{Mesh, Part};
@@ -77,7 +77,8 @@ pub(in crate::levels) fn plain(sample: &Sample, body: &Body, faces: &[[u32; 3]])
             if faces.as_flattened().iter().all(|&vertex| figure.part_of(vertex) == part) {
                 let own =
                     faces.iter().map(|&face| corners(&figure.sources, face).map(|source| source.vertex));
-                let (full, own) = (&sample.model.parts()[part].mesh, wound(sample, part, own));
+                let whole = &sample.model.parts()[part];
+                let (full, own): (_, Vec<_>) = (&whole.mesh, wound(&sample.model, whole, own).collect());
                 let untouched = own.len() == full.triangles() && in_order(&own) == in_order(full.faces());
                 return if untouched { full.clone() } else { full.with_faces(own) };
             }
@@ -114,11 +115,6 @@ fn in_order(faces: &[[u32; 3]]) -> Vec<[u32; 3]> {
     let mut faces: Vec<_> = faces.iter().map(|&[a, b, c]| [a, b, c].min([b, c, a]).min([c, a, b])).collect();
     faces.sort_unstable();
     faces
-}
-
-fn wound(sample: &Sample, part: usize, faces: impl Iterator<Item = [u32; 3]>) -> Vec<[u32; 3]> {
-    let mirrored = sample.model.is_mirrored(&sample.model.parts()[part], sample.model.rest_palette());
-    faces.map(|[a, b, c]| if mirrored { [a, c, b] } else { [a, b, c] }).collect()
 }
 
 fn with_own_vertices(sample: &Sample, body: &Body, part: usize, faces: &[[Corner; 3]]) -> Mesh {
@@ -165,7 +161,7 @@ fn with_own_vertices(sample: &Sample, body: &Body, part: usize, faces: &[[Corner
             set(&mut target.normals, i, lent.normals.get(j).copied());
         }
     }
-    Mesh::trusted(vertices.into(), wound(sample, part, faces.into_iter()).into_flattened())
+    Mesh::trusted(vertices.into(), wound(model, own, faces).flatten().collect())
 }
 
 /// An attribute that the mesh lacks stays absent.
