@@ -10,7 +10,9 @@ use std::collections::{HashMap, HashSet};
 use throng_model::{Model, Revision};
 
 use crate::batch::Packing;
-use crate::{Batch, GpuInstances, Instance, Key, Notes, Placed, Placement, Playback, Scatter, Scene, Style};
+use crate::{
+    Batch, GpuInstances, Instance, Key, NoteKind, Notes, Placed, Placement, Playback, Scatter, Scene, Style,
+};
 
 /// Where a group's instances come from.
 #[derive(Clone, Debug)]
@@ -78,7 +80,7 @@ impl Groups {
             group.colour = placed.colour;
             group.playback = placed.playback;
             group.source = many(placed, scene).unwrap_or_else(|problem| {
-                notes.error(&placed.key, problem);
+                notes.error_of(NoteKind::Placement, &placed.key, problem);
                 Source::Nothing
             });
         }
@@ -127,8 +129,11 @@ impl Groups {
         for (index, placed) in scene.placed().iter().enumerate() {
             let key = placed.key.clone();
             if !keys.insert(&placed.key) {
-                self.duplicates
-                    .warn(&key, "this key is placed more than once; only its first entry is drawn");
+                self.duplicates.warn_of(
+                    NoteKind::DuplicateKey,
+                    &key,
+                    "this key is placed more than once; only its first entry is drawn",
+                );
                 self.entries.push(Entry { key, group: DUPLICATE, member: 0 });
                 continue;
             }

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use crate::note_kind::NoteKind;
+
 /// How much of what was asked for is missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
@@ -27,6 +29,8 @@ impl fmt::Display for Severity {
 pub struct Note {
     /// What was asked for: a key, a file's path, or a part of the scene such as `camera`.
     pub subject: String,
+    /// What it is about.
+    pub kind: NoteKind,
     /// Whether it is in the picture all the same.
     pub severity: Severity,
     /// The cause, and what to do about it.
@@ -44,14 +48,26 @@ impl fmt::Display for Note {
 pub struct Notes(BTreeMap<String, Vec<Note>>);
 
 impl Notes {
-    /// Adds a warning, unless the same one is there already.
+    /// Adds a warning of no particular kind, unless the same one is there already.
     pub fn warn(&mut self, subject: impl fmt::Display, message: impl Into<String>) {
-        self.add(Note { subject: subject.to_string(), severity: Severity::Warning, message: message.into() });
+        self.warn_of(NoteKind::Other, subject, message);
+    }
+
+    /// Adds an error of no particular kind, unless the same one is there already.
+    pub fn error(&mut self, subject: impl fmt::Display, message: impl Into<String>) {
+        self.error_of(NoteKind::Other, subject, message);
+    }
+
+    /// Adds a warning, unless the same one is there already.
+    pub fn warn_of(&mut self, kind: NoteKind, subject: impl fmt::Display, message: impl Into<String>) {
+        let (subject, message) = (subject.to_string(), message.into());
+        self.add(Note { subject, kind, severity: Severity::Warning, message });
     }
 
     /// Adds an error, unless the same one is there already.
-    pub fn error(&mut self, subject: impl fmt::Display, message: impl Into<String>) {
-        self.add(Note { subject: subject.to_string(), severity: Severity::Error, message: message.into() });
+    pub fn error_of(&mut self, kind: NoteKind, subject: impl fmt::Display, message: impl Into<String>) {
+        let (subject, message) = (subject.to_string(), message.into());
+        self.add(Note { subject, kind, severity: Severity::Error, message });
     }
 
     fn add(&mut self, note: Note) {

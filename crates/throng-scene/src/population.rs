@@ -124,7 +124,8 @@ impl GpuInstances {
         Self { buffer: Arc::new(buffer), layout, count, bounds: None }
     }
 
-    /// A box, in metres, promised to hold every instance whole. Nothing is read while it is out of view.
+    /// A box, in metres, promised to hold every instance whole. Nothing is drawn while it is out of view, but the
+    /// buffer is still read every frame.
     pub fn bounds(self, min: impl IntoPoint, max: impl IntoPoint) -> Self {
         Self { bounds: Some([min.into_point(), max.into_point()]), ..self }
     }
