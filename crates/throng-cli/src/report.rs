@@ -17,7 +17,9 @@ pub fn to_json(adapter: &str, report: &Report, counters: &Counters) -> Value {
         "instances_drawn": counters.instances_drawn,
         "instances_per_level": counters.instances_per_level,
         "triangles_drawn": counters.triangles_drawn,
-        "draws": counters.draws,
+        "kinds_drawn": counters.draws,
+        "draws": report.draws,
+        "dispatches": report.dispatches,
         "bytes_uploaded": report.bytes_uploaded,
         "gpu_bytes": report.gpu_bytes,
     })
@@ -31,9 +33,10 @@ pub fn drawn(report: &Report, counters: &Counters) -> String {
     let (instances, triangles) =
         (counted(report.instances, "instance"), counted(counters.triangles_drawn, "triangle"));
     format!(
-        "{} of {instances}, {triangles}, {}",
+        "{} of {instances}, {triangles}, {}, {} dispatches",
         grouped(counters.instances_drawn),
-        counted(counters.draws, "draw")
+        counted(report.draws, "draw"),
+        grouped(report.dispatches)
     )
 }
 

@@ -26,6 +26,14 @@ pub enum MipKind {
     },
 }
 
+impl MipKind {
+    /// The levels in the chain of an image of this size.
+    pub fn mip_count(self, [width, height]: [u32; 2]) -> u32 {
+        let smallest = if matches!(self, Self::Cutout { .. }) { SMALLEST_CUTOUT } else { 1 };
+        (width.max(height) / smallest).max(1).ilog2() + 1
+    }
+}
+
 /// One level of a mip chain.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(hidden)]

@@ -1,6 +1,8 @@
-use std::{fmt, sync::Arc};
+use std::fmt;
+use std::sync::{Arc, OnceLock};
 
 use glam::{Affine2, Vec2};
+use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use crate::error::{ModelError, same_length};
 use crate::{Revision, Vertices};
@@ -14,6 +16,7 @@ struct Image {
     height: u32,
     pixels: Vec<u8>,
     revision: Revision,
+    fingerprint: OnceLock<u128>,
 }
 
 impl Texture {
@@ -27,7 +30,13 @@ impl Texture {
             pixels.len(),
             (width as usize * height as usize).saturating_mul(4),
         )?;
-        Ok(Self(Arc::new(Image { width, height, pixels, revision: Revision::fresh() })))
+        Ok(Self(Arc::new(Image {
+            width,
+            height,
+            pixels,
+            revision: Revision::fresh(),
+            fingerprint: OnceLock::new(),
+        })))
     }
 
     /// Calls `texel(x, y)` for each texel. A size of 0 is taken as 1.
@@ -35,7 +44,13 @@ impl Texture {
         let (width, height) = (width.max(1), height.max(1));
         let places = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
         let pixels = places.flat_map(|(x, y)| texel(x, y)).collect();
-        Self(Arc::new(Image { width, height, pixels, revision: Revision::fresh() }))
+        Self(Arc::new(Image {
+            width,
+            height,
+            pixels,
+            revision: Revision::fresh(),
+            fingerprint: OnceLock::new(),
+        }))
     }
 
     /// Width in texels.
@@ -64,13 +79,25 @@ impl Texture {
         });
         let mut pixels = Vec::with_capacity(width as usize * height as usize);
         rows.for_each(|row| pixels.extend(columns.iter().map(|&x| row[x])));
-        Self(Arc::new(Image { width, height, pixels: pixels.into_flattened(), revision: Revision::fresh() }))
+        Self(Arc::new(Image {
+            width,
+            height,
+            pixels: pixels.into_flattened(),
+            revision: Revision::fresh(),
+            fingerprint: OnceLock::new(),
+        }))
     }
 
     /// A stamp shared by clones only.
     #[doc(hidden)]
     pub fn revision(&self) -> Revision {
         self.0.revision
+    }
+
+    /// The same for textures with the same size and texels, however they were made.
+    #[doc(hidden)]
+    pub fn fingerprint(&self) -> u128 {
+        *self.0.fingerprint.get_or_init(|| xxh3_128_with_seed(self.pixels(), self.width().into()))
     }
 }
 
@@ -99,8 +126,10 @@ pub enum Wrap {
 }
 
 impl Wrap {
+    /// The texel that `index` stands for, along a side of `size`.
+    #[doc(hidden)]
     #[inline(always)]
-    pub(crate) fn texel(self, index: i32, size: u32) -> usize {
+    pub fn texel(self, index: i32, size: u32) -> usize {
         if index >= 0 && (index as u32) < size { index as usize } else { self.beyond(index, size) }
     }
 

@@ -278,6 +278,13 @@ impl Batch {
         Lineage(Arc::downgrade(&self.cells))
     }
 
+    /// Whether `cells` are this batch's as it is now.
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_cut_as(&self, cells: &Cells) -> bool {
+        self.declared_bounds.is_none() && cells.describes(self)
+    }
+
     /// The batch's cells, derived from its lineage's last ones where little has changed.
     #[doc(hidden)]
     pub fn cells(&self) -> Arc<Cells> {

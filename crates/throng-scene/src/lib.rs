@@ -45,12 +45,12 @@ pub use shader::Shader;
 pub mod internal {
     pub use crate::batch::{Lineage, Snapshot};
     pub use crate::cells::{Cell, Cells, Changes, Faults};
-    pub use crate::cull::rule::{FADE_STEPS, MAX_STEPS, RANGE_FADE, Rule};
-    pub use crate::cull::spheres::{CellBounds, CellInView, Kept, Spheres};
+    pub use crate::cull::rule::{FADE_STEPS, MAX_STEPS, RANGE_FADE, Rule, kept_below};
+    pub use crate::cull::spheres::{CellBounds, CellFromEye, CellInView, Kept, Spheres};
     pub use crate::cull::view::MAX_PLANES;
     pub use crate::groups::{Group, Groups, Source};
     pub use crate::light::LightKind;
-    pub use crate::record::{PlaybackRecord, Record, hash, split_position};
-    pub use crate::scatter::{Field, PLANTS_PER_TILE, Sowing, Tile};
+    pub use crate::record::{PlaybackRecord, Record, TILE_METRES, hash, split_position};
+    pub use crate::scatter::{Field, PLANTS_PER_TILE, Sowing, TILE_BUCKETS, TILE_SQUARES, Tile};
     pub use crate::wgsl::{Token, declarations, tokens};
 }

@@ -1,4 +1,4 @@
-//! Instances as the GPU reads them. The renderer's `instance.wgsl` mirrors this file.
+//! Instances as the GPU reads them. The renderer's `instance.wgsl` unpacks them.
 //!
 //! A position is a 1,024 m tile and an `f32` offset from its middle. The camera is subtracted in
 //! both parts, so far coordinates neither jitter nor need uploading when the camera moves, and a
@@ -9,7 +9,8 @@ use glam::{DVec3, IVec3, Mat3A, Mat4, Vec3, Vec3A, Vec3Swizzles, Vec4};
 
 use crate::{Instance, Playback};
 
-const TILE: f64 = 1024.0;
+/// The side of a tile.
+pub const TILE_METRES: f64 = 1024.0;
 /// How far tile numbers reach: 24 bits across and 16 bits up.
 const REACH: DVec3 = DVec3::new(8.0e9, 3.3e7, 8.0e9);
 
@@ -18,9 +19,9 @@ const REACH: DVec3 = DVec3::new(8.0e9, 3.3e7, 8.0e9);
 pub fn split_position(position: DVec3) -> (IVec3, Vec3) {
     // Adding this leaves the nearest integer in the low bits, which is much faster than rounding and casting.
     const SHIFT: f64 = (3u64 << 51) as f64;
-    let shifted = position * (1.0 / TILE) + SHIFT;
+    let shifted = position * (1.0 / TILE_METRES) + SHIFT;
     let tile = IVec3::from(shifted.to_array().map(|number| number.to_bits() as i32));
-    (tile, (position - (shifted - SHIFT) * TILE).as_vec3())
+    (tile, (position - (shifted - SHIFT) * TILE_METRES).as_vec3())
 }
 
 /// Mixes an integer's bits. Integer-only, so the CPU and every GPU agree.
@@ -99,14 +100,28 @@ fn pack_colour(colour: [f32; 3]) -> u32 {
 }
 
 /// A [`Playback`] as the GPU reads it.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub struct PlaybackRecord([u32; 4]);
+pub struct PlaybackRecord {
+    /// The clip in the low half, and the one it is blended with in the high half.
+    pub clips: u32,
+    /// Seconds into the clip at time 0.
+    pub time: f32,
+    /// Seconds of the clip for each of the scene's.
+    pub speed: f32,
+    /// The second clip's share.
+    pub blend: f32,
+}
 
 impl From<Playback> for PlaybackRecord {
     fn from(playback: Playback) -> Self {
-        let bits = |value: f32| if value.is_finite() { value.to_bits() } else { 0 };
+        let finite = |value: f32| if value.is_finite() { value } else { 0.0 };
         let clips = u32::from(playback.clips[0]) | u32::from(playback.clips[1]) << 16;
-        Self([clips, bits(playback.time), bits(playback.speed), bits(playback.blend)])
+        Self {
+            clips,
+            time: finite(playback.time),
+            speed: finite(playback.speed),
+            blend: finite(playback.blend),
+        }
     }
 }

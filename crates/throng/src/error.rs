@@ -1,5 +1,7 @@
 //! Failures that leave no picture. Anything less is a note.
 
+use crate::tier::Tier;
+
 /// Why no picture could be made or saved.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -24,9 +26,9 @@ pub enum Error {
         /// The adapter's name.
         adapter: String,
         /// The tier asked for.
-        wanted: crate::Tier,
+        wanted: Tier,
         /// The highest it can run.
-        best: crate::Tier,
+        best: Tier,
     },
     /// The picture has no pixels, or too many.
     #[error("a picture of {}x{} pixels cannot be drawn: each side must be from 1 to {limit}", size[0], size[1])]

@@ -10,41 +10,54 @@
 //! | Into a texture, by the fastest path | [`Renderer::render`] |
 //! | Inside your own render pass | [`Renderer::prepare`], then [`Frame::draw`] |
 
-mod assets;
+mod api;
 mod culling;
 mod device;
 mod error;
-mod forward;
-mod frame;
 mod gpu;
 mod headless;
-mod instances;
+mod layout;
 #[cfg(doctest)]
 mod manual;
-mod native;
+mod measure;
 mod plan;
 mod post;
-mod renderer;
+mod raster;
+mod record;
 mod report;
+mod resident;
 mod settings;
-mod shading;
+mod shade;
+mod shader;
+mod stage;
 mod target;
+mod tier;
 
 #[cfg(feature = "io")]
 pub use throng_io as io;
-pub use throng_model::*;
-pub use throng_scene::*;
+pub use throng_model::{
+    Binding, Bounds, Channel, Clip, Impostor, Interpolation, Level, LevelOptions, Map, Material, Mesh, Mip,
+    MipKind, Model, ModelBuilder, ModelError, MorphTarget, Node, Palette, Part, Pose, Property, RayHit,
+    Revision, Skeleton, Skin, Sphere, Switch, Texture, Vertices, Wrap, linear_from_srgb,
+};
+#[doc(hidden)]
+pub use throng_scene::internal;
+pub use throng_scene::{
+    Batch, Billboard, Blend, Camera, Counters, Detail, Fog, GpuInstances, Ground, Hit, Instance,
+    InstanceParameters, IntoPoint, Key, Layout, Light, Note, NoteKind, Notes, Placed, Placement, Playback,
+    Population, Ray, Rig, Scatter, Scene, Severity, Shader, Sky, Style, Sun, ToneMapping, Wind, cull,
+};
 pub use {glam, wgpu};
 
-pub use crate::device::{Gpu, Tier, wanted_features, wanted_limits};
+pub use crate::api::{Frame, Identity, Renderer};
+pub use crate::device::Gpu;
 pub use crate::error::Error;
-pub use crate::frame::Frame;
 pub use crate::headless::{Headless, IdRange, Ids, Image, Picture};
 pub use crate::plan::cell_bounds;
-pub use crate::renderer::Renderer;
 pub use crate::report::{Measurement, Report};
 pub use crate::settings::{Cull, Lod, Raster, Settings, Show};
-pub use crate::target::Target;
+pub use crate::target::{Outputs, Target};
+pub use crate::tier::{Tier, wanted_features, wanted_limits};
 
 /// The everyday names, with the `wgpu` and `glam` that Throng uses.
 pub mod prelude {

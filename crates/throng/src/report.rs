@@ -1,6 +1,9 @@
 //! What the renderer says back.
 
-use crate::{Counters, Notes, Raster, Tier};
+use throng_scene::{Counters, Notes};
+
+use crate::settings::Raster;
+use crate::tier::Tier;
 
 /// What is known of a frame as soon as it is recorded.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +17,10 @@ pub struct Report {
     pub raster: Raster,
     /// Instances in the scene's visible things. For a scatter, the seeds in its ring.
     pub instances: u64,
+    /// Draw calls, in every pass and view. For a [`Frame`](crate::Frame), they include one call of its `draw`.
+    pub draws: u64,
+    /// Compute dispatches, in every pass and view.
+    pub dispatches: u64,
     /// Bytes of instance data sent to the GPU.
     pub bytes_uploaded: u64,
     /// Bytes of buffers and textures that the renderer holds on the GPU, staging aside.
@@ -24,6 +31,24 @@ pub struct Report {
     pub notes: Notes,
     /// The latest measurement to arrive, usually of a frame or two ago.
     pub measured: Option<Measurement>,
+}
+
+impl Report {
+    pub(crate) fn empty(frame: u64, tier: Tier) -> Self {
+        Self {
+            frame,
+            tier,
+            raster: Raster::Hardware,
+            instances: 0,
+            draws: 0,
+            dispatches: 0,
+            bytes_uploaded: 0,
+            gpu_bytes: 0,
+            cpu_ms: 0.0,
+            notes: Notes::default(),
+            measured: None,
+        }
+    }
 }
 
 /// What the GPU says of a frame, once it has drawn it.

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use crate::{Camera, Tier};
+use throng_scene::Camera;
+
+use crate::tier::Tier;
 
 /// Where instances are culled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,7 +41,7 @@ pub enum Raster {
     /// Compute where [`Renderer::render`](crate::Renderer::render) can use it and it should be faster.
     #[default]
     Auto,
-    /// The hardware pipeline, shading forward.
+    /// The hardware pipeline.
     Hardware,
     /// Compute, into a visibility buffer, with a warning if that cannot be.
     Compute,
@@ -93,13 +95,22 @@ pub struct Settings {
     /// The side of each of the three shadow cascades, in texels.
     pub shadow_size: u32,
     /// Triangles wider or taller than this many pixels, at most 1,536, leave the compute rasteriser
-    /// for the hardware. `None` is 64, or what [`Renderer::calibrate`](crate::Renderer::calibrate) chose.
+    /// for the hardware. `None` is 64 or 1,536, as timing the two decides.
     pub compute_triangle_size: Option<u32>,
     /// Whether [`Renderer::render`](crate::Renderer::render) blends jittered frames over time.
     /// The picture then depends on earlier frames.
     pub temporal: bool,
     /// Culls and picks levels for this camera instead of the scene's, to inspect culling from outside.
     pub culling_camera: Option<Camera>,
+    /// Bytes of GPU memory that impostors share: 256 MiB by default, and at most a quarter of `memory_budget`.
+    /// Where they would need more, they are made smaller and take over further away.
+    pub impostor_budget: u64,
+    /// Whether a frame bakes every impostor that it shows, so that its picture does not depend on earlier frames.
+    /// Otherwise only a renderer's first frame does, and later ones draw meshes until the baking catches up.
+    pub wait_for_impostors: bool,
+    /// Whether an upload of over a million instances is submitted to the queue in pieces, with waits, to bound
+    /// staging memory. Everything that was recorded before must have been submitted.
+    pub submit_large_uploads: bool,
 }
 
 impl Default for Settings {
@@ -117,6 +128,9 @@ impl Default for Settings {
             compute_triangle_size: None,
             temporal: false,
             culling_camera: None,
+            impostor_budget: 256 << 20,
+            wait_for_impostors: false,
+            submit_large_uploads: false,
         }
     }
 }

@@ -1,6 +1,9 @@
-//! A description of the host's render pass.
+//! What a frame is drawn into: the host's render pass, or textures.
 
-use wgpu::{TextureFormat, TextureView};
+use wgpu::{TextureFormat, TextureUsages, TextureView};
+
+use crate::error::Error;
+use crate::tier::Tier;
 
 /// The attachments of the pass that a [`Frame`](crate::Frame) will be drawn in.
 ///
@@ -59,12 +62,12 @@ impl Target {
     pub(crate) fn problem(&self, device: &wgpu::Device) -> Option<String> {
         let limit = device.limits().max_texture_dimension_2d;
         if self.size.iter().any(|side| !(1..=limit).contains(side)) {
-            return Some(crate::Error::Size { size: self.size, limit }.to_string());
+            return Some(Error::Size { size: self.size, limit }.to_string());
         }
         let takes_colour = |format: TextureFormat| {
             let usages = format.guaranteed_format_features(device.features()).allowed_usages;
             matches!(format.sample_type(None, None), Some(wgpu::TextureSampleType::Float { .. }))
-                && usages.contains(wgpu::TextureUsages::RENDER_ATTACHMENT)
+                && usages.contains(TextureUsages::RENDER_ATTACHMENT)
         };
         if let Some(format) = self.colour.filter(|&format| !takes_colour(format)) {
             return Some(format!("colour cannot be drawn into {format:?}"));
@@ -73,6 +76,62 @@ impl Target {
             return Some(format!("{:?} is not a depth format", self.depth));
         }
         (![1, 2, 4, 8, 16].contains(&self.samples)).then(|| format!("{} is not a sample count", self.samples))
+    }
+}
+
+/// The textures that [`Renderer::render_to`](crate::Renderer::render_to) fills.
+#[derive(Clone, Copy, Debug)]
+pub struct Outputs<'a> {
+    pub(crate) colour: &'a TextureView,
+    pub(crate) identities: Option<&'a TextureView>,
+    pub(crate) sample: Option<u32>,
+}
+
+impl<'a> Outputs<'a> {
+    /// The picture alone. It needs what [`Renderer::render`](crate::Renderer::render) asks of its view.
+    pub fn new(colour: &'a TextureView) -> Self {
+        Self { colour, identities: None, sample: None }
+    }
+
+    /// Adds an `Rgba32Uint` texture of the same size, whose texels [`Renderer::identify`](crate::Renderer::identify)
+    /// reads. It needs `RENDER_ATTACHMENT` usage, and above the `downlevel` tier `STORAGE_BINDING` too.
+    pub fn identities(self, identities: &'a TextureView) -> Self {
+        Self { identities: Some(identities), ..self }
+    }
+
+    /// Shifts the picture by under a pixel, as sample `number` of a run that you will average. They count from 0.
+    pub fn sample(self, number: u32) -> Self {
+        Self { sample: Some(number), ..self }
+    }
+
+    pub(crate) fn target(&self) -> Target {
+        let texture = self.colour.texture();
+        Target::new([texture.width(), texture.height()], texture.format())
+    }
+
+    /// Why nothing can be drawn into them, if so.
+    pub(crate) fn problem(&self, tier: Tier) -> Option<String> {
+        let (colour, mut needed) = (self.colour.texture(), TextureUsages::RENDER_ATTACHMENT);
+        if colour.sample_count() > 1 || !colour.usage().contains(needed) {
+            let message = "`render` needs a texture with one sample and `RENDER_ATTACHMENT` usage; use `prepare` for MSAA";
+            return Some(message.into());
+        }
+        needed.set(TextureUsages::STORAGE_BINDING, tier > Tier::Downlevel);
+        let identities = self.identities?.texture();
+        let suits = (identities.size(), identities.format(), identities.sample_count())
+            == (colour.size(), TextureFormat::Rgba32Uint, 1);
+        (!suits || !identities.usage().contains(needed)).then(|| {
+            format!("identities need an `Rgba32Uint` texture of the picture's size, with one sample and {needed:?}")
+        })
+    }
+}
+
+/// The best format for a picture on its way to the target.
+pub(crate) fn working_format(adapter: &wgpu::Adapter) -> TextureFormat {
+    let half_floats = adapter.get_texture_format_features(TextureFormat::Rgba16Float).allowed_usages;
+    match half_floats.contains(TextureUsages::RENDER_ATTACHMENT) {
+        true => TextureFormat::Rgba16Float,
+        false => TextureFormat::Rgba8UnormSrgb,
     }
 }
 

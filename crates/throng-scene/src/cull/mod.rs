@@ -37,7 +37,7 @@ pub struct Counters {
     pub instances_per_level: Vec<u64>,
     /// Triangles in the levels drawn, both levels of a fade included.
     pub triangles_drawn: u64,
-    /// Draws with something in them: one for each model, level, material and handedness.
+    /// The kinds of thing drawn: one for each model, level, material and handedness. Many share one draw call.
     pub draws: u64,
 }
 
@@ -152,7 +152,7 @@ pub fn cull_indices(batches: &[Cullable], view: &View, culled: &mut Culled) {
     *culled = Culled { survivors, ..Culled::default() };
     let mut kept: Vec<Kept> = Vec::new();
     for (index, Cullable { model, batch, spheres, style, detail }) in batches.iter().enumerate() {
-        let rule = Rule::new(model, style, detail, view, None, !model.is_animated());
+        let rule = Rule::new(model, style, detail, view, None, model.impostor().map(|it| it.error));
         let levels = model.levels().len() + usize::from(model.impostor().is_some());
         let Culled { cells, survivors, counters, .. } = &mut *culled;
         counters.instances_per_level.resize(levels.max(counters.instances_per_level.len()), 0);

@@ -13,8 +13,8 @@ pub const FADE_STEPS: u32 = 32;
 /// The share of its range over which an instance fades out.
 pub const RANGE_FADE: f32 = 0.15;
 
-/// The threshold for [`is_kept`] at a density scale.
-pub(crate) fn kept_below(density_scale: f32) -> u32 {
+/// At this density scale, an instance is kept if the top 24 bits of its hash are less than this.
+pub fn kept_below(density_scale: f32) -> u32 {
     if density_scale < 1.0 { (density_scale * 16_777_216.0) as u32 } else { 1 << 24 }
 }
 
@@ -90,19 +90,18 @@ pub(crate) struct Choice {
 }
 
 impl Rule {
-    /// `forced` overrides the style's level; `impostor` says whether one may end the chain, as it may not
-    /// for a model that is posed or playing.
+    /// `forced` overrides the style's level. `impostor` is the error, in model units, of the impostor that may end
+    /// the chain.
     pub fn new(
         model: &Model,
         style: &Style,
         detail: &Detail,
         view: &View,
         forced: Option<usize>,
-        impostor: bool,
+        impostor: Option<f32>,
     ) -> Self {
         let tolerance = style.tolerance.or(detail.tolerance).unwrap_or(model.tolerance()).max(1e-9);
         let (sphere, meshes) = (style.sphere(model), model.levels());
-        let impostor = model.rest_impostor().filter(|_| impostor);
         let mut rule = Self {
             sphere,
             padding: 0.0,
@@ -119,8 +118,7 @@ impl Rule {
                 level.min(meshes.len() - usize::from(impostor.is_none() || model.is_animated())) as u8;
             return rule;
         }
-        let last =
-            impostor.map(|impostor| (meshes.len(), impostor.error * view.pixels_per_metre / tolerance));
+        let last = impostor.map(|error| (meshes.len(), error * view.pixels_per_metre / tolerance));
         let hook = style.shader().filter(|shader| shader.makes_detail());
         let switches = meshes.iter().enumerate().map(|(index, level)| {
             let lost = hook.map_or(0.0, |shader| shader.error_across(model.longest_new_edges()[index]));
@@ -157,11 +155,19 @@ impl Rule {
 
     /// The last step that has fully taken over at `measure`, counting on from `step`.
     #[inline]
-    pub fn step_at(&self, measure: f32, mut step: usize) -> usize {
+    fn step_at(&self, measure: f32, mut step: usize) -> usize {
         while step + 1 < self.steps && measure >= self.ends[step + 1] {
             step += 1;
         }
         step
+    }
+
+    /// The first and last steps that may be drawn between two measures.
+    #[inline]
+    pub fn steps_between(&self, near: f32, far: f32) -> [usize; 2] {
+        let finest = self.step_at(near, 0);
+        let coarsest = self.step_at(far, finest);
+        [finest, coarsest + usize::from(coarsest + 1 < self.steps && far > self.starts[coarsest + 1])]
     }
 
     /// Chooses for four instances at once, whose steps lie within `steps`.

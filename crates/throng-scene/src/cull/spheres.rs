@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use throng_model::Sphere;
 
 use super::View;
-use super::rule::{Choice, RANGE_FADE, Rule, is_kept};
+use super::rule::{Choice, Rule, is_kept};
 use crate::Batch;
 use crate::cells::{Cell, Cells, Changes};
 use crate::record::{drawable, hash, largest_scale};
@@ -23,6 +23,21 @@ pub struct CellBounds {
     pub scales: [f32; 2],
 }
 
+/// A cell's box, measured from a view position.
+#[derive(Clone, Copy, Debug)]
+pub struct CellFromEye {
+    /// Its centre, in metres.
+    pub centre: Vec3,
+    /// Half its size.
+    pub half: Vec3,
+    /// Metres to its nearest point, or a little less.
+    pub nearest: f32,
+    /// Metres to its farthest point, or a little more.
+    pub farthest: f32,
+    /// Just under the least scale, and just over the greatest.
+    pub scales: [f32; 2],
+}
+
 /// A cell that passed the first stage.
 #[derive(Clone, Copy, Debug)]
 pub struct CellInView {
@@ -30,12 +45,8 @@ pub struct CellInView {
     pub centre: Vec3,
     /// Half its box's size.
     pub half: Vec3,
-    /// Metres to its nearest point.
-    pub distance: f32,
     /// The first and last steps that its instances may draw.
     pub steps: [usize; 2],
-    /// Whether any may be fading out at the end of its range.
-    pub at_range: bool,
 }
 
 impl CellBounds {
@@ -58,28 +69,32 @@ impl CellBounds {
         Some(Self { min: min + low.as_dvec3(), max: max + high.as_dvec3(), scales: cell.scales })
     }
 
+    /// Where the box is from `eye`, once grown by `padding` metres.
+    #[inline]
+    pub fn seen_from(&self, eye: DVec3, padding: f32) -> CellFromEye {
+        let centre = (self.min.midpoint(self.max) - eye).as_vec3();
+        let half = ((self.max - self.min) / 2.0).as_vec3() + padding;
+        // Widened past any rounding, since only the steps between these are provided for.
+        let farthest = (centre.abs() + half).length() * 1.001 + 1e-3;
+        let nearest = ((centre.abs() - half).max(Vec3::ZERO).length() - farthest * 1e-4 - 1e-3).max(0.0);
+        CellFromEye {
+            centre,
+            half,
+            nearest,
+            farthest,
+            scales: [self.scales[0] * 0.999, self.scales[1] * 1.001],
+        }
+    }
+
     /// The first stage: tests the cell as one object.
     #[inline]
     pub fn in_view(&self, rule: &Rule, view: &View) -> Option<CellInView> {
-        let centre = (self.min.midpoint(self.max) - view.position).as_vec3();
-        let half = ((self.max - self.min) / 2.0).as_vec3() + rule.padding;
-        if !view.frustum.touches_box(centre, half) {
-            return None;
-        }
-        // Widened past any rounding, since space for survivors is set aside from these.
-        let farthest = (centre.abs() + half).length() * 1.001 + 1e-3;
-        let distance = ((centre.abs() - half).max(Vec3::ZERO).length() - farthest * 1e-4 - 1e-3).max(0.0);
-        let finest = rule.step_at(rule.measure(distance, self.scales[1] * 1.001), 0);
-        let measure = rule.measure(farthest, self.scales[0] * 0.999);
-        let mut coarsest = rule.step_at(measure, finest);
-        coarsest += usize::from(coarsest + 1 < rule.steps && measure > rule.starts[coarsest + 1]);
-        let at_range = farthest > rule.range * (1.0 - RANGE_FADE);
-        (distance < rule.range).then_some(CellInView {
-            centre,
-            half,
-            distance,
-            steps: [finest, coarsest],
-            at_range,
+        let CellFromEye { centre, half, nearest, farthest, scales } =
+            self.seen_from(view.position, rule.padding);
+        (nearest < rule.range && view.frustum.touches_box(centre, half)).then(|| {
+            let steps =
+                rule.steps_between(rule.measure(nearest, scales[1]), rule.measure(farthest, scales[0]));
+            CellInView { centre, half, steps }
         })
     }
 }

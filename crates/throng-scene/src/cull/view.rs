@@ -11,12 +11,15 @@ pub const MAX_PLANES: usize = 16;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Frustum {
     planes: [Vec4; MAX_PLANES],
+    /// The same, four at a time: their x, y, z and w side by side.
+    fours: [[Vec4; 4]; MAX_PLANES / 4],
     count: usize,
 }
 
 impl Frustum {
     /// A frustum that culls nothing.
-    pub const EVERYTHING: Self = Self { planes: [Vec4::ZERO; MAX_PLANES], count: 0 };
+    pub const EVERYTHING: Self =
+        Self { planes: [Vec4::ZERO; MAX_PLANES], fours: [[Vec4::ZERO; 4]; MAX_PLANES / 4], count: 0 };
 
     /// The volume that `clip_from_offset` keeps, with depth from 0 to 1. The matrix takes offsets
     /// from the view position: a projection times the view's rotation.
@@ -32,6 +35,7 @@ impl Frustum {
             planes.into_iter().map(|plane| plane / plane.xyz().length()).filter(|plane| plane.is_finite());
         for plane in unit.take(MAX_PLANES) {
             frustum.planes[frustum.count] = plane;
+            (0..4).for_each(|part| frustum.fours[frustum.count / 4][part][frustum.count % 4] = plane[part]);
             frustum.count += 1;
         }
         frustum
@@ -47,7 +51,10 @@ impl Frustum {
     pub fn touches_box(&self, centre: Vec3, half: Vec3) -> bool {
         // The slack covers rounding in the box, so that a cell never culls what its instances keep.
         let slack = (centre.abs() + half).max_element() * 1e-6;
-        self.planes().iter().all(|p| p.xyz().dot(centre) + p.w + p.xyz().abs().dot(half) >= -slack)
+        self.fours[..self.count.div_ceil(4)].iter().all(|&[x, y, z, w]| {
+            let reach = x.abs() * half.x + y.abs() * half.y + z.abs() * half.z;
+            (x * centre.x + y * centre.y + z * centre.z + w + reach).cmpge(Vec4::splat(-slack)).all()
+        })
     }
 }
 
@@ -78,7 +85,7 @@ impl View {
         let projection = camera.projection(size[0] as f32 / size[1] as f32, true);
         let mut frustum = Frustum::from_matrix(projection * Mat4::from_mat3(camera.rotation()));
         if !camera.has_far_plane() {
-            frustum.count = frustum.count.min(5);
+            frustum = Frustum::from_planes(frustum.planes().iter().copied().take(5));
         }
         Self {
             position: camera.position(),

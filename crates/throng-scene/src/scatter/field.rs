@@ -17,10 +17,12 @@ use crate::Instance;
 use crate::cull::spheres::CellBounds;
 use crate::record::{hash, split_position};
 
-const SIDE: u32 = 64;
+/// Squares along the side of a tile.
+pub const SIDE: u32 = 64;
 /// Seeds in a tile.
 pub const PLANTS_PER_TILE: u32 = SIDE * SIDE;
-const BUCKETS: u32 = 16;
+/// Along the side of a tile, the squares that its triangles are sorted into.
+pub const BUCKETS: u32 = 16;
 /// Radians of wind phase a metre, so that gusts roll across a field.
 const GUST: f64 = 0.3;
 
@@ -28,20 +30,32 @@ const GUST: f64 = 0.3;
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Sowing {
-    world_tile: [i32; 3],
-    seed: u32,
-    offset: [f32; 3],
-    spacing: f32,
-    first_square: [i32; 2],
-    altitude: [f32; 2],
+    /// The 1,024 m tile of its corner.
+    pub world_tile: [i32; 3],
+    /// The scatter's seed.
+    pub seed: u32,
+    /// Its corner, in metres from the middle of that tile.
+    pub offset: [f32; 3],
+    /// Metres along the side of a square.
+    pub spacing: f32,
+    /// Its first square in the ground's grid.
+    pub first_square: [i32; 2],
+    /// The least and greatest height of the ground, in metres from its corner.
+    pub altitude: [f32; 2],
     /// The least and greatest height of the ground's normal.
-    upness: [f32; 2],
-    scale: f32,
-    size_variation: f32,
-    turn_variation: f32,
-    align: f32,
-    phase: f32,
-    gust: f32,
+    pub upness: [f32; 2],
+    /// The mean scale.
+    pub scale: f32,
+    /// The share of that by which a plant may differ.
+    pub size_variation: f32,
+    /// Radians over which headings spread.
+    pub turn_variation: f32,
+    /// How far plants lean with the slope, 0 to 1.
+    pub align: f32,
+    /// Radians of wind phase at its corner.
+    pub phase: f32,
+    /// Radians of wind phase a metre.
+    pub gust: f32,
 }
 
 /// One tile, ready to grow.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use glam::Vec3Swizzles;
 use throng_model::{Model, Texture};
 
-pub use self::field::{Field, PLANTS_PER_TILE, Sowing, Tile};
+pub use self::field::{BUCKETS as TILE_BUCKETS, Field, PLANTS_PER_TILE, SIDE as TILE_SQUARES, Sowing, Tile};
 pub use self::ground::Ground;
 use crate::{Instance, IntoPoint, Key};
 

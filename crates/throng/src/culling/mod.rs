@@ -1,6 +1,6 @@
-//! The second stage of culling: instances, on the GPU or the CPU, and the depth pyramid.
+//! The second and third stages of culling, instances and clusters, which fill the list; and the depth pyramid.
 
-pub mod dispatch;
 pub mod pyramid;
-pub mod streams;
-pub mod tables;
+mod round;
+
+pub use self::round::cull;

@@ -1,20 +1,10 @@
-// Testing a box against a depth pyramid. The including shader declares `pyramids`.
+// Testing a box against a depth pyramid.
 //
 // A pyramid holds the farthest reversed depth in blocks of 4, 8, 16, 32 and 64 pixels, level after
 // level, over the view padded to whole 64-pixel tiles.
 
-struct Occluder {
-    clip_from_position: mat4x4f,
-    size: vec2u,
-    first: u32,
-    // 0 if there is no pyramid.
-    present: u32,
-}
-
-const PYRAMID_LEVELS = 5u;
-
 fn pyramid_index(size: vec2u, level: u32, block: vec2u) -> u32 {
-    let tiles = (size + 63u) / 64u;
+    let tiles = (size + PYRAMID_TILE - 1u) / PYRAMID_TILE;
     // A tile has 256 + 64 + 16 + 4 + 1 blocks; this is how many come before `level`.
     let before = (1024u - (1024u >> (2u * level))) / 3u;
     return tiles.x * tiles.y * before + block.y * (tiles.x << (4u - level)) + block.x;

@@ -1,25 +1,10 @@
 // Builds a whole depth pyramid in one dispatch: a workgroup reduces one 64-pixel tile.
 
-struct Reduction {
-    size: vec2u,
-    first: u32,
-    // 1 if the source's near is 0, and must be turned round.
-    standard_depth: u32,
-}
-
-@group(0) @binding(0) var<uniform> reduction: Reduction;
-@group(0) @binding(1) var<storage, read_write> pyramids: array<f32>;
-#if COMPUTE
-@group(0) @binding(2) var<storage, read> visibility: array<vec2u>;
-#else
-@group(0) @binding(2) var depths: texture_2d<f32>;
-#endif
-
 var<workgroup> farthest: array<f32, 256>;
 
 fn depth_at(pixel: vec2u) -> f32 {
 #if COMPUTE
-    return bitcast<f32>(visibility[pixel.y * reduction.size.x + pixel.x].y);
+    return bitcast<f32>(visibility[pixel.y * reduction.size.x + pixel.x].y >> 2u);
 #else
     let depth = textureLoad(depths, pixel, 0).x;
     // The allowance is the rounding of a 24-bit standard depth.

@@ -2,11 +2,9 @@
 
 use std::num::NonZeroU64;
 
-use wgpu::{BindGroup, BindingResource};
+use wgpu::{BindGroup, BindGroupLayout, BindingResource};
 
 use super::cache::Cache;
-use crate::shading::layouts::Group;
-use crate::shading::pipelines::Pipelines;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Bound {
@@ -44,29 +42,27 @@ impl Bound {
 }
 
 #[derive(Default)]
-pub struct BindGroups(Cache<(Group, Vec<Bound>), BindGroup>);
+pub struct BindGroups(Cache<(BindGroupLayout, Vec<Bound>), BindGroup>);
 
 impl BindGroups {
+    /// `bound` is in order of binding.
     pub fn get(
         &mut self,
         device: &wgpu::Device,
-        pipelines: &Pipelines,
         frame: u64,
-        group: Group,
+        layout: BindGroupLayout,
         bound: Vec<Bound>,
     ) -> BindGroup {
-        let make = |(_, bound): &(Group, Vec<Bound>)| {
-            let numbered = group.bindings().into_iter().zip(bound);
-            let entries: Vec<_> = numbered
-                .map(|((binding, _), bound)| wgpu::BindGroupEntry { binding, resource: bound.resource() })
-                .collect();
+        let make = |(layout, bound): &(BindGroupLayout, Vec<Bound>)| {
+            let entry = |(binding, bound)| wgpu::BindGroupEntry { binding, resource: Bound::resource(bound) };
+            let entries: Vec<_> = (0..).zip(bound).map(entry).collect();
             device.create_bind_group(&wgpu::BindGroupDescriptor {
                 label: Some("throng"),
-                layout: &pipelines.layout(group),
+                layout,
                 entries: &entries,
             })
         };
-        self.0.get((group, bound), frame, make).clone()
+        self.0.get((layout, bound), frame, make).clone()
     }
 
     /// A bind group keeps its contents alive, so these are kept only briefly.

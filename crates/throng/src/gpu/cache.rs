@@ -1,14 +1,16 @@
 //! A map whose entries are dropped when they have not been used for a while.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::hash::Hash;
+use std::sync::Arc;
 
-pub struct Cache<K, V>(HashMap<K, (V, u64)>);
+use rustc_hash::FxHashMap;
+
+pub struct Cache<K, V>(FxHashMap<K, (V, u64)>);
 
 impl<K, V> Default for Cache<K, V> {
     fn default() -> Self {
-        Self(HashMap::new())
+        Self(FxHashMap::default())
     }
 }
 
@@ -36,16 +38,23 @@ impl<K: Hash + Eq, V> Cache<K, V> {
         value
     }
 
-    pub fn values(&self) -> impl Iterator<Item = &V> {
-        self.0.values().map(|entry| &entry.0)
+    pub fn contains(&self, key: &K) -> bool {
+        self.0.contains_key(key)
     }
 
-    pub fn retain(&mut self, keep: impl Fn(&V) -> bool) {
-        self.0.retain(|_, entry| keep(&entry.0));
+    pub fn values(&self) -> impl Iterator<Item = &V> {
+        self.0.values().map(|entry| &entry.0)
     }
 
     /// Drops what was last used before frame `oldest`, and says whether there was any.
     pub fn sweep(&mut self, oldest: u64) -> bool {
         self.0.extract_if(|_, entry| entry.1 < oldest).count() > 0
+    }
+}
+
+impl<K: Hash + Eq, V> Cache<K, Arc<V>> {
+    /// Marks whatever is held elsewhere as used in `frame`.
+    pub fn mark_held(&mut self, frame: u64) {
+        self.0.values_mut().filter(|entry| Arc::strong_count(&entry.0) > 1).for_each(|entry| entry.1 = frame);
     }
 }

@@ -4,12 +4,13 @@
 //! second view prepared in the same encoder would overwrite the first one's data. wgpu's own staging
 //! belt never lets go of its largest chunks.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 use wgpu::{Buffer, BufferUsages, CommandEncoder, WriteOnly};
 
-use super::lock;
+use super::errors::lock;
 
 const SMALLEST_CHUNK: u64 = 1 << 18;
 /// Running out of memory for staging loses the device, so it is asked for in modest pieces.
@@ -62,8 +63,10 @@ impl Staging {
     /// Sets `size` bytes aside, lets `fill` write them, and says where they are.
     fn stage(&mut self, size: u64, fill: impl FnOnce(WriteOnly<'_, [u8]>)) -> (Buffer, u64) {
         let index =
-            self.open.iter().position(|(chunk, used)| chunk.size() - used >= size).unwrap_or_else(|| {
-                let wanted = size.next_power_of_two().max(SMALLEST_CHUNK.min(self.largest_write as u64));
+            self.open.iter().rposition(|(chunk, used)| chunk.size() - used >= size).unwrap_or_else(|| {
+                // Chunks grow with the frame's uploads, so that loading a scene does not take thousands.
+                let least = (SMALLEST_CHUNK << (self.open.len() / 4).min(6)).min(self.largest_write as u64);
+                let wanted = size.next_power_of_two().max(least);
                 let mut idle = lock(&self.idle);
                 let reused = idle
                     .iter()
@@ -103,15 +106,16 @@ impl Staging {
         }
     }
 
-    /// Writes `count` elements of each column from element `first` on, on all cores.
+    /// Writes these elements of each column, on all cores.
     ///
     /// The columns are filled side by side, so that what they are made from is read from memory once.
     pub fn write_columns(
         &mut self,
         encoder: &mut CommandEncoder,
         columns: &[Column<'_>],
-        (first, count): (usize, usize),
+        elements: Range<usize>,
     ) {
+        let (first, count) = (elements.start, elements.len());
         let row_bytes: usize = columns.iter().map(|column| column.size).sum();
         let step = self.largest_write / row_bytes;
         for start in (0..count).step_by(step) {
@@ -139,23 +143,36 @@ impl Staging {
         }
     }
 
-    /// Writes whole rows of a texture. `row_bytes` is a multiple of 256.
+    /// Writes rows of texels, `width` each, from the origin of `target` down.
     pub fn write_rows(
         &mut self,
         encoder: &mut CommandEncoder,
-        target: &wgpu::Texture,
-        row_bytes: u32,
+        mut target: wgpu::TexelCopyTextureInfo<'_>,
+        width: u32,
         bytes: &[u8],
     ) {
-        let (buffer, offset) = self.stage(bytes.len() as u64, |mut staged| staged.copy_from_slice(bytes));
-        let layout =
-            wgpu::TexelCopyBufferLayout { offset, bytes_per_row: Some(row_bytes), rows_per_image: None };
-        let size = wgpu::Extent3d { height: bytes.len() as u32 / row_bytes, ..target.size() };
-        encoder.copy_buffer_to_texture(
-            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
-            target.as_image_copy(),
-            size,
-        );
+        let row = (width * target.texture.format().block_copy_size(None).unwrap_or(4)) as usize;
+        let padded = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
+        for band in bytes.chunks(row * (self.largest_write / padded).max(1)) {
+            let height = band.len() / row;
+            let (buffer, offset) = self.stage((height * padded) as u64, |mut staged| {
+                for (start, texels) in (0..).step_by(padded).zip(band.chunks(row)) {
+                    staged.slice(start..start + row).copy_from_slice(texels);
+                }
+            });
+            let layout = wgpu::TexelCopyBufferLayout {
+                offset,
+                bytes_per_row: Some(padded as u32),
+                rows_per_image: None,
+            };
+            let size = wgpu::Extent3d { width, height: height as u32, depth_or_array_layers: 1 };
+            encoder.copy_buffer_to_texture(
+                wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+                target,
+                size,
+            );
+            target.origin.y += size.height;
+        }
     }
 
     /// Takes the open chunks out of the way, while another encoder is filled and finished.
@@ -195,7 +212,7 @@ impl Uniforms {
 
     pub fn new(limits: &wgpu::Limits) -> Self {
         Self {
-            bytes: Vec::with_capacity(1 << 16),
+            bytes: Vec::with_capacity(1 << 15),
             alignment: (limits.min_uniform_buffer_offset_alignment as usize).max(16),
         }
     }
@@ -214,6 +231,11 @@ impl Uniforms {
     /// Adds the used part of an array that ends the last value pushed.
     pub fn extend<T: bytemuck::Pod>(&mut self, elements: &[T]) {
         self.bytes.extend(bytemuck::cast_slice::<_, u8>(elements));
+    }
+
+    /// Writes over the value that was pushed first.
+    pub fn replace_first(&mut self, value: &impl bytemuck::Pod) {
+        self.bytes[..size_of_val(value)].copy_from_slice(bytemuck::bytes_of(value));
     }
 
     pub fn finish(&mut self) -> &[u8] {

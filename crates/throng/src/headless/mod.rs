@@ -1,16 +1,25 @@
 //! Rendering with no window.
 
+mod average;
 mod picture;
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use throng_scene::Scene;
 use wgpu::{CommandEncoder, TextureFormat, TextureUsages, TextureView};
 
+use self::average::Mixer;
 pub use self::picture::{IdRange, Ids, Image, Picture};
+use crate::api::Renderer;
+use crate::device::Gpu;
+use crate::error::Error;
 use crate::gpu::catching;
 use crate::gpu::memory::{Memory, Shape, Texture};
-use crate::{Error, Gpu, Measurement, Raster, Renderer, Report, Scene, Settings, Show, Tier};
+use crate::report::{Measurement, Report};
+use crate::settings::{Settings, Show};
+use crate::target::{Outputs, working_format};
+use crate::tier::Tier;
 
 const FRAMES_IN_FLIGHT: usize = 3;
 
@@ -21,10 +30,12 @@ pub struct Headless {
     size: [u32; 2],
     samples: u32,
     depth_and_ids: bool,
+    has_storage: bool,
     /// These pictures stand for a host's target, so they are not counted in `gpu_bytes`.
     memory: Memory,
     /// The finished picture, one sample, the running average, and the IDs.
     textures: [Option<Texture>; 4],
+    mixer: Mixer,
     in_flight: VecDeque<wgpu::SubmissionIndex>,
 }
 
@@ -40,17 +51,18 @@ impl Headless {
         if size.iter().any(|side| !(1..=limit).contains(side)) {
             return Err(Error::Size { size, limit });
         }
-        let mut renderer = Renderer::new(gpu.adapter(), gpu.device(), gpu.queue());
-        renderer.context.may_submit = true;
+        let renderer = Renderer::new(gpu.adapter(), gpu.device(), gpu.queue());
         let (memory, textures, in_flight) = (Memory::new(gpu.device()), Default::default(), VecDeque::new());
         Ok(Self {
             gpu: gpu.clone(),
+            has_storage: renderer.tier() > Tier::Downlevel,
             renderer,
             size,
             samples: 8,
             depth_and_ids: false,
             memory,
             textures,
+            mixer: Mixer::default(),
             in_flight,
         })
     }
@@ -73,27 +85,15 @@ impl Headless {
     /// Draws a scene and waits for the picture.
     pub fn render(&mut self, scene: &Scene) -> Result<Picture, Error> {
         self.finish()?;
-        let (samples, working) = (self.samples, self.renderer.working_format);
         let colour = self.texture(0, TextureFormat::Rgba8Unorm);
         let ids = self.depth_and_ids.then(|| self.texture(3, TextureFormat::Rgba32Uint));
         let mut reports = Vec::new();
-        if samples == 1 || ids.is_some() {
-            let outputs: Vec<_> = [&colour].into_iter().chain(&ids).collect();
-            reports
-                .push(self.record(|renderer, encoder| renderer.render_into(encoder, scene, &outputs, None))?);
+        if self.samples == 1 || ids.is_some() {
+            let outputs = ids.iter().fold(Outputs::new(&colour), Outputs::identities);
+            reports.push(self.draw(true, |renderer, encoder| renderer.render_to(encoder, scene, outputs))?);
         }
-        for sample in (0..samples).filter(|_| samples > 1) {
-            let (one, average) = (self.texture(1, working), self.texture(2, working));
-            reports.push(self.record(|renderer, encoder| {
-                let report = renderer.render_into(encoder, scene, &[&one], Some(sample));
-                renderer.copy(encoder, [&one, &average], 1.0 / f64::from(sample + 1), false);
-                if sample + 1 == samples {
-                    // A mask's bytes are shares of a pixel, not light.
-                    renderer.copy(encoder, [&average, &colour], 1.0, renderer.settings().show != Show::Mask);
-                }
-                report
-            })?);
-            self.throttle()?;
+        for sample in 0..if self.samples > 1 { self.samples } else { 0 } {
+            reports.push(self.add_sample(scene, sample, &colour)?);
         }
         let measured = self.finish()?.pop();
         let sum = |earlier: Report, later: Report| Report {
@@ -103,24 +103,50 @@ impl Headless {
         };
         let report =
             Report { measured, ..reports.into_iter().reduce(sum).expect("there is at least one sample") };
-        let texels: Option<Vec<[u32; 4]>> = ids
-            .map(|ids| self.read(&ids))
-            .transpose()?
-            .map(|bytes| bytes.as_chunks::<16>().0.iter().map(|&texel| bytemuck::cast(texel)).collect());
-        let metres = |texel: &[u32; 4]| if texel[0] == 0 { f32::INFINITY } else { f32::from_bits(texel[2]) };
+        let ids = ids.map(|ids| self.read(&ids)).transpose()?;
+        let identify = |bytes: Vec<u8>| {
+            bytes
+                .as_chunks::<16>()
+                .0
+                .iter()
+                .map(|&texel| self.renderer.identify(bytemuck::cast(texel)))
+                .collect::<Vec<_>>()
+        };
+        let pixels = ids.map(identify);
         Ok(Picture {
             colour: self.read_colour()?,
-            depth: texels.as_ref().map(|texels| texels.iter().map(metres).collect()),
-            ids: texels.map(|texels| Ids::new(scene, &self.renderer.groups.groups, &texels)),
+            depth: pixels.as_ref().map(|pixels| {
+                pixels.iter().map(|pixel| pixel.map_or(f32::INFINITY, |it| it.depth)).collect()
+            }),
+            ids: pixels.map(|pixels| Ids::new(scene, &pixels)),
             report,
         })
+    }
+
+    /// Draws one jittered sample into the running average, and after the last copies that to `colour`.
+    fn add_sample(&mut self, scene: &Scene, sample: u32, colour: &TextureView) -> Result<Report, Error> {
+        let (format, device) = (working_format(self.gpu.adapter()), self.gpu.device().clone());
+        let (one, average, mut mixer) =
+            (self.texture(1, format), self.texture(2, format), std::mem::take(&mut self.mixer));
+        let is_last = sample + 1 == self.samples;
+        let report = self.draw(true, |renderer, encoder| {
+            let report = renderer.render_to(encoder, scene, Outputs::new(&one).sample(sample));
+            mixer.mix(&device, encoder, [&one, &average], 1.0 / f64::from(sample + 1), false);
+            if is_last {
+                // A mask's bytes are shares of a pixel, not light.
+                mixer.mix(&device, encoder, [&average, colour], 1.0, renderer.settings().show != Show::Mask);
+            }
+            report
+        });
+        self.mixer = mixer;
+        self.throttle().and(report)
     }
 
     /// Starts one frame without anti-aliasing or reading it back, as a benchmark does.
     /// It waits only if three frames are already in flight, and `cpu_ms` leaves that wait out.
     pub fn submit(&mut self, scene: &Scene) -> Result<Report, Error> {
         let (started, colour) = (Instant::now(), self.texture(0, TextureFormat::Rgba8Unorm));
-        let report = self.record(|renderer, encoder| renderer.render(encoder, scene, &colour))?;
+        let report = self.draw(false, |renderer, encoder| renderer.render(encoder, scene, &colour))?;
         let cpu_ms = started.elapsed().as_secs_f64() * 1e3;
         self.throttle()?;
         Ok(Report { cpu_ms, ..report })
@@ -132,7 +158,7 @@ impl Headless {
         self.gpu.wait(None)?;
         // On a shared device, another thread's poll may still be running this renderer's callbacks.
         let started = Instant::now();
-        while self.renderer.measurer.is_waiting() && started.elapsed() < Duration::from_secs(30) {
+        while self.renderer.awaits_measurements() && started.elapsed() < Duration::from_secs(30) {
             std::thread::sleep(Duration::from_micros(200));
             self.gpu.wait(None)?;
         }
@@ -147,32 +173,37 @@ impl Headless {
 
     fn texture(&mut self, index: usize, format: TextureFormat) -> TextureView {
         let mut usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
-        usage.set(
-            TextureUsages::STORAGE_BINDING,
-            self.renderer.best_tier == Tier::Native && !format.is_srgb(),
-        );
+        usage.set(TextureUsages::STORAGE_BINDING, self.has_storage && !format.is_srgb());
         // If this fails, so does the first use of it, which reports the cause.
-        catching(self.gpu.device(), || {
-            self.memory.fit(
-                &mut self.textures[index],
-                "throng headless",
-                Shape::new(self.size, format, usage),
-            )
-        })
-        .0
+        let make = || {
+            catching(self.gpu.device(), || {
+                self.memory.texture("throng headless", Shape::new(self.size, format, usage))
+            })
+            .0
+        };
+        TextureView::clone(self.textures[index].get_or_insert_with(make))
+    }
+
+    /// Submits a frame. The queue is this renderer's to wait on, so it calibrates at once and bounds its staging.
+    fn draw(
+        &mut self,
+        waits_for_impostors: bool,
+        work: impl FnOnce(&mut Renderer, &mut CommandEncoder) -> Report,
+    ) -> Result<Report, Error> {
+        if self.renderer.needs_calibration() {
+            self.renderer.calibrate();
+        }
+        let own = self.renderer.settings().clone();
+        let settings = self.renderer.settings_mut();
+        (settings.wait_for_impostors, settings.submit_large_uploads) =
+            (waits_for_impostors || own.wait_for_impostors, true);
+        let report = self.record(work);
+        *self.renderer.settings_mut() = own;
+        report
     }
 
     fn record<T>(&mut self, work: impl FnOnce(&mut Renderer, &mut CommandEncoder) -> T) -> Result<T, Error> {
         let (device, renderer) = (self.gpu.device(), &mut self.renderer);
-        if renderer.tier() == Tier::Native
-            && renderer.settings().raster != Raster::Hardware
-            && renderer.settings().compute_triangle_size.is_none()
-        {
-            renderer.triangle_size = *self.gpu.triangle_size.get_or_init(|| {
-                renderer.calibrate();
-                renderer.triangle_size
-            });
-        }
         let (value, error) = catching(device, || {
             let mut encoder = device.create_command_encoder(&Default::default());
             let value = work(renderer, &mut encoder);

@@ -1,8 +1,9 @@
 //! What headless rendering returns.
 
-use throng_scene::internal::{Group, Source};
+use throng_scene::{Key, Placed, Placement, Scene};
 
-use crate::{Key, Placement, Report, Scene};
+use crate::api::Identity;
+use crate::report::Report;
 
 /// One finished frame.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,10 +69,9 @@ pub struct Ids {
 }
 
 impl Ids {
-    /// `texels` hold a group's number plus one, and an instance in it.
-    pub(super) fn new(scene: &Scene, groups: &[Group], texels: &[[u32; 4]]) -> Self {
+    pub(super) fn new(scene: &Scene, pixels: &[Option<Identity>]) -> Self {
         let mut next = 1u32;
-        let range = |placed: &crate::Placed| {
+        let range = |placed: &Placed| {
             let count = match &placed.placement {
                 Placement::Batch(batch) => batch.snapshot().slots() as u32,
                 Placement::Gpu(instances) => instances.count(),
@@ -82,13 +82,11 @@ impl Ids {
             IdRange { key: placed.key.clone(), first, count }
         };
         let table: Vec<_> = scene.placed().iter().map(range).collect();
-        let id = |&[group, instance, ..]: &[u32; 4]| {
-            let group = groups.get(group.checked_sub(1)? as usize)?;
-            let objects = matches!(group.source, Source::Objects(_));
-            let range = &table[*group.entries.get(if objects { instance as usize } else { 0 })? as usize];
-            Some(range.first.saturating_add(if range.count == 1 { 0 } else { instance }))
+        let id = |Identity { placed, instance, .. }| {
+            let IdRange { first, count, .. } = table[placed];
+            first.saturating_add(if count == 1 { 0 } else { instance })
         };
-        Self { pixels: texels.iter().map(|texel| id(texel).unwrap_or(0)).collect(), table }
+        Self { pixels: pixels.iter().map(|pixel| pixel.map_or(0, id)).collect(), table }
     }
 
     /// The placed thing with this ID, and the instance's ID within it.

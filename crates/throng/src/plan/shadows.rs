@@ -4,16 +4,15 @@
 //! shadows hold still as the camera moves and turns.
 
 use glam::{Mat3, Mat4, Vec2, Vec3, Vec4, Vec4Swizzles};
-use throng_scene::Scene;
 use throng_scene::cull::{Frustum, View};
+use throng_scene::{Camera, Scene};
 
 use super::casters::Slice;
-use super::sights::{look, reach_along};
-use super::{Item, Lens, Sight};
-use crate::Settings;
-use crate::shading::uniforms::ViewValues;
+use super::cells::{Seen, reach_along};
+use super::lens::Lens;
+use crate::layout::uniforms::{self, Frame};
 
-pub const CASCADES: usize = 3;
+const CASCADES: usize = uniforms::CASCADES as usize;
 /// Each cascade reaches three times as far as the last, so texels keep a steady size on screen.
 const PERSPECTIVE_ENDS: [f32; CASCADES] = [1.0 / 9.0, 1.0 / 3.0, 1.0];
 const ORTHOGRAPHIC_ENDS: [f32; CASCADES] = [1.0 / 3.0, 2.0 / 3.0, 1.0];
@@ -21,8 +20,8 @@ const ORTHOGRAPHIC_ENDS: [f32; CASCADES] = [1.0 / 3.0, 2.0 / 3.0, 1.0];
 const CASTER_ERROR: f32 = 0.75;
 
 /// A sphere, from the camera, round what it sees between two distances.
-fn enclosing_sphere(scene: &Scene, lens: &Lens, start: f32, end: f32) -> (Vec3, f32) {
-    let (camera, projection) = (&scene.camera, scene.camera.projection(lens.aspect(), true));
+fn enclosing_sphere(camera: &Camera, lens: &Lens, start: f32, end: f32) -> (Vec3, f32) {
+    let projection = camera.projection(lens.aspect(), true);
     let off_centre = (projection.z_axis.xy() + projection.w_axis.xy()).abs();
     let corner = ((off_centre + 1.0) / Vec2::new(projection.x_axis.x, projection.y_axis.y)).length();
     if camera.is_orthographic() {
@@ -33,68 +32,102 @@ fn enclosing_sphere(scene: &Scene, lens: &Lens, start: f32, end: f32) -> (Vec3, 
     (camera.forward() * along * end, radius * end)
 }
 
-/// The cascades' views. What shading needs to read them goes in `camera_values`.
-pub fn cascades(
-    items: &[Item<'_>],
-    scene: &Scene,
-    settings: &Settings,
-    (camera_view, lens): (&View, &Lens),
-    (to_sun, distance, size): (Vec3, f32, u32),
-    camera_values: &mut ViewValues,
-) -> Vec<Sight> {
-    let ends = if camera_view.orthographic { ORTHOGRAPHIC_ENDS } else { PERSPECTIVE_ENDS }
-        .map(|share| share * distance);
-    let across = Vec3::Y.cross(to_sun).normalize_or(Vec3::X);
-    let up = to_sun.cross(across);
-    let to_light = Mat3::from_cols(across, up, to_sun).transpose();
-    camera_values.cascade_ends = Vec3::from(ends).extend(0.0);
-    camera_values.shadow_size = size as f32;
-    let cascade = |index: usize| {
-        // Pixels spread into the next cascade from 12% before its start.
-        let start = index.checked_sub(1).map_or(0.0, |last| ends[last] / 1.12);
-        let (middle, radius) = enclosing_sphere(scene, lens, start, ends[index]);
-        // Room for the filter, the receiver's lift and the snap.
-        let radius = radius * size as f32 / (size as f32 - 12.0);
-        let texel = 2.0 * radius / size as f32;
-        let eye = to_light.as_dmat3() * camera_view.position;
-        let centre = (((eye + (to_light * middle).as_dvec3()) / f64::from(texel)).round() * f64::from(texel)
-            - eye)
-            .as_vec3();
-        let slice = Slice::new(&scene.camera, lens.size, [start, ends[index]]);
-        let mut view = *camera_view;
-        // Besides the filter and the lift, jitter and impostors put receivers a pixel or two outside the view.
-        let pixel = if camera_view.orthographic { 1.0 } else { ends[index] } / camera_view.pixels_per_metre;
-        let margin = 6.0 * texel + 2.0 * pixel;
-        view.frustum = Frustum::from_planes(slice.caster_planes(
-            [across, up, to_sun],
-            camera_view.frustum.planes(),
-            margin,
-        ));
-        view.shadow_texel = Some(CASTER_ERROR * texel);
-        let seen = look(items, &view, scene, settings, true);
-        let (far, near) =
-            (centre.z - radius, reach_along(&seen, to_sun, 1000.0 * radius).max(centre.z + radius));
-        let rows = [
-            across.extend(-centre.x) / radius,
-            up.extend(-centre.y) / radius,
-            to_sun.extend(-far) / (near - far),
-        ];
-        let clip = Mat4::from_cols(rows[0], rows[1], rows[2], Vec4::W).transpose();
-        camera_values.cascade_texels[index] = texel;
-        camera_values.cascade_rows[3 * index..][..3].copy_from_slice(&[
-            (Vec4::W + rows[0]) / 2.0,
-            (Vec4::W - rows[1]) / 2.0,
-            rows[2],
-        ]);
-        let values = ViewValues {
-            clip_from_position: clip,
-            to_viewer: to_sun,
-            first_pixel: index as u32 * size * size,
-            cascade: index as u32,
-            size: Vec2::splat(size as f32),
-            ..*camera_values
+/// The shadows that a frame has.
+#[derive(Clone, Copy)]
+pub struct Sunlit {
+    pub to_sun: Vec3,
+    /// Metres that they reach.
+    distance: f32,
+    /// Texels along the side of a cascade.
+    pub size: u32,
+}
+
+impl Sunlit {
+    pub fn new(scene: &Scene, to_sun: Option<Vec3>, size: u32) -> Option<Self> {
+        let distance = scene.active_sun()?.shadow_distance.filter(|&distance| distance > 1e-6)?.min(1e6);
+        Some(Self { to_sun: to_sun?, distance, size })
+    }
+}
+
+struct Cascade {
+    view: View,
+    /// In the sun's axes, from the camera.
+    centre: Vec3,
+    radius: f32,
+}
+
+pub struct Cascades {
+    pub sunlit: Sunlit,
+    /// Across, up, and to the sun.
+    axes: [Vec3; 3],
+    ends: [f32; CASCADES],
+    each: [Cascade; CASCADES],
+}
+
+impl Cascades {
+    pub fn fit(camera: &Camera, camera_view: &View, lens: &Lens, sunlit: Sunlit) -> Self {
+        let (Sunlit { to_sun, distance, .. }, size) = (sunlit, sunlit.size as f32);
+        let ends = if camera_view.orthographic { ORTHOGRAPHIC_ENDS } else { PERSPECTIVE_ENDS }
+            .map(|share| share * distance);
+        let across = Vec3::Y.cross(to_sun).normalize_or(Vec3::X);
+        let axes = [across, to_sun.cross(across), to_sun];
+        let to_light = Mat3::from_cols(axes[0], axes[1], axes[2]).transpose();
+        let cascade = |index: usize| {
+            // Pixels spread into the next cascade from 12% before its start.
+            let start = index.checked_sub(1).map_or(0.0, |last| ends[last] / 1.12);
+            let (middle, radius) = enclosing_sphere(camera, lens, start, ends[index]);
+            // Room for the filter, the receiver's lift and the snap.
+            let radius = radius * size / (size - 12.0);
+            let texel = 2.0 * radius / size;
+            let eye = to_light.as_dmat3() * camera_view.position;
+            let centre = (((eye + (to_light * middle).as_dvec3()) / f64::from(texel)).round()
+                * f64::from(texel)
+                - eye)
+                .as_vec3();
+            // Besides the filter and the lift, jitter and impostors put receivers a pixel or two outside the view.
+            let pixel =
+                if camera_view.orthographic { 1.0 } else { ends[index] } / camera_view.pixels_per_metre;
+            let (slice, mut view) = (Slice::new(camera, lens.size, [start, ends[index]]), *camera_view);
+            view.frustum = Frustum::from_planes(slice.caster_planes(
+                axes,
+                camera_view.frustum.planes(),
+                6.0 * texel + 2.0 * pixel,
+            ));
+            view.shadow_texel = Some(CASTER_ERROR * texel);
+            Cascade { view, centre, radius }
         };
-        Sight { view, values, reversed_clip: clip, offset: 0, seen }
-    };
-    (0..CASCADES).map(cascade).collect()
+        Self { sunlit, axes, ends, each: std::array::from_fn(cascade) }
+    }
+
+    pub fn views(&self) -> impl Iterator<Item = View> {
+        self.each.iter().map(|cascade| cascade.view)
+    }
+
+    /// Metres across a texel.
+    pub fn texel(&self, index: usize) -> f32 {
+        2.0 * self.each[index].radius / self.sunlit.size as f32
+    }
+
+    /// Adds what drawing and reading them takes. Each reaches as far towards the sun as the cells that it sees.
+    pub fn describe(&self, seen: &[Vec<Seen>], frame: &mut Frame) {
+        let [across, up, to_sun] = self.axes;
+        frame.cascade_ends = self.ends.into();
+        for (index, (&Cascade { centre, radius, .. }, seen)) in self.each.iter().zip(seen).enumerate() {
+            let (far, near) =
+                (centre.z - radius, reach_along(seen, to_sun, 1000.0 * radius).max(centre.z + radius));
+            let rows = [
+                across.extend(-centre.x) / radius,
+                up.extend(-centre.y) / radius,
+                to_sun.extend(-far) / (near - far),
+            ];
+            frame.cascade_rows[3 * index..][..3].copy_from_slice(&[
+                (Vec4::W + rows[0]) / 2.0,
+                (Vec4::W - rows[1]) / 2.0,
+                rows[2],
+            ]);
+            let view = &mut frame.views[1 + index];
+            view.clip_from_position = Mat4::from_cols(rows[0], rows[1], rows[2], Vec4::W).transpose();
+            (view.texel, view.size) = (self.texel(index), Vec2::splat(self.sunlit.size as f32));
+        }
+    }
 }

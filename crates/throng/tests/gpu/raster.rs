@@ -126,13 +126,12 @@ fn work_that_overflows_its_lists_is_still_drawn() {
         with(Scene::new(Camera::look_at([0, 0, 16], [0; 3])), &Model::sphere(), cloud(1, 1500, 7.0));
     it(&mut scene).level(0);
     let (mut canvas, expected) = (Canvas::on(&gpu, Path::Compute, SIZE), draw(Path::Portable, &scene));
-    for size in [1, 32] {
-        assert_alike(
-            &canvas.set(|settings| settings.compute_triangle_size = Some(size)).draw(&scene),
-            &expected,
-            0.01,
-        );
+    for (raster, size) in [(Raster::Compute, 1), (Raster::Compute, 32), (Raster::Hardware, 0)] {
+        canvas.set(|settings| (settings.raster, settings.compute_triangle_size) = (raster, Some(size)));
+        assert_alike(&canvas.draw_with_notes(&scene), &expected, 0.01);
     }
+    let notes = canvas.draw_with_notes(&scene).report.notes;
+    assert_eq!(notes.iter().map(|note| note.kind).collect::<Vec<_>>(), [NoteKind::ListFull]);
 }
 
 #[test]

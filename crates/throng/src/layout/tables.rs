@@ -1,0 +1,171 @@
+//! What stays on the GPU from frame to frame: instances, clusters, and each thing's rows.
+//!
+//! A thing's rows in `tables` are its `Thing`, a `Step` for each step of its chain, a `Share` for each of its buckets
+//! at each step, its `Piece`s and its `Part`s. They refer to each other from the thing's first row, so they can move.
+
+use glam::{Vec2, Vec3, Vec4};
+use throng_scene::InstanceParameters;
+use throng_scene::internal::{self, PlaybackRecord, Record, Sowing};
+
+use super::describe::{Shared, Type, constants, describe, structs};
+
+constants! { CONSTANTS:
+    NONE = u32::MAX;
+    /// A survivor is a slot, then the first dither value that it covers (5 bits) and the last (5 bits).
+    SLOT_BITS = 22;
+    SLOT_MASK = (1 << SLOT_BITS) - 1;
+    FADE_STEPS = internal::FADE_STEPS;
+    /// Texels in a row of the textures that hold motion, held poses and impostors.
+    ROW_TEXELS = 1024;
+    /// Set beside a level's number if it was made by hand.
+    HAND_MADE = 16;
+    TILE_SQUARES = internal::TILE_SQUARES;
+    TILE_BUCKETS = internal::TILE_BUCKETS;
+
+    /// Some instance's own `fade` is under 1.
+    THING_FADED = 1;
+    /// The density scale applies.
+    THING_THINNED = 2;
+    /// Its vertices stay where the model has them, wind aside.
+    THING_RIGID = 4;
+
+    PART_DOUBLE_SIDED = 1;
+    PART_UNLIT = 2;
+    PART_SHADOWED = 4;
+    /// A billboard that turns about Y alone.
+    PART_UPRIGHT = 8;
+    /// Rays through the impostor are fitted to the model's box and surface.
+    PART_SNUG = 16;
+    /// Its instances' parameters are on the GPU.
+    PART_PARAMETERS = 32;
+    /// When baking: the impostor will tint this material itself.
+    PART_TINTED = 64;
+
+    WRAP_REPEAT = 0;
+    WRAP_CLAMP = 1;
+    WRAP_MIRROR = 2;
+}
+
+pub const FLOATS: &[(&str, f32)] =
+    &[("TILE_METRES", internal::TILE_METRES as f32), ("RANGE_FADE", internal::RANGE_FADE)];
+
+describe!(Record as Record { rows, tile, colour, id });
+describe!(InstanceParameters as Parameters { tint, wind_phase, scale, fade });
+describe!(PlaybackRecord as Playback { clips, time, speed, blend });
+describe!(Sowing as Sowing {
+    world_tile, seed, offset, spacing, first_square, altitude, upness, scale, size_variation, turn_variation, align,
+    phase, gust
+});
+
+pub const INSTANCES: &[Type] = &[Record::TYPE, InstanceParameters::TYPE, PlaybackRecord::TYPE];
+pub const SCATTER: &[Type] = &[Sowing::TYPE];
+
+structs! { GEOMETRY:
+    struct Cluster {
+        sphere: Vec4,
+        /// The axis of its normals, and the sine of their spread; 1 if they face all ways.
+        cone: Vec4,
+        /// Within its piece.
+        first_triangle: u32,
+        triangles: u32,
+        unused: [u32; 2],
+    }
+}
+
+structs! { ROWS:
+    /// What culling knows of a thing.
+    struct Thing {
+        sphere: Vec4,
+        box_centre: Vec3,
+        sway: f32,
+        /// A billboard has minus its radius instead.
+        box_half: Vec3,
+        range: f32,
+        steps: u32,
+        flags: u32,
+        unused: [u32; 2],
+    }
+
+    struct Step {
+        /// The distances, over scale and pixels a metre, between which it fades in.
+        start: f32,
+        end: f32,
+        level: u32,
+        /// 1 if it has enough clusters for each to be tested for occlusion.
+        piecemeal: u32,
+        triangles: u32,
+        pieces: u32,
+        unused: [u32; 2],
+    }
+
+    /// What one bucket draws of one step.
+    struct Share {
+        first_piece: u32,
+        clusters: u32,
+        unused: [u32; 2],
+    }
+
+    /// One material of one level.
+    struct Piece {
+        /// A row of `vertices`; `NONE` for an impostor.
+        first_cluster: u32,
+        clusters: u32,
+        first_triangle: u32,
+        part: u32,
+    }
+
+    /// Where one of a material's textures is, and how it is laid on.
+    struct Map {
+        /// The rows of a 2 × 3 transform.
+        across: Vec3,
+        second_uvs: u32,
+        down: Vec3,
+        /// `NONE` if the material has no such map.
+        layer: u32,
+        /// The share of the layer that the image fills, and what lies beyond it.
+        scale: Vec2,
+        wrap: [u32; 2],
+    }
+
+    /// What drawing knows of one material of a thing, or of its impostor.
+    struct Part {
+        /// The row of `vertices` where the first of its streams starts, and the length of each.
+        first_vertex: u32,
+        vertex_count: u32,
+        flags: u32,
+        /// The bucket that shades it.
+        shading: u32,
+        sway: f32,
+        root_height: f32,
+        per_height: f32,
+        /// A texel of `held_poses`.
+        held_pose: u32,
+        playback: PlaybackRecord,
+        thing_colour: Vec3,
+        thing: u32,
+        colour: Vec4,
+        emissive: Vec3,
+        cutoff: f32,
+        metallic: f32,
+        roughness: f32,
+        normal_scale: f32,
+        occlusion_strength: f32,
+        tint_low: Vec3,
+        specular: f32,
+        tint_high: Vec3,
+        translucency: f32,
+        sphere: Vec4,
+        /// Half the model's extent round the sphere's centre, in radii.
+        reach: Vec3,
+        /// The row at which its motion table or its impostor starts.
+        first_row: u32,
+        /// The impostor's last view along a side of the grid, and the step between views.
+        last_view: f32,
+        view_step: f32,
+        /// Texels across a view, and the views side by side in the atlas.
+        view_size: f32,
+        views_in_row: f32,
+        /// Colour, metal and roughness, normals, occlusion, emission and light.
+        maps: [Map; 6],
+    }
+}

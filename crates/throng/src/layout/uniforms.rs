@@ -1,0 +1,182 @@
+//! What shaders read as uniforms. Anything called a position is in world axes, measured from the camera.
+
+use glam::{IVec3, Mat4, Vec2, Vec3, Vec4};
+use throng_scene::Rig;
+use throng_scene::internal::MAX_PLANES;
+
+use super::describe::{constants, structs};
+
+constants! { CONSTANTS:
+    CASCADES = 3;
+    SHOW_LEVELS = 1;
+    SHOW_WIREFRAME = 2;
+    SHOW_MASK = 3;
+    /// Pixels along the side of the square that one workgroup reduces to a pyramid.
+    PYRAMID_TILE = 64;
+    /// A pyramid's levels have blocks of 4, 8, 16, 32 and 64 pixels.
+    PYRAMID_LEVELS = 5;
+}
+
+structs! { STRUCTS:
+    /// The camera, or a shadow cascade.
+    struct View {
+        clip_from_position: Mat4,
+        /// The way to its viewer, if that is the same everywhere; else zero.
+        to_viewer: Vec3,
+        /// Metres across a cascade's texel.
+        texel: f32,
+        /// Where it is culled from, which may not be where it is drawn from.
+        eye_tile: IVec3,
+        pixels_per_metre: f32,
+        eye_offset: Vec3,
+        /// The density scale, out of 2²⁴.
+        kept_below: u32,
+        /// Distances are clamped to this range before a level is chosen.
+        distances: Vec2,
+        size: Vec2,
+        /// With no earlier pyramid, an instance is drawn early if its radius is this many pixels.
+        looming: f32,
+        plane_count: u32,
+        unused: [u32; 2],
+        planes: [Vec4; MAX_PLANES],
+    }
+
+    /// A depth pyramid, and the view it was built from.
+    struct Occluder {
+        clip_from_position: Mat4,
+        size: [u32; 2],
+        /// Its first word in `pyramids`.
+        first: u32,
+        /// 0 if there is no pyramid.
+        present: u32,
+    }
+
+    /// Where the frame's lists start, in words, and how much they hold.
+    struct Lists {
+        /// Entries that `list` holds. Later ones are worked out wherever they are read.
+        capacity: u32,
+        /// In `work`, which starts with the sections.
+        tasks: u32,
+        /// In `counts`.
+        marks: u32,
+        screen_tiles: u32,
+        block_counts: u32,
+        sieve_bits: u32,
+        triangles: u32,
+        triangle_capacity: u32,
+        tile_capacity: u32,
+        /// The low bits of a visibility word's upper half that belong to the entry, not to the depth.
+        entry_mask: u32,
+        unused: [u32; 2],
+    }
+
+    struct Frame {
+        position_from_clip: Mat4,
+        eye_tile: IVec3,
+        show: u32,
+        eye_offset: Vec3,
+        time: f32,
+        /// The camera's axes. Shadows keep them, so billboards cast the shape that is seen.
+        right: Vec3,
+        exposure: f32,
+        up: Vec3,
+        tone_mapped: u32,
+        back: Vec3,
+        orthographic: u32,
+        zenith: Vec3,
+        fog_density: f32,
+        horizon: Vec3,
+        noise: u32,
+        ground: Vec3,
+        sway_phase: f32,
+        light_above: Vec3,
+        gust_phase: f32,
+        light_below: Vec3,
+        flutter_phase: f32,
+        wind: Vec3,
+        far_depth: f32,
+        cascade_ends: Vec3,
+        /// Metres that wind may move a vertex, for a sway of 1.
+        wind_reach: f32,
+        /// The columns that take (ndc, 1) to the sky's ray there.
+        sky_rays: [Vec4; 3],
+        /// Three rows a cascade, from position to (u, v, depth).
+        cascade_rows: [Vec4; 3 * CASCADES as usize],
+        lists: Lists,
+        /// The last frame's pyramid, and this frame's.
+        occluders: [Occluder; 2],
+        views: [View; 1 + CASCADES as usize],
+    }
+
+    /// What one dispatch or draw is to do.
+    struct Call {
+        /// The layer of each of a hook's textures.
+        user_layers: [u32; 4],
+        /// The word of its round or section in `work`; or the bucket it shades; or, when baking, the row it fills.
+        subject: u32,
+        /// Its page of instances and of vertices.
+        page: u32,
+        vertex_page: u32,
+        view: u32,
+        /// Its first job; or its `Queue` in `counts`; or the first view that it bakes.
+        first: u32,
+        /// Its jobs.
+        count: u32,
+        /// Workgroups in a row of the dispatch, and in the one that fills its tiles.
+        workgroups: u32,
+        tile_workgroups: u32,
+    }
+
+    struct Lamp {
+        position: Vec3,
+        /// Negative for a directional light.
+        per_range_squared: f32,
+        light: Vec3,
+        /// How much of the cone's inside is saturate(cosine × cone_scale + cone_offset).
+        cone_scale: f32,
+        direction: Vec3,
+        cone_offset: f32,
+    }
+
+    struct Sunlight {
+        to_sun: Vec3,
+        lamp_count: u32,
+        light: Vec3,
+        unused: u32,
+    }
+
+    /// Only the lamps in use are written.
+    struct Lights {
+        sun: Sunlight,
+        lamps: [Lamp; Rig::MAX_LIGHTS],
+    }
+
+    struct Reduction {
+        size: [u32; 2],
+        first: u32,
+        /// 1 if the source's near is 0, and must be turned round.
+        standard_depth: u32,
+    }
+
+    struct Blending {
+        /// From this frame's clip space to the last frame's.
+        reprojection: Mat4,
+        size: Vec2,
+        history_share: f32,
+        unused: u32,
+    }
+
+    /// Instances for the GPU to write.
+    struct Fill {
+        first_slot: u32,
+        count: u32,
+        /// The first word of a scatter's tile, or the first instance of a user's buffer.
+        first: u32,
+        /// Floats in a user's instance, which tell the layout.
+        floats: u32,
+        /// The first of the user's floats that is read, within the part that is bound; or the tile's first seed.
+        skipped: u32,
+        /// 1 if the page has playbacks.
+        animated: u32,
+    }
+}

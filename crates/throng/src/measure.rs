@@ -1,0 +1,175 @@
+//! Counters and pass times, read back without ever waiting for them.
+
+use std::sync::{Arc, Mutex};
+
+use throng_scene::Counters;
+use wgpu::BufferUsages;
+
+use crate::gpu::timer::{MOST_PASSES, Recorder};
+use crate::gpu::{Context, lock};
+use crate::layout::work::Totals;
+use crate::plan::Demand;
+use crate::report::Measurement;
+
+const TIMESTAMP_BYTES: u64 = 16 * MOST_PASSES as u64;
+const TOTALS_BYTES: u64 = size_of::<Totals>() as u64;
+/// Measurements that nobody collects are dropped past this many.
+const MOST_WAITING: usize = 1 << 14;
+/// A list is kept long enough for the greatest demand of about this many frames, so that views can take turns.
+const DEMAND_FRAMES: u32 = 64;
+
+#[derive(Default)]
+struct Inbox {
+    arrived: Vec<Measurement>,
+    latest: Option<Measurement>,
+    spare: Vec<wgpu::Buffer>,
+    demand: Demand,
+}
+
+impl Inbox {
+    fn deliver(&mut self, measurement: Measurement) {
+        if self.arrived.len() == MOST_WAITING {
+            self.arrived.drain(..MOST_WAITING / 2);
+        }
+        if self.latest.as_ref().is_none_or(|latest| latest.frame < measurement.frame) {
+            self.latest = Some(measurement.clone());
+        }
+        self.arrived.push(measurement);
+    }
+}
+
+#[derive(Default)]
+pub struct Measurer {
+    queries: Option<(wgpu::QuerySet, wgpu::Buffer)>,
+    inbox: Arc<Mutex<Inbox>>,
+}
+
+impl Measurer {
+    /// Whether passes can be timed. Software drivers' timestamps miss most of a compute pass.
+    pub fn can_time(context: &Context) -> bool {
+        !context.is_software && context.device.features().contains(wgpu::Features::TIMESTAMP_QUERY)
+    }
+
+    pub fn queries(&mut self, context: &Context, wanted: bool) -> Option<wgpu::QuerySet> {
+        if !wanted || !Self::can_time(context) {
+            return None;
+        }
+        let device = &context.device;
+        let queries = self.queries.get_or_insert_with(|| {
+            let set = wgpu::QuerySetDescriptor {
+                label: None,
+                ty: wgpu::QueryType::Timestamp,
+                count: 2 * MOST_PASSES as u32,
+            };
+            (
+                device.create_query_set(&set),
+                buffer(device, TIMESTAMP_BYTES, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC),
+            )
+        });
+        Some(queries.0.clone())
+    }
+
+    pub fn demand(&self) -> Demand {
+        lock(&self.inbox).demand
+    }
+
+    pub fn latest(&self) -> Option<Measurement> {
+        lock(&self.inbox).latest.clone()
+    }
+
+    /// Whether a read-back's callback has yet to finish.
+    pub fn is_waiting(&self) -> bool {
+        Arc::strong_count(&self.inbox) > 1
+    }
+
+    pub fn take(&self) -> Vec<Measurement> {
+        let mut arrived = std::mem::take(&mut lock(&self.inbox).arrived);
+        arrived.sort_by_key(|measurement| measurement.frame);
+        arrived
+    }
+
+    /// Arranges for `counters` to arrive, completed by the totals at the start of `counts`.
+    pub fn collect(
+        &self,
+        context: &Context,
+        recorder: Recorder<'_>,
+        counters: Counters,
+        counts: Option<&wgpu::Buffer>,
+    ) {
+        let Recorder { encoder, names, .. } = recorder;
+        let mut measurement =
+            Measurement { frame: context.frame, counters, gpu_ms: None, passes: Vec::new() };
+        if counts.is_none() && names.is_empty() {
+            return lock(&self.inbox).deliver(measurement);
+        }
+        let spare = lock(&self.inbox).spare.pop();
+        let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
+        let readback =
+            spare.unwrap_or_else(|| buffer(&context.device, TIMESTAMP_BYTES + TOTALS_BYTES, usage));
+        if let Some((queries, resolved)) = self.queries.as_ref().filter(|_| !names.is_empty()) {
+            encoder.resolve_query_set(queries, 0..2 * names.len() as u32, resolved, 0);
+            encoder.copy_buffer_to_buffer(resolved, 0, &readback, 0, TIMESTAMP_BYTES);
+        }
+        if let Some(counts) = counts {
+            encoder.copy_buffer_to_buffer(counts, 0, &readback, TIMESTAMP_BYTES, TOTALS_BYTES);
+        }
+        let (inbox, mapped, has_totals) = (self.inbox.clone(), readback.clone(), counts.is_some());
+        let ms_per_tick = f64::from(context.queue.get_timestamp_period()) / 1e6;
+        encoder.map_buffer_on_submit(&readback, wgpu::MapMode::Read, .., move |outcome| {
+            let Some(view) = outcome.ok().and_then(|()| mapped.get_mapped_range(..).ok()) else { return };
+            let (stamps, totals) = view.split_at(TIMESTAMP_BYTES as usize);
+            let totals = if has_totals { bytemuck::pod_read_unaligned(totals) } else { Totals::default() };
+            add_totals(&mut measurement.counters, &totals);
+            add_times(&mut measurement, &names, bytemuck::pod_read_unaligned(stamps), ms_per_tick);
+            drop(view);
+            mapped.unmap();
+            let mut inbox = lock(&inbox);
+            let faded = |demand: u32| demand - demand.div_ceil(DEMAND_FRAMES);
+            let Demand { entries, triangles } = inbox.demand;
+            inbox.demand = Demand {
+                entries: totals.entries.max(faded(entries)),
+                triangles: totals.sieved.max(faded(triangles)),
+            };
+            inbox.spare.push(mapped);
+            inbox.deliver(measurement);
+        });
+    }
+}
+
+fn add_totals(counters: &mut Counters, totals: &Totals) {
+    for (sum, count) in counters.instances_per_level.iter_mut().zip(totals.instances_per_level) {
+        *sum += u64::from(count);
+        counters.instances_drawn += u64::from(count);
+    }
+    counters.triangles_drawn += u64::from(totals.triangles_high) << 32 | u64::from(totals.triangles_low);
+    counters.draws += u64::from(totals.kinds);
+}
+
+fn add_times(
+    measurement: &mut Measurement,
+    names: &[&'static str],
+    stamps: [[u64; 2]; MOST_PASSES],
+    ms_per_tick: f64,
+) {
+    let ms = |start: u64, end: u64| end.saturating_sub(start) as f64 * ms_per_tick;
+    // Passes overlap, and clears fall between them, so each is charged from the end of the one before.
+    let mut finished = stamps[0][0];
+    for (&name, [_, end]) in names.iter().zip(stamps) {
+        let time = ms(finished, end);
+        finished = finished.max(end);
+        match measurement.passes.iter_mut().find(|pass| pass.0 == name) {
+            Some(pass) => pass.1 += time,
+            None => measurement.passes.push((name, time)),
+        }
+    }
+    measurement.gpu_ms = (!names.is_empty()).then(|| ms(stamps[0][0], finished));
+}
+
+fn buffer(device: &wgpu::Device, size: u64, usage: BufferUsages) -> wgpu::Buffer {
+    device.create_buffer(&wgpu::BufferDescriptor {
+        label: Some("throng measurement"),
+        size,
+        usage,
+        mapped_at_creation: false,
+    })
+}

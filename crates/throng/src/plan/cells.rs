@@ -1,0 +1,99 @@
+//! The first stage of culling. The CPU tests cells in double precision, which bounds everything that follows.
+
+use glam::DVec3;
+use throng_scene::cull::View;
+use throng_scene::internal::{CellBounds, CellFromEye};
+use throng_scene::{Placement, Scene};
+
+use crate::resident::thing::{Tabled, Thing};
+
+/// A cell that a view sees.
+#[derive(Clone, Copy)]
+pub struct Seen {
+    pub thing: u32,
+    pub cell: u32,
+    pub place: CellFromEye,
+    /// The least and greatest distance over scale and pixels a metre, by which levels are chosen.
+    pub measures: [f32; 2],
+    /// The first and last steps that its instances may draw.
+    pub steps: [u8; 2],
+}
+
+/// The things that can be drawn, with their numbers.
+pub fn drawable(things: &[Option<Thing>]) -> impl Iterator<Item = (usize, &Thing, &Tabled)> {
+    things.iter().enumerate().filter_map(|(index, thing)| {
+        let thing =
+            thing.as_ref().filter(|thing| thing.stated.style.visible && !thing.copies.cells.is_empty())?;
+        Some((index, thing, thing.tabled.as_ref()?))
+    })
+}
+
+impl Seen {
+    #[inline]
+    pub fn thing<'a>(&self, things: &'a [Option<Thing>]) -> (&'a Thing, &'a Tabled) {
+        let thing = things[self.thing as usize].as_ref();
+        thing.and_then(|thing| Some((thing, thing.tabled.as_ref()?))).expect("only what is drawable is seen")
+    }
+}
+
+/// The range that a view clamps distances to before a level is chosen. A shadow's texels hide some error.
+pub fn distances(view: &View) -> [f32; 2] {
+    let hidden = view.shadow_texel.map_or(0.0, |texel| texel * view.pixels_per_metre);
+    if view.orthographic { [1.0; 2] } else { [0.0, f32::MAX] }.map(|distance| distance.max(hidden))
+}
+
+/// What each view sees, thing by thing; and within a thing, for the camera, nearest first.
+pub fn look(things: &[Option<Thing>], views: &[View], casters_only: bool, wind_reach: f32) -> Vec<Vec<Seen>> {
+    let mut seen: Vec<Vec<Seen>> = views.iter().map(|_| Vec::with_capacity(things.len())).collect();
+    let clamps: Vec<_> = views.iter().map(distances).collect();
+    for (index, thing, Tabled { rule, .. }) in drawable(things) {
+        let casts = thing.stated.style.casts_shadows && !thing.is_additive();
+        let views = &views[..if casts { views.len() } else { usize::from(!casters_only) }];
+        let (padding, first) = (wind_reach * thing.sway.abs(), seen[0].len());
+        for (cell, own) in (0..).zip(&thing.copies.cells) {
+            let mut known: Option<(DVec3, CellFromEye)> = None;
+            for ((view, [least, greatest]), seen) in views.iter().zip(&clamps).zip(&mut seen) {
+                known.take_if(|known| known.0 != view.position);
+                let place = known
+                    .get_or_insert_with(|| (view.position, own.bounds.seen_from(view.position, padding)))
+                    .1;
+                if place.nearest < rule.range && view.frustum.touches_box(place.centre, place.half) {
+                    let measure = |distance: f32, scale: f32| {
+                        distance.max(*least).min(*greatest) / (scale * view.pixels_per_metre)
+                    };
+                    let measures =
+                        [measure(place.nearest, place.scales[1]), measure(place.farthest, place.scales[0])];
+                    let steps = rule.steps_between(measures[0], measures[1]).map(|step| step as u8);
+                    seen.push(Seen { thing: index as u32, cell, place, measures, steps });
+                }
+            }
+        }
+        seen[0][first..].sort_by_key(|seen| seen.place.nearest.to_bits());
+    }
+    seen
+}
+
+/// How far the seen cells reach along `direction`, up to a power of two of at most `most` metres.
+pub fn reach_along(seen: &[Seen], direction: glam::Vec3, most: f32) -> f32 {
+    let reaches =
+        seen.iter().map(|Seen { place, .. }| place.centre.dot(direction) + place.half.dot(direction.abs()));
+    (reaches.fold(1e-3, f32::max) * 1.01).log2().ceil().exp2().min(most)
+}
+
+/// The least and greatest corner, in metres, of every cell of a scene's visible batches.
+pub fn cell_bounds(scene: &Scene) -> Vec<[DVec3; 2]> {
+    let mut boxes = Vec::new();
+    for placed in scene.placed().iter().filter(|placed| placed.style.visible) {
+        if let Placement::Batch(batch) = &placed.placement {
+            let (sphere, cells) = (placed.style.sphere(&placed.model), batch.cells());
+            boxes.extend(
+                cells
+                    .cells
+                    .iter()
+                    .filter_map(|cell| CellBounds::new(cell, sphere, batch))
+                    .map(|b| [b.min, b.max]),
+            );
+        }
+    }
+    boxes
+}

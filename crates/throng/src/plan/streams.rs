@@ -1,0 +1,210 @@
+//! Culling on the CPU: survivors are packed into vertex buffers, for devices with no compute shaders.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
+use throng_scene::cull::View;
+use throng_scene::internal::{
+    FADE_STEPS, Group, Kept, MAX_STEPS, PlaybackRecord, Record, Rule, Source, hash,
+};
+use throng_scene::{Counters, Instance, InstanceParameters};
+
+use super::cells::Seen;
+use super::setups::{Setup, Setups};
+use super::views::Views;
+use crate::layout::tables::SLOT_BITS;
+use crate::layout::uniforms::Call;
+use crate::resident::Resident;
+use crate::resident::instances::Stored;
+use crate::resident::rows::level_word;
+use crate::resident::thing::{Choosing, Thing};
+use crate::shader::flags::Flags;
+
+/// A survivor with everything the vertex shader needs.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Streamed {
+    record: Record,
+    parameters: InstanceParameters,
+    playback: PlaybackRecord,
+    /// As on the GPU, with its level in place of a slot.
+    survivor: u32,
+}
+
+/// One piece of one level, for the survivors of one handedness, or as many of them as fit in one buffer.
+#[derive(Clone)]
+pub struct Stream {
+    pub thing: usize,
+    pub view: usize,
+    slot: usize,
+    step: usize,
+    /// `None` for an impostor.
+    pub triangles: Option<Range<u32>>,
+    pub mirrored: bool,
+    pub buffer: usize,
+    pub survivors: Range<usize>,
+    pub setup: Setup,
+}
+
+pub struct Streams {
+    pub buffers: Vec<Vec<Streamed>>,
+    pub streams: Vec<Stream>,
+    per_buffer: usize,
+}
+
+fn survivors(thing: &Thing, source: &Source, rule: &Rule, view: &View, cell: usize) -> Vec<(Kept, Streamed)> {
+    let (own, mut kept) = (&thing.copies.cells[cell], Vec::new());
+    let Some(in_view) = own.bounds.in_view(rule, view) else { return Vec::new() };
+    let pack = |instance: &Instance, id: u32| Streamed {
+        record: Record::new(Some(instance), id),
+        parameters: instance.parameters,
+        playback: instance.playback.into(),
+        survivor: 0,
+    };
+    match (&thing.copies.stored, source) {
+        (Stored::Spheres(spheres), Source::Objects(batch) | Source::Batch(batch)) => {
+            spheres.cull(own.slots.start / spheres.cells.cell_size, &in_view, rule, view, &mut kept);
+            let found = |kept: Kept| {
+                let id = spheres.cells.id_at(kept.slot as usize);
+                Some((kept, pack(batch.get(id)?, id as u32)))
+            };
+            kept.into_iter().filter_map(found).collect()
+        }
+        (Stored::Tiles(tiles), _) => {
+            // A plant's identity is not its place in the tile, so the density scale is applied here.
+            let (tile, everything) = (&tiles[cell], Rule { kept_below: 1 << 24, ..rule.clone() });
+            (0..tile.spheres.cells.cells.len())
+                .for_each(|run| tile.spheres.cull(run, &in_view, &everything, view, &mut kept));
+            let found = |kept: Kept| {
+                let id = Some(tile.identities[kept.slot as usize])
+                    .filter(|&id| hash(id) >> 8 < rule.kept_below)?;
+                Some((kept, pack(tile.batch.get(kept.slot as usize)?, id)))
+            };
+            kept.into_iter().filter_map(found).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// For each step and handedness: its survivors, and for how many of them it is the finer level.
+fn binned(
+    thing: &Thing,
+    rule: &Rule,
+    cells: Vec<Vec<(Kept, Streamed)>>,
+) -> [(Vec<Streamed>, u64); 2 * MAX_STEPS] {
+    let mut bins: [(Vec<Streamed>, u64); 2 * MAX_STEPS] = Default::default();
+    let levels = rule.levels.map(|level| level_word(thing, level));
+    for (kept, streamed) in cells.into_iter().flatten() {
+        let bin = 2 * usize::from(kept.step) + usize::from(kept.mirrored);
+        bins[bin].1 += 1;
+        for (bin, start, end) in [(bin, 0, kept.split), (bin + 2, kept.split, kept.present)]
+            .into_iter()
+            .filter(|fade| fade.1 < fade.2)
+        {
+            let survivor =
+                (u32::from(start) + u32::from(end - 1) * FADE_STEPS) << SLOT_BITS | levels[bin / 2];
+            bins[bin].0.push(Streamed { survivor, ..streamed });
+        }
+    }
+    bins
+}
+
+impl Streams {
+    pub fn new(limits: &wgpu::Limits) -> Self {
+        let per_buffer = limits.max_buffer_size.min(1 << 26) as usize / size_of::<Streamed>();
+        Self { buffers: Vec::new(), streams: Vec::new(), per_buffer }
+    }
+
+    /// Culls the cells that each view sees, and adds the camera's survivors to `counters`.
+    pub fn cull(
+        &mut self,
+        groups: &[Group],
+        resident: &Resident,
+        choosing: &Choosing,
+        views: &Views,
+        seen: &[Vec<Seen>],
+        counters: &mut Counters,
+    ) {
+        for (number, (view, seen)) in views.culled.iter().zip(seen).enumerate() {
+            for cells in seen.chunk_by(|a, b| a.thing == b.thing) {
+                let (index, (thing, _)) = (cells[0].thing as usize, cells[0].thing(&resident.things));
+                let view = if thing.stated.is_many { *view } else { view.density_scale(1.0) };
+                let rule = Rule {
+                    padding: views.wind_reach * thing.sway.abs(),
+                    ..thing.rule(choosing, &view, thing.impostor_error())
+                };
+                let each = cells.par_iter().with_min_len(16);
+                let kept = each
+                    .map(|seen| survivors(thing, &groups[index].source, &rule, &view, seen.cell as usize))
+                    .collect();
+                for (bin, (survivors, finer)) in
+                    binned(thing, &rule, kept).into_iter().enumerate().take(2 * rule.steps)
+                {
+                    let level = usize::from(rule.levels[bin / 2]);
+                    let pieces: Vec<_> = match thing.look.geometry.levels.get(level) {
+                        Some(pieces) => {
+                            pieces.iter().map(|piece| (piece.slot, Some(piece.triangles.clone()))).collect()
+                        }
+                        None => vec![(thing.look.images.len(), None)],
+                    };
+                    if number == 0 {
+                        let triangles: usize =
+                            pieces.iter().map(|piece| piece.1.as_ref().map_or(2, Range::len)).sum();
+                        counters.instances_drawn += finer;
+                        counters.instances_per_level[level] += finer;
+                        counters.triangles_drawn += (survivors.len() * triangles) as u64;
+                        counters.draws += if survivors.is_empty() { 0 } else { pieces.len() as u64 };
+                    }
+                    for run in survivors.chunks(self.per_buffer) {
+                        let ((buffer, survivors), mirrored, setup) =
+                            (self.store(run), bin % 2 == 1, Setup::default());
+                        self.streams.extend(pieces.iter().cloned().map(|(slot, triangles)| Stream {
+                            thing: index,
+                            view: number,
+                            slot,
+                            step: bin / 2,
+                            triangles,
+                            mirrored,
+                            buffer,
+                            survivors: survivors.clone(),
+                            setup,
+                        }));
+                    }
+                }
+            }
+        }
+    }
+
+    fn store(&mut self, run: &[Streamed]) -> (usize, Range<usize>) {
+        if self.buffers.last().is_none_or(|buffer| buffer.len() + run.len() > self.per_buffer) {
+            self.buffers.push(Vec::new());
+        }
+        let (number, buffer) = (self.buffers.len() - 1, self.buffers.last_mut().expect("there is one"));
+        buffer.extend(run);
+        (number, buffer.len() - run.len()..buffer.len())
+    }
+
+    /// Gives each stream its setup, and puts them in the order that they are drawn.
+    pub fn set_up(&mut self, resident: &Resident, setups: &mut Setups<'_>, camera_pass: Flags) {
+        let thing_of = |stream: &Stream| resident.things[stream.thing].as_ref();
+        self.streams.retain_mut(|stream| {
+            let tabled = thing_of(stream).and_then(|thing| thing.tabled.as_ref());
+            let Some((part, &bucket)) =
+                tabled.and_then(|it| it.parts.get(stream.slot).zip(it.buckets.get(stream.slot)))
+            else {
+                return false;
+            };
+            let call = Call { view: stream.view as u32, ..Call::default() };
+            stream.setup = match stream.view {
+                0 => setups.lit(bucket, call, camera_pass | Flags::STREAMED),
+                _ => setups.unlit(resident.buckets.get(bucket).shape, call, Flags::CASTERS | Flags::STREAMED),
+            };
+            stream.setup.offsets.part = setups.uniforms.push(part);
+            true
+        });
+        // Many small things go first, near to far, to hide the ground; impostors, which cannot be hidden early, last.
+        let is_alone = |stream: &Stream| thing_of(stream).is_some_and(|thing| thing.copies.instances == 1);
+        self.streams.sort_by_key(|stream| (stream.triangles.is_none(), is_alone(stream), stream.step));
+    }
+}

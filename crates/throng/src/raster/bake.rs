@@ -1,0 +1,67 @@
+//! Bakes strips of impostors in a texture of their own, and copies them into the atlas.
+
+use wgpu::{TextureFormat, TextureUsages};
+
+use super::forward::mesh::Mesh;
+use super::output::Output;
+use crate::gpu::memory::Shape;
+use crate::gpu::scratch::ScratchTexture;
+use crate::gpu::timer::{Recorder, Start};
+use crate::layout::tables::ROW_TEXELS;
+use crate::plan::Bake;
+use crate::resident::impostors::FORMAT;
+use crate::shader::pipelines::{State, Variant};
+use crate::shader::programs::Program;
+use crate::stage::{Binder, set_groups};
+
+/// Its texels and its depth.
+pub type Oven = [ScratchTexture; 2];
+
+pub fn bake(binder: &mut Binder<'_>, recorder: &mut Recorder<'_>, oven: &mut Oven, bakes: &[Bake]) {
+    for together in bakes.chunk_by(|_, next| next.row > 0) {
+        let shape =
+            |format, usage| Shape::new([ROW_TEXELS; 2], format, TextureUsages::RENDER_ATTACHMENT | usage);
+        let texels = oven[0].fit(binder.context, "throng baking", shape(FORMAT, TextureUsages::COPY_SRC));
+        let depth = oven[1].fit(
+            binder.context,
+            "throng baking depth",
+            shape(TextureFormat::Depth32Float, TextureUsages::empty()),
+        );
+        let mut pass = recorder.render("bake impostors", &[&texels], Some(&depth), Start::Cleared);
+        together.iter().for_each(|bake| draw(binder, &mut pass, bake));
+        drop(pass);
+        for Bake { strip, row, .. } in together {
+            let (mut from, mut to) = (
+                texels.texture().as_image_copy(),
+                binder.resident.stores.impostors.atlas.texels(&strip.rows),
+            );
+            from.origin.y = *row;
+            to.origin.y += strip.number * strip.size.view_size;
+            let size =
+                wgpu::Extent3d { width: ROW_TEXELS, height: strip.size.view_size, depth_or_array_layers: 1 };
+            recorder.encoder.copy_texture_to_texture(from, to, size);
+        }
+    }
+}
+
+fn draw(binder: &mut Binder<'_>, pass: &mut wgpu::RenderPass<'_>, bake: &Bake) {
+    let resident = binder.resident;
+    let Some(geometry) = resident.things[bake.strip.thing].as_ref().map(|thing| &thing.look.geometry) else {
+        return;
+    };
+    for (piece, setup) in geometry.levels[0].iter().zip(&bake.pieces) {
+        let state =
+            Output { colour: Some(FORMAT), ..Output::DEPTH }.state("place_in_view", "bake_texel", true);
+        let is_one_sided = binder.recipe(setup).is_some_and(|recipe| !recipe.double_sided);
+        let state = State { buffers: Mesh::layouts().collect(), ..state }.culling_backs(is_one_sided);
+        pass.set_pipeline(&binder.pipelines.render(Variant::new(Program::Bake, setup.flags), state));
+        set_groups!(pass, binder.groups(setup, None), setup.offsets);
+        Mesh::new(&resident.stores.geometries, geometry, &piece.triangles).draw(
+            pass,
+            0,
+            setup.flags,
+            bake.views,
+        );
+        binder.calls.draws += 1;
+    }
+}

@@ -1,0 +1,31 @@
+// Bakes one strip of an impostor's views: an instance for each, side by side.
+
+@vertex
+fn place_in_view(
+    @location(0) shape: vec4u,
+    @location(1) uvs: vec4u,
+    @location(2) paint: vec4u,
+    @location(3) skin: vec4u,
+    @builtin(instance_index) nth: u32,
+) -> Between {
+    enter_part(0u);
+    // A clip that no model has leaves it at rest.
+    let at_rest = Playback(0xfffefffeu, 0.0, 0.0, 0.0);
+    let unmoved = mat3x3f(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0);
+    let instance = Instance(unmoved, -part.sphere.xyz, vec3f(1.0), 0u, NEUTRAL, at_rest, vec2u());
+    let placed = deform(StoredVertex(shape, uvs, paint, skin), instance);
+    let views = u32(part.last_view) + 1u;
+    let cell = vec2f(vec2u((call.first + nth) % views, (call.first + nth) / views));
+    // The model fits its sphere, so each instance stays inside its own view's square.
+    let ball = placed.position * view_axes(cell) / part.sphere.w;
+    let texel = (vec2f(f32(nth), 0.0) + ball.xy * vec2f(0.5, -0.5) + 0.5) * part.view_size + vec2f(0.0, f32(call.subject));
+    let ndc = texel / f32(ROW_TEXELS) * vec2f(2.0, -2.0) + vec2f(-1.0, 1.0);
+    return between(vec4f(ndc, ball.z * 0.25 + 0.5, 1.0), placed, instance, 0u);
+}
+
+@fragment
+fn bake_texel(in: Between, @builtin(front_facing) front: bool) -> @location(0) vec4u {
+    let s = covered_by(in, front).surface;
+    let flags = select(0u, TEXEL_UNLIT, part_is(PART_UNLIT)) | select(0u, TEXEL_TINTED, part_is(PART_TINTED));
+    return pack_texel(s, in.clip.z * 4.0 - 2.0, flags);
+}

@@ -1,0 +1,65 @@
+// The compute rasteriser. `rasterise` gives each triangle or impostor a thread, which fills it if it is small, queues
+// it in tiles for `fill_tiles` if not, and hands it to the hardware if it is very large or crosses the near plane.
+
+fn place_of(picked: Picked) -> u32 {
+    return picked.triangle | (entry_view(picked.entry) << 7u);
+}
+
+fn tile_of(box: Box, place: u32) -> Box {
+    let offset = vec2u((place >> 9u) & 255u, place >> 17u) * QUEUED_TILE;
+    return Box(box.first + offset, min(max(box.size, offset) - offset, vec2u(QUEUED_TILE)));
+}
+
+// Returns false if the queue could not take every tile; the caller then fills the whole box itself.
+fn queue_tiles(section: Section, triangle: Triangle, box: Box) -> bool {
+    let capacity = frame.lists.tile_capacity * section.queues_tiles;
+    if atomicLoad(&counts[section.queue + QUEUE_TILES]) >= capacity {
+        return false;
+    }
+    let tiles = (box.size + QUEUED_TILE - 1u) / QUEUED_TILE;
+    let count = tiles.x * tiles.y;
+    let first = atomicAdd(&counts[section.queue + QUEUE_TILES], count);
+    var queued = triangle;
+    for (var i = 0u; i < count && first + i < capacity; i++) {
+        queued.place = triangle.place | ((i % tiles.x) << 9u) | ((i / tiles.x) << 17u);
+        tile_queue[first + i] = queued;
+    }
+    return first + count <= capacity;
+}
+
+@compute @workgroup_size(BLOCK)
+fn rasterise(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+    let section = load_section(call.subject);
+    let queued = atomicLoad(&counts[section.queue + QUEUE_TASKS]);
+    for (var task = group.x; task < task_count(section, queued); task += call.workgroups) {
+        let picked = pick(section, queued, task, thread);
+        if picked.shown {
+            draw_picked(section, picked);
+        }
+    }
+}
+
+// If the handed list had no room, the hardware draws all the section's tasks, so nothing is lost.
+fn write_handed_draw(section: Section) {
+    let first = atomicLoad(&counts[TOTALS_HANDED]);
+    let triangles = atomicLoad(&counts[section.queue + QUEUE_TRIANGLES]);
+    let fits = first + triangles <= arrayLength(&handed);
+    let tasks = task_count(section, atomicLoad(&counts[section.queue + QUEUE_TASKS]));
+    atomicStore(&counts[TOTALS_HANDED], first + select(0u, triangles, fits));
+    atomicStore(&counts[section.queue + QUEUE_FIRST_TRIANGLE], select(NONE, first, fits));
+    atomicStore(&counts[section.queue + QUEUE_VERTEX_COUNT], 3u * select(BLOCK, min(triangles, BLOCK), fits));
+    atomicStore(&counts[section.queue + QUEUE_INSTANCE_COUNT], select(tasks, (triangles + BLOCK - 1u) / BLOCK, fits));
+}
+
+// Thirty-two threads, 8 × 4, sweep each queued tile.
+@compute @workgroup_size(BLOCK)
+fn fill_tiles(@builtin(global_invocation_id) thread: vec3u) {
+    let section = load_section(call.subject);
+    let count = min(atomicLoad(&counts[section.queue + QUEUE_TILES]), frame.lists.tile_capacity);
+    for (var i = thread.x / 32u; i < count; i += call.tile_workgroups * BLOCK / 32u) {
+        fill_tile(tile_queue[i], vec2u(thread.x % 8u, thread.x / 8u % 4u));
+    }
+    if thread.x == 0u {
+        write_handed_draw(section);
+    }
+}

@@ -1,0 +1,155 @@
+//! The compute rasteriser, into a visibility buffer or the cascades' depths.
+
+use wgpu::{BufferUsages, TextureFormat};
+
+use crate::gpu::Context;
+use crate::gpu::binding::Bound;
+use crate::gpu::memory::Shape;
+use crate::gpu::scratch::{Scratch, ScratchTexture};
+use crate::gpu::timer::{Recorder, Start};
+use crate::layout::work::{Handed, Triangle};
+use crate::plan::work::Round;
+use crate::plan::{Plan, shadow_bytes};
+use crate::shader::flags::Flags;
+use crate::shader::groups::Group;
+use crate::shader::pipelines::State;
+use crate::shader::programs::Program;
+use crate::stage::{Binder, set_groups};
+
+/// Its buffers, kept from frame to frame.
+#[derive(Default)]
+pub struct ComputeBuffers {
+    visibility: Scratch,
+    shadows: Scratch,
+    tiles: Scratch,
+    handed: Scratch,
+    /// A render pass needs an attachment, even if it only writes buffers.
+    unwritten: ScratchTexture,
+}
+
+/// One frame's use of them.
+pub struct Rasteriser {
+    pub visibility: wgpu::Buffer,
+    pub shadows: wgpu::Buffer,
+    tiles: wgpu::Buffer,
+    handed: wgpu::Buffer,
+    unwritten: wgpu::TextureView,
+    /// Of the picture, and of a cascade.
+    sizes: [[u32; 2]; 2],
+}
+
+impl ComputeBuffers {
+    /// Sizes and clears the buffers.
+    pub fn begin(
+        &mut self,
+        context: &Context,
+        encoder: &mut wgpu::CommandEncoder,
+        plan: &Plan,
+    ) -> Rasteriser {
+        let (size, shadow_size, queued) =
+            (plan.lens.size, plan.shadow_size.unwrap_or(0), u64::from(plan.work.lists.tile_capacity));
+        let mut cleared = |scratch: &mut Scratch, label, bytes: u64| {
+            let buffer = scratch.fit(context, label, bytes, BufferUsages::STORAGE);
+            if bytes > 0 {
+                encoder.clear_buffer(&buffer, 0, Some(bytes));
+            }
+            buffer
+        };
+        let shape = Shape::new(
+            size.map(|side| side.max(shadow_size)),
+            TextureFormat::R8Unorm,
+            wgpu::TextureUsages::RENDER_ATTACHMENT,
+        );
+        Rasteriser {
+            visibility: cleared(
+                &mut self.visibility,
+                "throng visibility",
+                8 * u64::from(size[0]) * u64::from(size[1]),
+            ),
+            shadows: cleared(&mut self.shadows, "throng shadows", shadow_bytes(shadow_size)),
+            tiles: self.tiles.fit(
+                context,
+                "throng tiles",
+                queued * size_of::<Triangle>() as u64,
+                BufferUsages::STORAGE,
+            ),
+            handed: self.handed.fit(
+                context,
+                "throng handed",
+                queued / 2 * size_of::<Handed>() as u64,
+                BufferUsages::STORAGE,
+            ),
+            unwritten: self.unwritten.fit(context, "throng unwritten", shape),
+            sizes: [size, [shadow_size; 2]],
+        }
+    }
+
+    pub fn rest(&mut self, context: &Context) {
+        [&mut self.visibility, &mut self.shadows, &mut self.tiles, &mut self.handed]
+            .into_iter()
+            .for_each(|scratch| scratch.rest(context));
+        self.unwritten.rest(context);
+    }
+}
+
+impl Rasteriser {
+    /// Draws a round: in a compute pass, and then in a render pass if anything may have been handed over.
+    pub fn draw(
+        &self,
+        binder: &mut Binder<'_>,
+        recorder: &mut Recorder<'_>,
+        round: &Round,
+        names: [&'static str; 2],
+    ) {
+        let casters = round.whole.setup.flags.contains(Flags::CASTERS);
+        let bound = [
+            &binder.lists().counts,
+            if casters { &self.shadows } else { &self.visibility },
+            &self.handed,
+            &self.tiles,
+        ]
+        .map(Bound::all);
+        let wide_loads =
+            binder.context.device.features().contains(wgpu::Features::SHADER_INT64_ATOMIC_ALL_OPS);
+        let own = binder.bind(Group::Raster { casters }, bound.clone());
+        let mut pass = recorder.compute(names[0]);
+        for section in &round.sections {
+            let variant = binder.variant(
+                Program::Raster,
+                &section.setup,
+                Flags::COMPUTE | Flags::WIDE_LOADS.when(wide_loads),
+            );
+            set_groups!(pass, binder.groups(&section.setup, Some(&own)), section.setup.offsets);
+            binder.dispatch(&mut pass, variant.clone(), "rasterise", [section.workgroups, 1]);
+            if section.tile_workgroups > 0 {
+                binder.dispatch(&mut pass, variant, "fill_tiles", [section.tile_workgroups, 1]);
+            }
+        }
+        drop(pass);
+        if !round.sections.iter().any(|section| section.hands_over) {
+            return;
+        }
+        let (own, [width, height]) = (
+            binder.bind(Group::Handed { casters }, bound.into_iter().take(3)),
+            self.sizes[usize::from(casters)],
+        );
+        let mut pass = recorder.render(names[1], &[&self.unwritten], None, Start::Loaded);
+        pass.set_viewport(0.0, 0.0, width as f32, height as f32, 0.0, 1.0);
+        pass.set_scissor_rect(0, 0, width, height);
+        let unwritten = wgpu::ColorTargetState {
+            write_mask: wgpu::ColorWrites::empty(),
+            ..TextureFormat::R8Unorm.into()
+        };
+        for section in round.sections.iter().filter(|section| section.hands_over) {
+            let mut variant = binder.variant(Program::Shapes, &section.setup, Flags::COMPUTE);
+            variant.flags -= Flags::MARKS;
+            let state =
+                State { targets: vec![Some(unwritten.clone())], ..State::new("place_corner", "store_pixel") };
+            let is_one_sided = binder.recipe(&section.setup).is_some_and(|recipe| !recipe.double_sided);
+            pass.set_pipeline(&binder.pipelines.render(variant, state.culling_backs(is_one_sided)));
+            set_groups!(pass, binder.groups(&section.setup, Some(&own)), section.setup.offsets);
+            pass.draw_indirect(&binder.lists().counts, section.draw_at);
+            binder.calls.draws += 1;
+        }
+    }
+}

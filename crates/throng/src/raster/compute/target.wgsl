@@ -1,0 +1,31 @@
+// Where the compute path's triangles end: the nearest depth, with its entry and triangle unless this is a shadow.
+//
+// A depth has 30 bits, which leaves 34 for the rest. A view that may hold more than 2²⁷ entries takes the bits that it
+// needs from the end of the depth. Entries are inverted, so that of equal depths the first wins, as in hardware.
+
+fn pixel_index(pixel: vec2u) -> u32 {
+    let size = vec2u(view_size());
+    return ((view_number() - u32(CASTERS)) * size.y + pixel.y) * size.x + pixel.x;
+}
+
+// Whether a depth is worth a texture fetch. Ties count, so timing cannot change the winner.
+fn may_win(pixel: vec2u, depth: f32) -> bool {
+#if CASTERS
+    return bitcast<u32>(depth) > atomicLoad(&nearest[pixel_index(pixel)]);
+#else
+#if WIDE_LOADS
+    return ((bitcast<u32>(depth) << 2u) | frame.lists.entry_mask) >= u32(atomicLoad(&nearest[pixel_index(pixel)]) >> 32u);
+#else
+    return true;
+#endif
+#endif
+}
+
+fn write_pixel(pixel: vec2u, depth: f32, index: u32, triangle: u32) {
+#if CASTERS
+    atomicMax(&nearest[pixel_index(pixel)], bitcast<u32>(depth));
+#else
+    let high = ((bitcast<u32>(depth) << 2u) | frame.lists.entry_mask) - (index >> 25u);
+    atomicMax(&nearest[pixel_index(pixel)], (u64(high) << 32u) | u64(~((index << 7u) | triangle)));
+#endif
+}

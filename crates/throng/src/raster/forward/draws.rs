@@ -1,0 +1,211 @@
+//! Draws that hold everything they bind, so that they can be recorded later, in a pass that is not Throng's.
+
+use std::ops::Range;
+
+use wgpu::{BindGroup, RenderPass};
+
+use super::mesh::Mesh;
+use crate::gpu::binding::Bound;
+use crate::plan::streams::{Stream, Streamed};
+use crate::plan::work::Round;
+use crate::plan::{Plan, Setup};
+use crate::raster::output::Output;
+use crate::shader::flags::Flags;
+use crate::shader::groups::{Group, Offsets};
+use crate::shader::hooks::Hooks;
+use crate::shader::pipelines::{Pipelines, Variant};
+use crate::shader::programs::Program;
+use crate::stage::{Binder, set_groups};
+
+static STREAMED: [wgpu::VertexAttribute; 7] = wgpu::vertex_attr_array![4 => Float32x4, 5 => Float32x4, 6 => Float32x4, 7 => Uint32x4, 8 => Float32x4, 9 => Uint32x4, 10 => Uint32];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layer {
+    Opaque,
+    Additive,
+}
+
+/// What chooses a draw's pipeline, besides the pass.
+#[derive(PartialEq)]
+struct Look {
+    variant: Variant,
+    double_sided: bool,
+    mirrored: bool,
+}
+
+enum Source {
+    /// The counts, and the byte where the section's draw is.
+    Sieved(wgpu::Buffer, u64),
+    /// Some survivors of a buffer, and their mesh unless they are impostors.
+    Streamed(wgpu::Buffer, Range<usize>, Option<Mesh>),
+}
+
+struct Draw {
+    look: Look,
+    groups: Vec<BindGroup>,
+    offsets: Offsets,
+    source: Source,
+}
+
+/// One view's draws, and its sky.
+pub struct Draws {
+    pipelines: Pipelines,
+    draws: Vec<Draw>,
+    sky: (Vec<BindGroup>, Offsets),
+}
+
+impl Look {
+    fn layer(&self) -> Layer {
+        if self.variant.flags.contains(Flags::ADDITIVE) { Layer::Additive } else { Layer::Opaque }
+    }
+
+    fn pipeline(&self, pipelines: &Pipelines, output: &Output) -> wgpu::RenderPipeline {
+        let (own, is_additive) = (self.variant.flags, self.layer() == Layer::Additive);
+        let cuts_out = own.intersects(Flags::CUTOUT | Flags::SURFACE_CUTS) && !is_additive;
+        let flags = match output.colour {
+            Some(_) => own | output.flags() | Flags::COVERAGE.when(cuts_out && output.samples > 1),
+            None => own.shape_only(self.variant.hooks.as_ref().is_some_and(Hooks::changes_surface)),
+        };
+        let mut state = output.drawing(flags, self.double_sided, "paint_pixel");
+        if flags.contains(Flags::STREAMED) {
+            let (array_stride, step_mode) = (size_of::<Streamed>() as u64, wgpu::VertexStepMode::Instance);
+            state.buffers.push(Some(wgpu::VertexBufferLayout {
+                array_stride,
+                step_mode,
+                attributes: &STREAMED,
+            }));
+            state.buffers.extend(Mesh::layouts().filter(|_| !flags.contains(Flags::IMPOSTOR)));
+        }
+        if flags.contains(Flags::LINES) {
+            state.primitive.topology = wgpu::PrimitiveTopology::LineList;
+        }
+        state.primitive.front_face = if self.mirrored { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw };
+        state.multisample.alpha_to_coverage_enabled = flags.contains(Flags::COVERAGE);
+        for (index, target) in state.targets.iter_mut().flatten().enumerate().filter(|_| is_additive) {
+            let (src_factor, dst_factor) = (wgpu::BlendFactor::One, wgpu::BlendFactor::One);
+            let add = wgpu::BlendComponent { src_factor, dst_factor, operation: wgpu::BlendOperation::Add };
+            target.blend = (index == 0).then_some(wgpu::BlendState { color: add, alpha: add });
+            target.write_mask =
+                if index == 0 { wgpu::ColorWrites::COLOR } else { wgpu::ColorWrites::empty() };
+        }
+        pipelines.render(Variant { flags, ..self.variant.clone() }, state)
+    }
+}
+
+impl Draw {
+    fn new(
+        binder: &mut Binder<'_>,
+        setup: &Setup,
+        own: Option<&BindGroup>,
+        mirrored: bool,
+        source: Source,
+    ) -> Self {
+        let double_sided = binder.recipe(setup).is_some_and(|recipe| recipe.double_sided);
+        let look =
+            Look { variant: binder.variant(Program::Forward, setup, Flags::empty()), double_sided, mirrored };
+        Self { look, groups: binder.groups(setup, own), offsets: setup.offsets, source }
+    }
+
+    fn of_stream(
+        binder: &mut Binder<'_>,
+        encoder: &mut wgpu::CommandEncoder,
+        stream: &Stream,
+    ) -> Option<Self> {
+        let (thing, geometries) =
+            (binder.resident.things[stream.thing].as_ref()?, &binder.resident.stores.geometries);
+        let mesh = stream.triangles.as_ref().map(|triangles| {
+            let mut mesh = Mesh::new(geometries, &thing.look.geometry, triangles);
+            if stream.setup.flags.contains(Flags::LINES) {
+                mesh.indices =
+                    thing.look.geometry.edges(binder.context, encoder, &thing.stated.model).clone();
+                mesh.range = 6 * triangles.start..6 * triangles.end;
+            }
+            mesh
+        });
+        let source =
+            Source::Streamed(binder.data.streams[stream.buffer].clone(), stream.survivors.clone(), mesh);
+        Some(Self::new(binder, &stream.setup, None, stream.mirrored, source))
+    }
+
+    fn record(&self, pass: &mut RenderPass<'_>) {
+        set_groups!(pass, self.groups, self.offsets);
+        match &self.source {
+            Source::Sieved(counts, at) => pass.draw_indirect(counts, *at),
+            Source::Streamed(buffer, survivors, mesh) => {
+                // WebGL2 cannot start a draw at an instance, so the buffer starts there instead.
+                pass.set_vertex_buffer(0, buffer.slice((survivors.start * size_of::<Streamed>()) as u64..));
+                let (flags, count) = (self.look.variant.flags, survivors.len() as u32);
+                match mesh {
+                    Some(mesh) => mesh.draw(pass, 1, flags, count),
+                    None => pass.draw(0..flags.corners(), 0..count),
+                }
+            }
+        }
+    }
+}
+
+impl Draws {
+    fn new(binder: &mut Binder<'_>, plan: &Plan, draws: Vec<Draw>) -> Self {
+        binder.calls.draws += draws.len() as u64;
+        Self {
+            pipelines: binder.pipelines.clone(),
+            draws,
+            sky: (binder.groups(&plan.screen, None), plan.screen.offsets),
+        }
+    }
+
+    /// Of a round that has been sieved.
+    pub fn of_round(binder: &mut Binder<'_>, plan: &Plan, round: Option<&Round>) -> Self {
+        let counts = &binder.lists().counts;
+        let own = binder.bind(Group::Sieved, [Bound::all(counts)]);
+        let sections = round.iter().flat_map(|round| &round.sections);
+        let draws = sections
+            .map(|it| {
+                Draw::new(binder, &it.setup, Some(&own), false, Source::Sieved(counts.clone(), it.draw_at))
+            })
+            .collect();
+        Self::new(binder, plan, draws)
+    }
+
+    pub fn of_streams(
+        binder: &mut Binder<'_>,
+        encoder: &mut wgpu::CommandEncoder,
+        plan: &Plan,
+        view: usize,
+    ) -> Self {
+        let streams = plan.streams.streams.iter().filter(|stream| stream.view == view);
+        let draws = streams.filter_map(|stream| Draw::of_stream(binder, encoder, stream)).collect();
+        Self::new(binder, plan, draws)
+    }
+
+    fn runs(&self, layer: Layer) -> impl Iterator<Item = &[Draw]> {
+        self.draws.chunk_by(|a, b| a.look == b.look).filter(move |run| run[0].look.layer() == layer)
+    }
+
+    pub fn has(&self, layer: Layer) -> bool {
+        self.runs(layer).next().is_some()
+    }
+
+    /// Makes the pipelines that drawing will need.
+    pub fn compile(&self, output: &Output) {
+        let additive = self.runs(Layer::Additive).filter(|_| output.colour.is_some());
+        self.runs(Layer::Opaque)
+            .chain(additive)
+            .for_each(|run| _ = run[0].look.pipeline(&self.pipelines, output));
+    }
+
+    pub fn draw(&self, pass: &mut RenderPass<'_>, layer: Layer, output: &Output) {
+        for run in self.runs(layer) {
+            pass.set_pipeline(&run[0].look.pipeline(&self.pipelines, output));
+            run.iter().for_each(|draw| draw.record(pass));
+        }
+    }
+
+    /// Fills what nothing has been drawn over.
+    pub fn draw_sky(&self, pass: &mut RenderPass<'_>, output: &Output) {
+        let variant = Variant::new(Program::Sky, output.flags());
+        pass.set_pipeline(&self.pipelines.render(variant, output.state("cover_screen", "fill_sky", false)));
+        set_groups!(pass, self.sky.0, self.sky.1);
+        pass.draw(0..3, 0..1);
+    }
+}

@@ -1,0 +1,37 @@
+// Forward shading of instances that the CPU has culled, from vertex buffers.
+
+struct Corner {
+#if IMPOSTOR
+    @builtin(vertex_index) number: u32,
+#else
+    @location(0) shape: vec4u,
+    @location(1) uvs: vec4u,
+    @location(2) paint: vec4u,
+    @location(3) skin: vec4u,
+#endif
+    @location(4) row_x: vec4f,
+    @location(5) row_y: vec4f,
+    @location(6) row_z: vec4f,
+    @location(7) words: vec4u,
+    @location(8) parameters: vec4f,
+    @location(9) playback: vec4u,
+    // It has its level in place of a slot.
+    @location(10) survivor: u32,
+}
+
+fn enter_part(word: u32) {
+    part = streamed_part;
+    current_view = call.view;
+}
+
+fn fetch(corner: Corner) -> Fetched {
+    enter_part(0u);
+    let record = Record(array(corner.row_x, corner.row_y, corner.row_z), corner.words.xy, corner.words.z, corner.words.w);
+    let instance = make_instance(record, as_parameters(corner.parameters), as_playback(corner.playback), corner.survivor);
+    let level = (corner.survivor & SLOT_MASK) << PART_BITS;
+#if IMPOSTOR
+    return Fetched(true, instance, StoredVertex(), corner_for(corner.number), level);
+#else
+    return Fetched(true, instance, StoredVertex(corner.shape, corner.uvs, corner.paint, corner.skin), 0u, level);
+#endif
+}

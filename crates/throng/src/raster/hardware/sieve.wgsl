@@ -1,0 +1,63 @@
+// Before the hardware draws a section, finds which of its triangles can cover a pixel. Most cannot: at a pixel of
+// error, half face away and many of the rest fall between pixels' centres. Each gets a bit, and each block a count.
+
+// Pixels. It covers snapping, and the vertex shader's own rounding.
+const SLACK = 1.0 / 64.0;
+
+#if IMPOSTOR
+fn passes(picked: Picked, flags: u32) -> bool {
+    let screen = screen_card(enter(picked.entry));
+    let box = box_round(screen.centre - screen.half - SLACK, screen.centre + screen.half + SLACK);
+    let is_behind = all(screen.half == vec2f());
+    return (flags & ROUND_KEEPS_SMALL) != 0u || is_behind || (box_area(box) > 0u && box_matters(box, card_front(screen.card)));
+}
+#else
+fn passes(picked: Picked, flags: u32) -> bool {
+    let clip = corners_of(picked, enter(picked.entry)).clip;
+    let rows = transpose(clip);
+    if is_beside_the_view(rows) {
+        return false;
+    }
+    let at = transpose(mat3x2f(to_pixels(clip[0]), to_pixels(clip[1]), to_pixels(clip[2])));
+    let low = -vec2f(largest(-at[0]), largest(-at[1]));
+    let high = vec2f(largest(at[0]), largest(at[1]));
+    // The hardware is left to judge whatever it must clip, or whose place is too large to be exact.
+    if !all(rows[3] > vec3f()) || !all(high - low < vec2f(4096.0)) {
+        return true;
+    }
+    // Rows run down the screen, so an anticlockwise triangle's area is negative.
+    let area = flat_cross(vec2f(at[0].y, at[1].y) - vec2f(at[0].x, at[1].x), vec2f(at[0].z, at[1].z) - vec2f(at[0].x, at[1].x));
+    let faces_away = select(area, -area, entry_is_mirrored(picked.entry)) > SLACK * dot(high - low, vec2f(1.0));
+    if faces_away && !part_is(PART_DOUBLE_SIDED) && (flags & ROUND_KEEPS_BACKS) == 0u {
+        return false;
+    }
+    let box = box_round(low - SLACK, high + SLACK);
+    return (flags & ROUND_KEEPS_SMALL) != 0u || (box_area(box) > 0u && box_matters(box, largest(rows[2] / rows[3])));
+}
+#endif
+
+var<workgroup> bits: array<atomic<u32>, BLOCK / 32u>;
+
+@compute @workgroup_size(BLOCK)
+fn sieve(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+    let section = load_section(call.subject);
+    let flags = load_round(section.round).flags;
+    let queued = atomicLoad(&counts[section.queue + QUEUE_TASKS]);
+    for (var number = group.x; number < queued; number += call.workgroups) {
+        if thread < BLOCK / 32u {
+            atomicStore(&bits[thread], 0u);
+        }
+        workgroupBarrier();
+        let task = queued_task(section, number);
+        let picked = pick_in_task(task, thread);
+        if picked.shown && passes(picked, flags) {
+            atomicOr(&bits[thread / 32u], 1u << (thread % 32u));
+        }
+        workgroupBarrier();
+        if thread < BLOCK / 32u {
+            let word = atomicLoad(&bits[thread]);
+            atomicStore(&counts[sieve_bits_of(task) + thread], word);
+            atomicAdd(&counts[frame.lists.block_counts + task.first_entry / BLOCK], countOneBits(word));
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! What stays on the GPU from frame to frame: pools of geometry, images, instances and impostors, and the tables that
+//! say what each thing draws. A thing that has not changed costs one comparison.
+
+pub mod buckets;
+mod copies;
+pub mod geometry;
+pub mod images;
+pub mod impostor_size;
+pub mod impostors;
+pub mod instances;
+mod layers;
+pub mod lights;
+mod look;
+pub mod motion;
+pub mod parts;
+pub mod rows;
+mod scene;
+mod stores;
+pub mod thing;
+mod upload;
+mod vertices;
+
+pub use self::scene::{Conditions, Resident};
+pub use self::upload::Upload;

@@ -1,0 +1,171 @@
+//! What drawing needs of each of a thing's materials, and of its impostor: a `Part`, and the recipe of its bucket.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use throng_model::{Impostor, Material, Wrap};
+use throng_scene::Billboard;
+
+use super::buckets::{Custom, Recipe};
+use super::images::{Image, Sampling};
+use super::impostor_size::Size;
+use super::look::maps_of;
+use super::thing::Thing;
+use crate::gpu::pool::Block;
+use crate::layout::tables::{self, Map, NONE, Part};
+use crate::shader::flags::Flags;
+
+/// What all of a thing's parts have in common.
+pub struct Common<'a> {
+    thing: &'a Thing,
+    part: Part,
+    recipe: Recipe,
+}
+
+fn bits(flags: &[(u32, bool)]) -> u32 {
+    flags.iter().filter(|flag| flag.1).map(|flag| flag.0).sum()
+}
+
+fn custom_of(thing: &Thing) -> Option<Arc<Custom>> {
+    let (hooks, shader) = (thing.look.hooks()?.clone(), thing.stated.style.shader()?);
+    let uniforms =
+        shader.uniforms().iter().copied().chain(std::iter::repeat(0)).take(hooks.uniform_bytes).collect();
+    let textures = std::array::from_fn(|index| {
+        thing.look.user_images.get(index).map(|image| (image.array(), image.layer.start()))
+    });
+    Some(Arc::new(Custom { hooks, uniforms, textures }))
+}
+
+/// The material whose tint colours an impostor takes: the first cut-out one, or else the first.
+fn leading_tint(thing: &Thing) -> [[f32; 3]; 2] {
+    let leading = thing.stated.materials().find(|material| material.cutoff.is_some());
+    leading.or(thing.stated.materials().next()).map_or([[1.0; 3]; 2], |leading| leading.tint)
+}
+
+fn with_views(part: Part, size: Size) -> Part {
+    let last_view = size.views as f32 - 1.0;
+    Part {
+        last_view,
+        view_step: 2.0 / last_view,
+        view_size: size.view_size as f32,
+        views_in_row: size.views_in_row() as f32,
+        ..part
+    }
+}
+
+/// One of a thing's parts, as it is drawn into its impostor.
+pub fn for_baking(thing: &Thing, part: &Part, size: Size) -> Part {
+    let is_tinted = [part.tint_low, part.tint_high] == leading_tint(thing).map(Vec3::from);
+    let tint_low = if is_tinted { Vec3::ONE } else { part.tint_low };
+    Part {
+        tint_low,
+        flags: part.flags | bits(&[(tables::PART_TINTED, is_tinted)]),
+        ..with_views(*part, size)
+    }
+}
+
+fn laid(map: &throng_model::Map, image: &Image, is_lightmap: bool) -> Map {
+    let row = |row: usize| map.transform.matrix2.row(row).extend(map.transform.translation[row]);
+    let wrap = map.wrap.map(|wrap| match wrap {
+        Wrap::Repeat => tables::WRAP_REPEAT,
+        Wrap::Clamp => tables::WRAP_CLAMP,
+        Wrap::Mirror => tables::WRAP_MIRROR,
+    });
+    let second_uvs = (map.uv_set == 1 || is_lightmap).into();
+    Map { across: row(0), second_uvs, down: row(1), layer: image.layer.start(), scale: image.scale, wrap }
+}
+
+impl<'a> Common<'a> {
+    pub fn of(thing: &'a Thing, cross_fades: bool) -> Self {
+        let (stated, geometry) = (&thing.stated, &thing.look.geometry);
+        let (rest, sphere) = stated.model.rest_envelope();
+        let reach = (rest.max - sphere.centre).max(sphere.centre - rest.min) / sphere.radius;
+        let part = Part {
+            first_vertex: geometry.vertices.start(),
+            vertex_count: geometry.vertex_count,
+            flags: bits(&[
+                (tables::PART_SHADOWED, stated.style.receives_shadows && !thing.is_additive()),
+                (tables::PART_UPRIGHT, stated.style.billboard == Some(Billboard::Upright)),
+                (tables::PART_SNUG, Impostor::is_snug(reach, stated.materials())),
+                (tables::PART_PARAMETERS, thing.copies.traits.tinted || thing.reads_parameters()),
+            ]),
+            sway: thing.sway,
+            root_height: rest.min.y,
+            per_height: (rest.max.y - rest.min.y).max(sphere.radius * 1e-3).recip(),
+            held_pose: thing.held_pose_at,
+            playback: stated.playback.into(),
+            thing_colour: stated.colour.into(),
+            thing: thing.id,
+            sphere: sphere.centre.extend(sphere.radius),
+            reach,
+            maps: [Map { layer: NONE, ..Map::default() }; 6],
+            ..Part::default()
+        };
+        let fades_out = thing.copies.traits.faded || thing.range().is_some();
+        let recipe = Recipe {
+            flags: Flags::FADE.when(fades_out || cross_fades) | Flags::WIND.when(thing.sway != 0.0),
+            fades_out,
+            vertex_page: geometry.vertices.page,
+            triangle_page: geometry.triangles.page,
+            custom: custom_of(thing),
+            lights: thing.look.lights.clone(),
+            ..Recipe::default()
+        };
+        Self { thing, part, recipe }
+    }
+
+    pub fn material(&self, slot: usize, material: &Material) -> (Part, Recipe) {
+        let (Self { thing, part, recipe }, look) = (self, &self.thing.look);
+        let mut part = Part {
+            flags: part.flags
+                | bits(&[
+                    (tables::PART_DOUBLE_SIDED, material.double_sided),
+                    (tables::PART_UNLIT, material.unlit),
+                ]),
+            colour: material.colour.into(),
+            emissive: material.emissive.into(),
+            cutoff: material.cutoff.unwrap_or(0.5),
+            metallic: material.metallic,
+            roughness: material.roughness,
+            normal_scale: material.normal_scale,
+            occlusion_strength: material.occlusion_strength,
+            tint_low: material.tint[0].into(),
+            specular: material.specular,
+            tint_high: material.tint[1].into(),
+            translucency: material.translucency,
+            first_row: look.geometry.motion.as_ref().map_or(0, |rows| rows.start()),
+            ..*part
+        };
+        let (mut recipe, is_cutout) = (recipe.clone(), material.cutoff.is_some());
+        for (index, (map, image)) in maps_of(material).into_iter().zip(&look.images[slot]).enumerate() {
+            let Some((map, image)) = map.zip(image.as_ref()) else { continue };
+            part.maps[index] = laid(map, image, index == 5);
+            let wrap = [0, 1].map(|axis| if image.scale[axis] < 1.0 { Wrap::Repeat } else { map.wrap[axis] });
+            // Cut-out mips keep their coverage under plain filtering.
+            recipe.maps[index] =
+                Some((image.array(), Sampling { wrap, nearest: map.nearest, anisotropic: !is_cutout }));
+            recipe.flags |= if index == 0 { Flags::COLOUR_MAP } else { Flags::MORE_MAPS };
+            recipe.flags |= Flags::FOLDED.when(index == 0 && is_cutout && image.scale.min_element() < 1.0);
+        }
+        let from_mesh = look.geometry.slot_flags[slot];
+        let has_vertex_alpha = from_mesh.contains(Flags::SURFACE_CUTS) || thing.moves_vertices();
+        let surface_cuts =
+            (is_cutout && has_vertex_alpha) || look.hooks().is_some_and(|hooks| hooks.changes_surface());
+        recipe.flags |= (from_mesh - Flags::SURFACE_CUTS)
+            | Flags::SURFACE_CUTS.when(surface_cuts)
+            | Flags::CUTOUT.when(is_cutout)
+            | Flags::HELD_POSE.when(!look.held_pose.is_empty())
+            | Flags::BILLBOARD.when(thing.stated.style.billboard.is_some())
+            | Flags::ADDITIVE.when(thing.is_additive());
+        (recipe.double_sided, recipe.rows_page) =
+            (material.double_sided, look.geometry.motion.as_ref().map(|rows| rows.page));
+        (part, recipe)
+    }
+
+    pub fn impostor(&self, size: Size, rows: &Block) -> (Part, Recipe) {
+        let [tint_low, tint_high] = leading_tint(self.thing).map(Vec3::from);
+        let part = Part { tint_low, tint_high, first_row: rows.start(), ..with_views(self.part, size) };
+        let flags = self.recipe.flags | Flags::IMPOSTOR;
+        (part, Recipe { flags, double_sided: true, rows_page: Some(rows.page), ..self.recipe.clone() })
+    }
+}

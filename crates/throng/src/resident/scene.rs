@@ -1,0 +1,360 @@
+//! Keeps the GPU's copy of a scene in step with what is stated each frame.
+
+use glam::Vec4;
+use rustc_hash::FxHashMap;
+use throng_scene::cull::View;
+use throng_scene::internal::{Group, Source};
+use throng_scene::{Key, NoteKind, Notes, Scene};
+
+use super::buckets::Buckets;
+use super::copies::{Copies, Storer};
+use super::impostors::Strip;
+use super::look::{self, Look};
+use super::rows::Tabler;
+use super::stores::Stores;
+use super::thing::{Choosing, Statement, Thing};
+use super::upload::Upload;
+use crate::gpu::memory::Refusal;
+use crate::gpu::{Context, KEEP_FRAMES};
+use crate::layout::tables::ROW_TEXELS;
+use crate::shader::pipelines::Pipelines;
+
+/// A frame that does not wait bakes about this many triangles and rows of texels: a few milliseconds on a laptop.
+const BAKED_TRIANGLES: u64 = 2 << 20;
+const BAKED_ROWS: u32 = ROW_TEXELS;
+
+/// What every thing's place on the GPU depends on.
+#[derive(Clone, Copy)]
+pub struct Conditions {
+    pub on_gpu: bool,
+    pub windy: bool,
+    pub choosing: Choosing,
+    pub impostor_budget: u64,
+    /// The view that the camera culls by.
+    pub view: View,
+}
+
+pub struct Resident {
+    pub stores: Stores,
+    pub buckets: Buckets,
+    /// For each group. One that is refused, or has nothing to draw, has none.
+    pub things: Vec<Option<Thing>>,
+    pub held_poses: Vec<Vec4>,
+    /// What each group's statement calls for.
+    notes: Vec<Notes>,
+    conditions: Option<Conditions>,
+    groups_by_id: FxHashMap<u32, usize>,
+    last_id: u32,
+    /// Until `KEEP_FRAMES` after this one, there may be something to let go of.
+    changed_in: u64,
+}
+
+fn note_refusal(key: &Key, refusal: &Refusal, notes: &mut Notes) {
+    let kind = if refusal.is_for_room { NoteKind::Memory } else { NoteKind::Placement };
+    notes.error_of(kind, key, format!("it is not drawn: {}", refusal.cause));
+}
+
+impl Resident {
+    pub fn new(context: &Context, pipelines: &Pipelines, has_storage: bool) -> Self {
+        Self {
+            stores: Stores::new(context, pipelines, has_storage),
+            buckets: Buckets::default(),
+            things: Vec::new(),
+            held_poses: Vec::new(),
+            notes: Vec::new(),
+            conditions: None,
+            groups_by_id: FxHashMap::default(),
+            last_id: 0,
+            changed_in: 0,
+        }
+    }
+
+    pub fn group_of(&self, id: u32) -> Option<usize> {
+        self.groups_by_id.get(&id).copied()
+    }
+
+    pub fn update(
+        &mut self,
+        upload: &mut Upload<'_>,
+        scene: &Scene,
+        groups: &[Group],
+        conditions: Conditions,
+        notes: &mut Notes,
+    ) {
+        let (frame, before) = (upload.context.frame, self.conditions.replace(conditions));
+        let keeps_things = before
+            .is_some_and(|before| (before.on_gpu, before.windy) == (conditions.on_gpu, conditions.windy));
+        let is_current = |(thing, group): (&Option<Thing>, &Group)| match thing {
+            Some(thing) => thing.stated.is_of(group) && thing.copies.are_of(&group.source),
+            None => false,
+        };
+        let changed = !keeps_things
+            || self.things.len() != groups.len()
+            || !self.things.iter().zip(groups).all(is_current);
+        let mut regrant = before.is_none_or(|before| {
+            (before.choosing.forced, before.impostor_budget)
+                != (conditions.choosing.forced, conditions.impostor_budget)
+        });
+        if changed || frame <= self.changed_in + KEEP_FRAMES + 1 {
+            self.stores.mark_held(frame);
+            if changed {
+                self.changed_in = frame;
+                regrant |= self.follow(groups, keeps_things);
+            }
+            self.stores.sweep(upload, frame.saturating_sub(KEEP_FRAMES));
+            self.buckets.keep(
+                self.things
+                    .iter()
+                    .flatten()
+                    .flat_map(|thing| &thing.tabled)
+                    .flat_map(|it| it.buckets.iter().copied()),
+            );
+        }
+        self.stores.tidy(upload, false);
+        if changed {
+            regrant |= self.store_all(upload, scene, groups, &conditions, notes);
+        }
+        if regrant {
+            self.arrange(frame, &conditions);
+        }
+        let lens = |it: &Conditions| (it.view.pixels_per_metre, it.view.size, it.view.orthographic);
+        let (rechosen, refocused) = before.map_or((true, true), |before| {
+            (before.choosing != conditions.choosing, lens(&before) != lens(&conditions))
+        });
+        for (thing, stated) in self.things.iter_mut().zip(&self.notes) {
+            notes.merge(stated);
+            let Some(thing) = thing else { continue };
+            notes.merge(&thing.copies.notes);
+            if std::mem::take(&mut thing.is_waiting) || rechosen || (refocused && thing.depends_on_lens()) {
+                thing.tabled = None;
+            }
+        }
+        self.write_tables(upload, notes);
+    }
+
+    /// Lines the things up with the groups, drops those that are stated differently, and has the rest let go of copies
+    /// that have changed. Returns whether any thing was dropped or moved.
+    fn follow(&mut self, groups: &[Group], keeps_things: bool) -> bool {
+        let is_kept = |thing: &Option<Thing>, group: &Group| {
+            keeps_things && thing.as_ref().is_none_or(|thing| thing.stated.is_of(group))
+        };
+        let in_place = self.things.len() == groups.len()
+            && self.things.iter().zip(groups).all(|(thing, group)| is_kept(thing, group));
+        if !in_place {
+            let known = self.things.drain(..).zip(self.notes.drain(..));
+            let mut by_key: FxHashMap<_, _> =
+                known.filter_map(|known| Some((known.0.as_ref()?.stated.key.clone(), known))).collect();
+            let find = |group: &Group| {
+                by_key.remove(&group.key).filter(|known| is_kept(&known.0, group)).unwrap_or_default()
+            };
+            (self.things, self.notes) = groups.iter().map(find).unzip();
+        }
+        for (thing, group) in self.things.iter_mut().zip(groups) {
+            if let Some(thing) = thing.as_mut().filter(|thing| !thing.copies.are_of(&group.source)) {
+                thing.copies.release();
+            }
+        }
+        !in_place
+    }
+
+    /// Returns whether any thing is new, or may want its impostor differently.
+    fn store_all(
+        &mut self,
+        upload: &mut Upload<'_>,
+        scene: &Scene,
+        groups: &[Group],
+        conditions: &Conditions,
+        notes: &mut Notes,
+    ) -> bool {
+        let new: Vec<_> =
+            groups.iter().zip(&self.things).filter(|pair| pair.1.is_none()).map(|pair| pair.0).collect();
+        if new.len() > 1 {
+            look::prefetch(&mut self.stores, upload, &new);
+        }
+        let (mut changed, mut has_made_room) = (false, false);
+        for (index, group) in groups.iter().enumerate() {
+            let mut outcome = self.store(upload, scene, index, group, conditions);
+            if outcome.as_ref().is_err_and(|refusal| refusal.is_for_room)
+                && !std::mem::replace(&mut has_made_room, true)
+            {
+                // What earlier scenes left behind gives way to this one.
+                self.arrange(upload.context.frame, conditions);
+                self.stores.sweep(upload, upload.context.frame);
+                self.stores.tidy(upload, true);
+                outcome = self.store(upload, scene, index, group, conditions);
+            }
+            changed |= outcome.unwrap_or_else(|refusal| {
+                note_refusal(&group.key, &refusal, notes);
+                self.things[index].take().is_some()
+            });
+        }
+        changed
+    }
+
+    fn store(
+        &mut self,
+        upload: &mut Upload<'_>,
+        scene: &Scene,
+        index: usize,
+        group: &Group,
+        conditions: &Conditions,
+    ) -> Result<bool, Refusal> {
+        let is_new = self.things[index].is_none();
+        if is_new {
+            self.things[index] = self.make(upload, index, group, conditions)?;
+        }
+        let Some(thing) = self.things[index].as_mut().filter(|thing| !thing.copies.are_of(&group.source))
+        else {
+            return Ok(false);
+        };
+        let mut storer = Storer {
+            upload,
+            instances: &mut self.stores.instances,
+            scene,
+            eye: conditions.view.position,
+            on_gpu: conditions.on_gpu,
+            sphere: thing.sphere,
+            reads_parameters: thing.reads_parameters(),
+        };
+        let before = std::mem::replace(&mut thing.copies, storer.store(group)?);
+        let Copies { traits, instances, .. } = thing.copies;
+        thing.tabled.take_if(|_| traits != before.traits);
+        let is_reranked = thing.stated.is_many
+            && thing.copies.is_batch()
+            && instances.checked_ilog2() != before.instances.checked_ilog2();
+        Ok(is_new || traits != before.traits || is_reranked)
+    }
+
+    fn make(
+        &mut self,
+        upload: &mut Upload<'_>,
+        index: usize,
+        group: &Group,
+        conditions: &Conditions,
+    ) -> Result<Option<Thing>, Refusal> {
+        let notes = &mut self.notes[index];
+        *notes = Notes::default();
+        look::note_model(group, notes);
+        if group.model.triangles() == 0 || matches!(group.source, Source::Nothing) {
+            return Ok(None);
+        }
+        let (look, stated) = (Look::new(&mut self.stores, upload, group, notes)?, Statement::of(group));
+        let is_plant = stated.is_many && stated.materials().any(|material| material.cutoff.is_some());
+        let sway = Some(group.style.sway.unwrap_or(is_plant.into()))
+            .filter(|sway| conditions.windy && !sway.is_nan());
+        self.last_id = self.last_id.checked_add(1).unwrap_or(1);
+        Ok(Some(Thing {
+            id: self.last_id,
+            stated,
+            look,
+            copies: Copies::default(),
+            sway: sway.map_or(0.0, |sway| sway.clamp(-1e6, 1e6)),
+            sphere: group.style.sphere(&group.model),
+            levels: 0,
+            held_pose_at: 0,
+            grant: None,
+            is_waiting: false,
+            tabled: None,
+        }))
+    }
+
+    /// Shares out what depends on all the things together: impostors, and places for held poses.
+    fn arrange(&mut self, frame: u64, conditions: &Conditions) {
+        self.changed_in = frame;
+        let claims = self.things.iter().map(|thing| thing.as_ref()?.claim(&conditions.choosing));
+        let (claimants, claims): (Vec<_>, Vec<_>) =
+            claims.enumerate().filter_map(|(index, claim)| Some((index, claim?))).unzip();
+        let mut grants = vec![None; self.things.len()];
+        for (index, grant) in
+            claimants.into_iter().zip(self.stores.impostors.grant(frame, &claims, conditions.impostor_budget))
+        {
+            grants[index] = grant;
+        }
+        self.held_poses.clear();
+        self.groups_by_id.clear();
+        for (index, (thing, grant)) in self.things.iter_mut().zip(grants).enumerate() {
+            let Some(thing) = thing else { continue };
+            let held_pose_at = if thing.look.held_pose.is_empty() { 0 } else { self.held_poses.len() as u32 };
+            thing.tabled.take_if(|_| (thing.grant, thing.held_pose_at) != (grant, held_pose_at));
+            (thing.grant, thing.held_pose_at) = (grant, held_pose_at);
+            thing.levels = thing.stated.model.levels().len()
+                + usize::from(grant.is_some() || thing.stated.model.impostor().is_some());
+            self.held_poses.extend(&thing.look.held_pose);
+            self.groups_by_id.insert(thing.id, index);
+        }
+    }
+
+    fn write_tables(&mut self, upload: &mut Upload<'_>, notes: &mut Notes) {
+        let (Some(Conditions { choosing, view, on_gpu, .. }), moved) =
+            (self.conditions, self.stores.take_moved())
+        else {
+            return;
+        };
+        let frame = upload.context.frame;
+        let mut tabler = Tabler {
+            upload,
+            stores: &mut self.stores,
+            buckets: &mut self.buckets,
+            choosing: &choosing,
+            view: &view,
+            on_gpu,
+        };
+        for thing in self.things.iter_mut().flatten().filter(|thing| moved || thing.tabled.is_none()) {
+            self.changed_in = frame;
+            thing.tabled =
+                tabler.table(thing).map_err(|refusal| note_refusal(&thing.stated.key, &refusal, notes)).ok();
+        }
+    }
+
+    /// Takes the strips of these things' impostors to bake, in order, and all of them if the frame `waits`. Things whose
+    /// impostors are still not whole then end their chains with meshes.
+    pub fn bake(
+        &mut self,
+        upload: &mut Upload<'_>,
+        wanted: &[usize],
+        waits: bool,
+        notes: &mut Notes,
+    ) -> Vec<Strip> {
+        let (impostors, mut strips, mut spent) = (&mut self.stores.impostors, Vec::new(), (0, 0));
+        let granted =
+            |&index: &usize| self.things[index].as_ref().and_then(|thing| Some((index, thing, thing.grant?)));
+        if waits {
+            impostors.atlas.expected =
+                wanted.iter().filter_map(granted).map(|(.., grant)| grant.size.rows()).sum();
+        }
+        let mut pending = 0;
+        'things: for (index, thing, grant) in wanted.iter().filter_map(granted) {
+            while impostors.baked(grant).is_none()
+                && (waits || (spent.0 < BAKED_TRIANGLES && spent.1 < BAKED_ROWS))
+            {
+                match impostors.next_strip(upload, index, grant) {
+                    Ok(strip) => strips.extend(strip),
+                    Err(refusal) => {
+                        let message =
+                            format!("far copies are drawn as meshes, not as its impostor: {}", refusal.cause);
+                        notes.warn_of(NoteKind::NoImpostor, &thing.stated.key, message);
+                        continue 'things;
+                    }
+                }
+                let views = grant.size.views_in_row().min(grant.size.views.pow(2));
+                spent = (
+                    spent.0 + u64::from(views) * thing.stated.model.triangles() as u64,
+                    spent.1 + grant.size.view_size,
+                );
+            }
+            pending += usize::from(impostors.baked(grant).is_none());
+        }
+        if pending > 0 {
+            let message = "some are still being baked, so their far copies are drawn as meshes";
+            notes.warn_of(NoteKind::ImpostorPending, "impostors", message);
+        }
+        for &index in wanted {
+            if let Some(thing) = &mut self.things[index] {
+                thing.is_waiting = thing.grant.is_some_and(|grant| impostors.baked(grant).is_none());
+                thing.tabled = None;
+            }
+        }
+        self.write_tables(upload, notes);
+        strips
+    }
+}

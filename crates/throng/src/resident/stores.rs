@@ -1,0 +1,90 @@
+//! The pools, and the caches of what is in them. What no thing has held for a while is let go.
+
+use std::sync::Arc;
+
+use wgpu::BufferUsages;
+
+use super::geometry::Geometries;
+use super::images::Images;
+use super::impostors::Impostors;
+use super::instances::Instances;
+use super::upload::Upload;
+use crate::gpu::Context;
+use crate::gpu::cache::Cache;
+use crate::gpu::medium::Medium;
+use crate::gpu::pool::{PageSizes, Pool};
+use crate::layout::work::PART_BITS;
+use crate::shader::hooks::Hooks;
+use crate::shader::pipelines::Pipelines;
+
+pub struct Stores {
+    pub geometries: Geometries,
+    pub images: Images,
+    pub hooks: Cache<Arc<str>, Arc<Result<Hooks, String>>>,
+    pub instances: Instances,
+    pub impostors: Impostors,
+    /// Only its first page is ever bound.
+    pub tables: Pool,
+    pipelines: Pipelines,
+}
+
+impl Stores {
+    /// A device without storage buffers binds each model by itself, so its pages need not be few, and are never copied.
+    pub fn new(context: &Context, pipelines: &Pipelines, has_storage: bool) -> Self {
+        let most = (context.largest_binding() / 16).min(1 << PART_BITS) as u32;
+        let rows = Medium::Buffers(&[16], BufferUsages::STORAGE | BufferUsages::COPY_SRC);
+        Self {
+            geometries: Geometries::new(context, has_storage),
+            images: Images::new(has_storage),
+            hooks: Cache::default(),
+            instances: Instances::new(context),
+            impostors: Impostors::new(context, has_storage),
+            tables: Pool::new("throng tables", rows, PageSizes { least: 1 << 14, most, movable: true }),
+            pipelines: pipelines.clone(),
+        }
+    }
+
+    /// Those whose blocks the tables refer to.
+    fn tabled_pools(&mut self) -> impl Iterator<Item = &mut Pool> {
+        self.geometries
+            .pools()
+            .into_iter()
+            .chain(self.images.arrays.values_mut())
+            .chain([&mut self.impostors.atlas])
+    }
+
+    fn for_each_pool(&mut self, mut action: impl FnMut(&mut Pool)) {
+        self.tabled_pools().for_each(&mut action);
+        self.instances.pages.pools.iter_mut().chain([&mut self.tables]).for_each(action);
+    }
+
+    /// Whether anything that the tables refer to has moved since this was last asked.
+    pub fn take_moved(&mut self) -> bool {
+        self.tabled_pools().fold(false, |moved, pool| moved | std::mem::take(&mut pool.moved))
+    }
+
+    pub fn mark_held(&mut self, frame: u64) {
+        self.geometries.known.mark_held(frame);
+        self.images.known.mark_held(frame);
+        self.hooks.mark_held(frame);
+        self.instances.batches.mark_held(frame);
+    }
+
+    /// Lets go of what was last held before frame `oldest`, and of what can never be drawn again.
+    pub fn sweep(&mut self, upload: &Upload<'_>, oldest: u64) {
+        self.geometries.known.sweep(oldest);
+        self.images.known.sweep(oldest);
+        self.instances.sweep(oldest);
+        self.impostors.sweep(oldest);
+        if self.hooks.sweep(oldest) {
+            self.pipelines
+                .keep_hooks(|used| self.hooks.values().any(|hooks| hooks.as_ref().as_ref() == Ok(used)));
+        }
+        self.for_each_pool(|pool| pool.collect(upload.context.frame, upload.oldest_reader));
+        self.images.arrays.retain(|_, pool| !pool.is_unused());
+    }
+
+    pub fn tidy(&mut self, upload: &mut Upload<'_>, urgent: bool) {
+        self.for_each_pool(|pool| pool.tidy(upload.context, upload.encoder, urgent));
+    }
+}

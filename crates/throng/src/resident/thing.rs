@@ -1,0 +1,186 @@
+//! A group as the renderer keeps it between frames.
+
+use std::mem::Discriminant;
+use std::sync::Arc;
+
+use throng_model::{Material, Model, Sphere};
+use throng_scene::cull::View;
+use throng_scene::internal::{Group, MAX_STEPS, Rule, Source};
+use throng_scene::{Blend, Detail, Key, Playback, Style};
+
+use super::copies::Copies;
+use super::impostor_size::Need;
+use super::impostors::{Claim, Grant};
+use super::look::{Look, materials_of};
+use crate::gpu::pool::Block;
+use crate::layout::tables::Part;
+
+/// Everything that a scene says of a group, but for where its copies are.
+pub struct Statement {
+    pub key: Key,
+    pub model: Model,
+    pub style: Style,
+    pub colour: [f32; 3],
+    pub playback: Playback,
+    source: Discriminant<Source>,
+    /// Whether it is a batch, a scatter or a buffer, and not single objects.
+    pub is_many: bool,
+}
+
+impl Statement {
+    pub fn of(Group { key, model, style, colour, playback, source, .. }: &Group) -> Self {
+        let (is_many, source) = (!matches!(source, Source::Objects(_)), std::mem::discriminant(source));
+        Self {
+            key: key.clone(),
+            model: model.clone(),
+            style: style.clone(),
+            colour: *colour,
+            playback: *playback,
+            source,
+            is_many,
+        }
+    }
+
+    pub fn is_of(&self, group: &Group) -> bool {
+        self.key == group.key
+            && self.model.revision() == group.model.revision()
+            && (self.source, self.colour, self.playback)
+                == (std::mem::discriminant(&group.source), group.colour, group.playback)
+            && self.style == group.style
+    }
+
+    pub fn materials(&self) -> impl Iterator<Item = &Material> {
+        materials_of(&self.model, &self.style)
+    }
+}
+
+/// What the choice of levels depends on, besides each thing and the lens.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Choosing {
+    pub detail: Detail,
+    pub forced: Option<usize>,
+}
+
+/// What one bucket draws of a thing.
+pub struct Share {
+    pub bucket: u32,
+    /// Where its `Share`s start among the thing's rows.
+    pub row: u32,
+    /// At each step.
+    pub clusters: [u32; MAX_STEPS],
+    /// The most clusters and triangles at that step or any after it.
+    pub most: [[u32; 2]; MAX_STEPS],
+    /// A bit for each step that it has something of.
+    pub steps: u32,
+}
+
+/// What is worked out from a thing whenever it, its impostor or the places of its data change.
+pub struct Tabled {
+    /// Its switches are over pixels a metre, so that one table serves any lens.
+    pub rule: Rule,
+    /// For each material slot, and then for the impostor if it is baked.
+    pub parts: Vec<Part>,
+    pub buckets: Vec<u32>,
+    pub shares: Vec<Share>,
+    /// `None` if instances are culled on the CPU.
+    pub rows: Option<Arc<Block>>,
+    /// In model units, no triangle is longer than this.
+    pub longest_edge: f32,
+    /// The step that is an impostor still to be baked.
+    pub unbaked_step: Option<usize>,
+    /// Where an impostor that it cannot have would take over.
+    pub missed_impostor: Option<f32>,
+}
+
+pub struct Thing {
+    /// What the identities output calls it. Never 0.
+    pub id: u32,
+    pub stated: Statement,
+    pub look: Look,
+    pub copies: Copies,
+    /// How much wind moves it; 0 in still air.
+    pub sway: f32,
+    /// Holds the model as it is posed, turned and deformed.
+    pub sphere: Sphere,
+    /// How many levels its model has, its impostor included.
+    pub levels: usize,
+    /// Its first texel in the frame's held poses.
+    pub held_pose_at: u32,
+    pub grant: Option<Grant>,
+    /// Whether this frame draws meshes in place of its impostor, which is not yet baked.
+    pub is_waiting: bool,
+    /// `None` while it is out of date.
+    pub tabled: Option<Tabled>,
+}
+
+impl Thing {
+    pub fn is_additive(&self) -> bool {
+        self.stated.style.blend == Blend::Additive
+    }
+
+    pub fn moves_vertices(&self) -> bool {
+        self.look.hooks().is_some_and(|hooks| hooks.moves_vertices())
+    }
+
+    /// Whether vertices stay where the model has them, wind aside.
+    pub fn is_rigid(&self) -> bool {
+        !self.moves_vertices() && !self.stated.model.is_animated() && self.stated.style.billboard.is_none()
+    }
+
+    pub fn reads_parameters(&self) -> bool {
+        self.sway != 0.0 || self.look.hooks().is_some() || self.stated.model.is_animated()
+    }
+
+    pub fn range(&self) -> Option<f32> {
+        self.copies.traits.range.or(self.stated.style.range)
+    }
+
+    /// What its impostor would need, if one would show it truly but for its hooks. It is a still picture at rest.
+    pub fn impostor_need(&self, choosing: &Choosing) -> Option<Need> {
+        let Statement { model, style, .. } = &self.stated;
+        let is_still =
+            !model.is_animated() || (self.copies.traits.clips == 0 && self.look.held_pose.is_empty());
+        let is_plain = style.billboard.is_none()
+            && !self.is_additive()
+            && self.stated.materials().all(|it| it.lightmap.is_none());
+        let impostor = model.rest_impostor().filter(|_| is_still && is_plain)?;
+        let is_forced = choosing
+            .forced
+            .or(style.level.map(usize::from))
+            .is_some_and(|level| level >= model.levels().len());
+        Some(Need { impostor, diameter: 2.0 * model.rest_envelope().1.radius, is_forced })
+    }
+
+    /// What its hooks do that costs it its impostor.
+    pub fn impostor_bar(&self) -> Option<&'static str> {
+        self.look.hooks()?.bars_impostor
+    }
+
+    pub fn claim(&self, choosing: &Choosing) -> Option<Claim<'_>> {
+        let need = self.impostor_need(choosing).filter(|_| self.impostor_bar().is_none())?;
+        let (geometry, materials) =
+            (self.stated.model.geometry_revision(), self.stated.materials().collect());
+        Some(Claim { geometry, materials, need, instances: self.copies.instances })
+    }
+
+    /// Its chain in one view, ending in an impostor with this error if one is given.
+    pub fn rule(&self, choosing: &Choosing, view: &View, impostor: Option<f32>) -> Rule {
+        let mut style = self.stated.style.clone();
+        style.range = self.range();
+        Rule::new(&self.stated.model, &style, &choosing.detail, view, choosing.forced, impostor)
+    }
+
+    /// The error of the impostor that ends its chain in this frame.
+    pub fn impostor_error(&self) -> Option<f32> {
+        self.grant.filter(|_| !self.is_waiting).map(|grant| grant.error)
+    }
+
+    /// Whether a level is switched by distance or by its share of the screen, which do not scale with the lens.
+    pub fn depends_on_lens(&self) -> bool {
+        self.stated
+            .model
+            .levels()
+            .iter()
+            .any(|level| level.distance.is_some() || level.screen_coverage.is_some())
+    }
+}

@@ -1,0 +1,44 @@
+// What either rasteriser left at a pixel.
+
+struct Visible {
+    // 0 for the sky.
+    depth: f32,
+    index: u32,
+    // Its triangle. The hardware leaves an impostor's texel here.
+    detail: u32,
+}
+
+fn visible_at(pixel: vec2u) -> Visible {
+    if any(pixel >= vec2u(view_size())) {
+        return Visible();
+    }
+#if COMPUTE
+    let words = visibility[pixel.y * u32(view_size().x) + pixel.x];
+    let index = (~words.x >> 7u) | ((~words.y & frame.lists.entry_mask) << 25u);
+    return Visible(bitcast<f32>(words.y >> 2u), index, ~words.x & 127u);
+#else
+    let words = textureLoad(seen_entries, pixel, 0);
+    return Visible(textureLoad(seen_depths, pixel, 0).x, words.x, words.y);
+#endif
+}
+
+fn position_at(pixel: vec2u, depth: f32) -> vec3f {
+    let ndc = ((vec2f(pixel) + 0.5) / view_size() - 0.5) * vec2f(2.0, -2.0);
+    let position = frame.position_from_clip * vec4f(ndc, depth, 1.0);
+    return position.xyz / position.w;
+}
+
+const SCREEN_TILE = vec2u(SCREEN_TILE_WIDTH, SCREEN_TILE_HEIGHT);
+
+// The word of `counts` with a bit for each bucket that has a pixel in the tile. Buckets 32 apart share a bit.
+fn screen_tile_at(tile: vec2u) -> u32 {
+    let across = (u32(view_size().x) + SCREEN_TILE_WIDTH - 1u) / SCREEN_TILE_WIDTH;
+    return frame.lists.screen_tiles + tile.y * across + tile.x;
+}
+
+fn store_pixel(pixel: vec2u, colour: vec4f, identity: vec4u) {
+    textureStore(colours, pixel, colour);
+#if IDS
+    textureStore(identities, pixel, identity);
+#endif
+}

@@ -1,0 +1,132 @@
+// From a stored vertex to a placed one: morph, skin, the user's hook, billboard, wind.
+// Every pass and both rasterisers call `deform`, so they agree on where things are.
+
+// What is being drawn.
+var<private> part: Part;
+
+fn part_is(flag: u32) -> bool {
+    return (part.flags & flag) != 0u;
+}
+
+struct Instance {
+    basis: mat3x3f,
+    position: vec3f,
+    colour: vec3f,
+    id: u32,
+    parameters: Parameters,
+    playback: Playback,
+    // The survivor's dither range, and a seed that keeps neighbours' patterns apart.
+    fade: vec2u,
+}
+
+// The four streams that `vertices.rs` packs.
+struct StoredVertex {
+    shape: vec4u,
+    uvs: vec4u,
+    paint: vec4u,
+    skin: vec4u,
+}
+
+struct Vertex {
+    position: vec3f,
+    normal: vec3f,
+    colour: vec4f,
+    uv: vec2f,
+    uv1: vec2f,
+    parameters: Parameters,
+    id: u32,
+}
+
+struct PlacedVertex {
+    position: vec3f,
+    normal: vec3f,
+    tangent: vec4f,
+    colour: vec4f,
+    uvs: vec4f,
+}
+
+fn make_instance(record: Record, parameters: Parameters, playback: Playback, survivor: u32) -> Instance {
+    var instance = Instance(
+        record_basis(record),
+        record_position(record, frame.eye_tile, frame.eye_offset),
+        unpack_colour(record.colour) * part.thing_colour,
+        record.id,
+        parameters,
+        playback,
+        vec2u(survivor >> SLOT_BITS, record.id * 0x9e3779b9u + frame.noise),
+    );
+    if BILLBOARD {
+        instance.basis = face_camera(instance.basis, instance.position);
+    }
+    return instance;
+}
+
+// A two-dimensional golden-ratio sequence: any threshold gives an even spread of pixels.
+fn dither(pixel: vec2u, seed: u32) -> u32 {
+    return pixel.x * 0xc13fa9a9u + pixel.y * 0x91e10da5u + seed;
+}
+
+fn fade_covers(fade: vec2u, pixel: vec2u) -> bool {
+    let value = dither(pixel, fade.y) >> 27u;
+    return value >= (fade.x & 31u) && value <= (fade.x >> 5u);
+}
+
+fn face_camera(basis: mat3x3f, position: vec3f) -> mat3x3f {
+    var axes = mat3x3f(frame.right, frame.up, frame.back);
+    if part_is(PART_UPRIGHT) {
+        let level = select(-position, frame.back, frame.orthographic != 0u) * vec3f(1.0, 0.0, 1.0);
+        let front = select(vec3f(0.0, 0.0, 1.0), normalize(level), dot(level, level) > 1e-20);
+        axes = mat3x3f(vec3f(front.z, 0.0, -front.x), vec3f(0.0, 1.0, 0.0), front);
+    }
+    return mat3x3f(axes[0] * length(basis[0]), axes[1] * length(basis[1]), axes[2] * length(basis[2]));
+}
+
+// How far the top of the model has moved: never more than the wind's strength.
+fn sway_at_top(phase: f32) -> vec3f {
+    let swing = 0.45 + 0.35 * sin(frame.sway_phase + phase) + 0.2 * sin(frame.gust_phase + 2.0 * phase);
+    return frame.wind * (part.sway * swing);
+}
+
+fn unpack_direction(word: u32) -> vec3f {
+    return vec3f((vec3i(bitcast<i32>(word)) << vec3u(22u, 12u, 2u)) >> vec3u(22u)) / 511.0;
+}
+
+fn deform(stored: StoredVertex, instance: Instance) -> PlacedVertex {
+    let uvs = bitcast<vec4f>(stored.uvs);
+    var v = Vertex(
+        bitcast<vec3f>(stored.shape.xyz),
+        unpack_direction(stored.shape.w),
+        vec4f(unpack2x16float(stored.paint.x), unpack2x16float(stored.paint.y)),
+        uvs.xy,
+        uvs.zw,
+        instance.parameters,
+        instance.id,
+    );
+    var tangent = unpack_direction(stored.paint.z);
+#if SKIN
+    pose_vertex(stored, instance.playback, &v, &tangent);
+#endif
+    v = vertex(v);
+    var position = instance.basis * v.position + instance.position;
+    if WIND {
+        let height = saturate((v.position.y - part.root_height) * part.per_height);
+        position += sway_at_top(instance.parameters.wind_phase) * (height * height);
+        if CUTOUT {
+            // At most a quarter of the wind's strength, which culling allows for.
+            let ripple = sin(v.position.zxy * (23.0 * part.per_height) + frame.flutter_phase + 3.0 * instance.parameters.wind_phase);
+            position += ripple * (0.14 * height * part.sway * length(frame.wind));
+        }
+    }
+    // `normal_basis` times the normal, factored to take fewer steps for one vector.
+    let basis = instance.basis;
+    let side = cross(basis[0], basis[1]);
+    let volume = dot(side, basis[2]);
+    let normal = normalize((cross(basis[2], basis[0] * v.normal.y - basis[1] * v.normal.x) + side * v.normal.z) / volume);
+    let handedness = select(1.0, -1.0, (stored.paint.z >> 31u == 1u) != (volume < 0.0));
+    let colour = vec4f(instance.colour * tint_of(instance), 1.0) * v.colour;
+    return PlacedVertex(position, normal, vec4f(basis * tangent, handedness), colour, vec4f(v.uv, v.uv1));
+}
+
+fn tint_of(instance: Instance) -> vec3f {
+    return mix(part.tint_low, part.tint_high, saturate(instance.parameters.tint));
+}

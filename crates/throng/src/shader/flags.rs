@@ -1,0 +1,79 @@
+//! The switches that choose a shader variant. Each is a `bool` constant in the WGSL, and can be tested by `#if`.
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Flags: u32 {
+        // From the material and the mesh.
+        const COLOUR_MAP = 1 << 0;
+        /// The material has a map other than its colour.
+        const MORE_MAPS = 1 << 1;
+        const CUTOUT = 1 << 2;
+        /// A cut-out's image does not fill its layer.
+        const FOLDED = 1 << 3;
+        /// Finding a pixel's alpha takes the whole surface: there is a hook, or vertices have alpha.
+        const SURFACE_CUTS = 1 << 4;
+        const SKIN = 1 << 5;
+        const MORPH = 1 << 6;
+        const IMPOSTOR = 1 << 7;
+
+        // From the placed thing.
+        const HELD_POSE = 1 << 8;
+        const FADE = 1 << 9;
+        const WIND = 1 << 10;
+        const BILLBOARD = 1 << 11;
+        const ADDITIVE = 1 << 12;
+
+        // From the scene.
+        const SHADOWS = 1 << 13;
+        const LAMPS = 1 << 14;
+        const FOG = 1 << 15;
+        const DIAGNOSTIC = 1 << 16;
+
+        // From the pass.
+        /// The view is a shadow cascade.
+        const CASTERS = 1 << 17;
+        /// Receivers of shadows are marked, and casters that shade none of them are skipped.
+        const MARKS = 1 << 18;
+        /// Depths and shadows are in the compute rasteriser's buffers, not in textures.
+        const COMPUTE = 1 << 19;
+        /// 64-bit atomics can be loaded, as well as raised.
+        const WIDE_LOADS = 1 << 20;
+        /// Instances come from a vertex buffer that the CPU culler filled.
+        const STREAMED = 1 << 21;
+        /// Alpha-to-coverage.
+        const COVERAGE = 1 << 22;
+        const LINES = 1 << 23;
+        const IDS = 1 << 24;
+        const ENCODE_SRGB = 1 << 25;
+    }
+}
+
+impl Flags {
+    /// These flags if `condition` holds, else none.
+    pub fn when(self, condition: bool) -> Self {
+        if condition { self } else { Self::empty() }
+    }
+
+    /// Without what only affects colour. A `surface` hook may cut holes by any map.
+    pub fn shape_only(self, has_surface_hook: bool) -> Self {
+        let maps = Self::MORE_MAPS | Self::COLOUR_MAP.when(!self.contains(Self::CUTOUT));
+        self - (Self::SHADOWS | Self::LAMPS | Self::FOG | Self::DIAGNOSTIC) - maps.when(!has_surface_hook)
+    }
+
+    /// Only what decides where vertices land. Wind flutters cut-outs.
+    pub fn placing_only(self) -> Self {
+        let moving =
+            Self::SKIN | Self::MORPH | Self::HELD_POSE | Self::WIND | Self::BILLBOARD | Self::IMPOSTOR;
+        self & (moving | Self::CASTERS | Self::MARKS | Self::CUTOUT.when(self.contains(Self::WIND)))
+    }
+
+    /// Without what only decides which pixels are covered.
+    pub fn shading_only(self) -> Self {
+        self - (Self::FADE | Self::FOLDED | Self::SURFACE_CUTS)
+    }
+
+    /// Vertices that the hardware runs for a triangle, or for an impostor's card.
+    pub fn corners(self) -> u32 {
+        3 << (u32::from(self.contains(Self::IMPOSTOR)) + u32::from(self.contains(Self::LINES)))
+    }
+}

@@ -1,0 +1,87 @@
+// From an entry of the list to its instance, its vertices, and what it shows at a pixel.
+
+fn enter_part(word: u32) {
+    part = load_part(part_row(word));
+}
+
+// Makes an entry the thing that is being drawn.
+fn enter(entry: Entry) -> Instance {
+    enter_part(entry.part);
+    current_view = entry_view(entry);
+    let slot = entry.survivor & SLOT_MASK;
+    let row = extras_row(slot, entry.part >> PART_BITS);
+    var parameters = as_row(NEUTRAL);
+    if part_is(PART_PARAMETERS) || WIND || SKIN {
+        parameters = bitcast<vec4f>(extras[row]);
+    }
+    var playback = Playback();
+    if SKIN {
+        playback = as_playback(extras[row + 1u]);
+    }
+    return make_instance(records[slot], as_parameters(parameters), playback, entry.survivor);
+}
+
+fn stored_corner(entry: Entry, triangle: u32, corner: u32) -> StoredVertex {
+    let at = part.first_vertex + indices[3u * (entry.first_triangle + triangle) + corner];
+    let next = part.vertex_count;
+    return StoredVertex(vertices[at], vertices[at + next], vertices[at + 2u * next], vertices[at + select(0u, 3u * next, SKIN)]);
+}
+
+fn placed_corner(entry: Entry, triangle: u32, corner: u32, instance: Instance) -> PlacedVertex {
+    return deform(stored_corner(entry, triangle, corner), instance);
+}
+
+// Perspective-correct weights, not yet summing to 1. This form holds for corners behind the camera too.
+fn weights_at(ndc: vec2f, a: vec4f, b: vec4f, c: vec4f) -> vec3f {
+    let pa = a.xy - ndc * a.w;
+    let pb = b.xy - ndc * b.w;
+    let pc = c.xy - ndc * c.w;
+    return vec3f(flat_cross(pb, pc), flat_cross(pc, pa), flat_cross(pa, pb));
+}
+
+fn normalised(weights: vec3f) -> vec3f {
+    let sum = weights.x + weights.y + weights.z;
+    return select(weights / sum, vec3f(1.0 / 3.0), sum == 0.0);
+}
+
+fn resolve(entry: Entry, triangle: u32, pixel: vec2u) -> Fragment {
+    let instance = enter(entry);
+    let a = placed_corner(entry, triangle, 0u, instance);
+    let b = placed_corner(entry, triangle, 1u, instance);
+    let c = placed_corner(entry, triangle, 2u, instance);
+    let clip = mat3x4f(to_clip(a.position), to_clip(b.position), to_clip(c.position));
+    let per_pixel = vec2f(2.0, -2.0) / view_size();
+    let ndc = (vec2f(pixel) + 0.5) * per_pixel + vec2f(-1.0, 1.0);
+    let raw = weights_at(ndc, clip[0], clip[1], clip[2]);
+    let exact = normalised(raw);
+    // Snapping can cover a pixel just outside a sliver, where the weights run wild.
+    let weights = normalised(max(exact, vec3f()));
+    let uvs = mat3x4f(a.uvs, b.uvs, c.uvs);
+    var f: Fragment;
+    f.at = PlacedVertex(
+        mat3x3f(a.position, b.position, c.position) * weights,
+        mat3x3f(a.normal, b.normal, c.normal) * weights,
+        mat3x4f(a.tangent, b.tangent, c.tangent) * weights,
+        mat3x4f(a.colour, b.colour, c.colour) * weights,
+        uvs * weights,
+    );
+    f.uvs_across = uvs * (normalised(weights_at(ndc + vec2f(per_pixel.x, 0.0), clip[0], clip[1], clip[2])) - exact);
+    f.uvs_down = uvs * (normalised(weights_at(ndc + vec2f(0.0, per_pixel.y), clip[0], clip[1], clip[2])) - exact);
+    f.front = !part_is(PART_DOUBLE_SIDED) || (raw.x + raw.y + raw.z > 0.0) != entry_is_mirrored(entry);
+    f.parameters = instance.parameters;
+    f.id = instance.id;
+    f.level = entry_level(entry);
+    return f;
+}
+
+// The cut-out test, where it takes the whole surface.
+fn surface_is_solid(index: u32, triangle: u32, pixel: vec2u) -> bool {
+    let alpha = material_surface(resolve(entry_at(index), triangle, pixel)).alpha;
+    return alpha >= part.cutoff;
+}
+
+// Mirrored triangles are turned round, so that one pipeline culls every back face.
+fn wound_corner(number: u32, entry: Entry) -> u32 {
+    let corner = corner_for(number);
+    return select(corner, (3u - corner) % 3u, !IMPOSTOR && entry_is_mirrored(entry));
+}

@@ -1,0 +1,10 @@
+//! The WGSL that several stages share, and turning WGSL into pipelines.
+
+pub mod compose;
+pub mod flags;
+pub mod groups;
+pub mod hooks;
+pub mod pipelines;
+pub mod programs;
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,148 @@
+//! Which WGSL files, and which groups, make up each shader.
+
+use super::flags::Flags;
+use super::groups::Group;
+
+const INSTANCE: &str = include_str!("instance.wgsl");
+const VIEW: &str = include_str!("view.wgsl");
+const SRGB: &str = include_str!("srgb.wgsl");
+const ENTRIES: &str = include_str!("../culling/entries.wgsl");
+const MARKS: &str = include_str!("../culling/marks.wgsl");
+const OCCLUSION: &str = include_str!("../culling/occlusion.wgsl");
+const SUMS: &str = include_str!("../culling/sums.wgsl");
+const CULLING: [&str; 6] =
+    [INSTANCE, VIEW, ENTRIES, MARKS, OCCLUSION, include_str!("../culling/hidden.wgsl")];
+const SCREEN: &str = include_str!("../raster/screen.wgsl");
+const TARGET: &str = include_str!("../raster/compute/target.wgsl");
+const SIEVED: &str = include_str!("../raster/hardware/sieved.wgsl");
+const OUTPUTS: &str = include_str!("../raster/forward/outputs.wgsl");
+const VISIBLE: &str = include_str!("../shade/visible.wgsl");
+/// From a stored vertex to a lit pixel.
+const LOOKS: [&str; 8] = [
+    INSTANCE,
+    VIEW,
+    include_str!("deform.wgsl"),
+    include_str!("pose.wgsl"),
+    include_str!("surface.wgsl"),
+    include_str!("lighting.wgsl"),
+    include_str!("impostor.wgsl"),
+    SRGB,
+];
+/// From an entry of the list to its vertices.
+const LISTED: [&str; 2] = [ENTRIES, include_str!("listed.wgsl")];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Program {
+    Fill,
+    Judge,
+    Scan,
+    List,
+    Pyramid,
+    /// The compute rasteriser.
+    Raster,
+    Sieve,
+    /// Puts sieved triangles in order.
+    Order,
+    /// The hardware rasteriser, where it only finds what covers each pixel.
+    Shapes,
+    Classify,
+    Shade,
+    /// The hardware rasteriser, where it shades too.
+    Forward,
+    Sky,
+    Bake,
+    Post,
+}
+
+impl Program {
+    /// Those that a user's hooks become part of.
+    pub const HOOKED: [Self; 5] = [Self::Raster, Self::Sieve, Self::Shapes, Self::Shade, Self::Forward];
+
+    /// Whether it calls the hooks, or stand-ins for them.
+    pub fn has_looks(self) -> bool {
+        Self::HOOKED.contains(&self) || matches!(self, Self::Classify | Self::Sky | Self::Bake)
+    }
+
+    pub fn files(self, flags: Flags) -> Vec<&'static str> {
+        let either = |flag, with, without| if flags.contains(flag) { with } else { without };
+        let streamed = include_str!("../raster/forward/streamed.wgsl");
+        let own: &[&[&str]] = match self {
+            Self::Fill => &[&[INSTANCE, include_str!("../resident/instances/fill.wgsl")]],
+            Self::Judge => &[&CULLING, &[SUMS, include_str!("../culling/judge.wgsl")]],
+            Self::Scan => &[&[SUMS, include_str!("../culling/scan.wgsl")]],
+            Self::List => &[&CULLING, &[SUMS, include_str!("../culling/list.wgsl")]],
+            Self::Pyramid => &[&[OCCLUSION, include_str!("../culling/pyramid.wgsl")]],
+            Self::Raster => {
+                let (cards, triangles) = (
+                    include_str!("../raster/compute/cards.wgsl"),
+                    include_str!("../raster/compute/triangles.wgsl"),
+                );
+                &[
+                    &LISTED,
+                    &[
+                        MARKS,
+                        SCREEN,
+                        TARGET,
+                        either(Flags::IMPOSTOR, cards, triangles),
+                        include_str!("../raster/compute/kernels.wgsl"),
+                    ],
+                ]
+            }
+            Self::Sieve => &[&LISTED, &[MARKS, SCREEN, include_str!("../raster/hardware/sieve.wgsl")]],
+            Self::Order => &[&[ENTRIES, SUMS, include_str!("../raster/hardware/order.wgsl")]],
+            Self::Shapes => {
+                let (cards, meshes) = (
+                    include_str!("../raster/hardware/cards.wgsl"),
+                    include_str!("../raster/hardware/shapes.wgsl"),
+                );
+                let handed = include_str!("../raster/compute/handed.wgsl");
+                &[
+                    &LISTED,
+                    &[
+                        either(Flags::COMPUTE, TARGET, ""),
+                        either(Flags::COMPUTE, handed, SIEVED),
+                        either(Flags::IMPOSTOR, cards, meshes),
+                    ],
+                ]
+            }
+            Self::Classify => &[&LISTED, &[MARKS, VISIBLE, include_str!("../shade/classify.wgsl")]],
+            Self::Shade => &[&LISTED, &[VISIBLE, include_str!("../shade/shade.wgsl")]],
+            Self::Forward => {
+                let (cards, meshes) = (
+                    include_str!("../raster/forward/cards.wgsl"),
+                    include_str!("../raster/forward/meshes.wgsl"),
+                );
+                let pulled = [LISTED[0], LISTED[1], SIEVED, include_str!("../raster/forward/pulled.wgsl")];
+                let source = if flags.contains(Flags::STREAMED) { vec![streamed] } else { pulled.to_vec() };
+                return [&LOOKS[..], &source, &[OUTPUTS, either(Flags::IMPOSTOR, cards, meshes)]].concat();
+            }
+            Self::Sky => &[&[OUTPUTS, include_str!("../raster/forward/sky.wgsl")]],
+            Self::Bake => &[&[
+                streamed,
+                OUTPUTS,
+                include_str!("../raster/forward/meshes.wgsl"),
+                include_str!("../raster/bake.wgsl"),
+            ]],
+            Self::Post => &[&[SRGB, include_str!("../post/post.wgsl")]],
+        };
+        [&LOOKS[..if self.has_looks() { LOOKS.len() } else { 0 }], &own.concat()].concat()
+    }
+
+    pub fn groups(self, flags: Flags) -> Vec<Group> {
+        let (compute, casters) = (flags.contains(Flags::COMPUTE), flags.contains(Flags::CASTERS));
+        let drawing = |own| vec![Group::Frame, Group::Maps, Group::Scene, own];
+        match self {
+            Self::Fill => vec![Group::Fill],
+            Self::Judge | Self::Scan | Self::List => vec![Group::Frame, Group::Cull],
+            Self::Pyramid => vec![Group::Pyramid { compute }],
+            Self::Raster => drawing(Group::Raster { casters }),
+            Self::Sieve | Self::Order => drawing(Group::Sieve),
+            Self::Shapes if compute => drawing(Group::Handed { casters }),
+            Self::Classify | Self::Shade => drawing(Group::shade(flags)),
+            Self::Sky | Self::Bake => vec![Group::Frame, Group::Maps],
+            Self::Forward if flags.contains(Flags::STREAMED) => vec![Group::Frame, Group::Maps],
+            Self::Shapes | Self::Forward => drawing(Group::Sieved),
+            Self::Post => vec![Group::Post { compute }],
+        }
+    }
+}

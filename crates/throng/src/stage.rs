@@ -1,0 +1,267 @@
+//! What every stage records with: the frame's buffers, and the bind groups and pipelines of each setup.
+
+use rustc_hash::FxHashMap;
+use throng_scene::Shader;
+use wgpu::{BindGroup, ComputePass, FilterMode, TextureFormat, TextureUsages};
+
+use crate::gpu::Context;
+use crate::gpu::binding::Bound;
+use crate::gpu::memory::{Buffer, Shape, Texture};
+use crate::layout::tables::Part;
+use crate::layout::uniforms::{Call, Frame, Lights};
+use crate::plan::Setup;
+use crate::resident::Resident;
+use crate::resident::buckets::Recipe;
+use crate::resident::images::Sampling;
+use crate::shader::flags::Flags;
+use crate::shader::groups::Group;
+use crate::shader::pipelines::{Pipelines, Variant};
+use crate::shader::programs::Program;
+
+/// Samplers, and what is bound where nothing is read.
+pub struct Fixtures {
+    samplers: FxHashMap<Sampling, wgpu::Sampler>,
+    comparer: wgpu::Sampler,
+    white: Texture,
+    floats: Texture,
+    integers: Texture,
+    shadows: Texture,
+    /// Only for the tiers that have storage.
+    buffer: Option<Buffer>,
+}
+
+impl Fixtures {
+    pub fn new(context: &Context, has_storage: bool) -> Self {
+        let texture = |format, layers, usage| {
+            context.memory.texture("throng stand-in", Shape { layers, ..Shape::new([1, 1], format, usage) })
+        };
+        let white = texture(TextureFormat::Rgba8Unorm, Some(2), TextureUsages::COPY_DST);
+        let layout = wgpu::TexelCopyBufferLayout::default();
+        context.queue.write_texture(
+            white.texture().as_image_copy(),
+            &[255; 4],
+            layout,
+            wgpu::Extent3d::default(),
+        );
+        Self {
+            samplers: FxHashMap::default(),
+            comparer: context.device.create_sampler(&wgpu::SamplerDescriptor {
+                mag_filter: FilterMode::Linear,
+                min_filter: FilterMode::Linear,
+                compare: Some(wgpu::CompareFunction::GreaterEqual),
+                ..Default::default()
+            }),
+            white,
+            floats: texture(TextureFormat::Rgba8Unorm, None, TextureUsages::COPY_DST),
+            integers: texture(TextureFormat::Rgba32Uint, None, TextureUsages::COPY_DST),
+            shadows: texture(TextureFormat::Depth32Float, Some(2), TextureUsages::RENDER_ATTACHMENT),
+            buffer: has_storage
+                .then(|| context.memory.buffer("throng stand-in", 0, wgpu::BufferUsages::STORAGE)),
+        }
+    }
+}
+
+/// The buffers of the lists. `layout/work.rs` says what they hold.
+pub struct ListBuffers {
+    pub work: wgpu::Buffer,
+    pub list: wgpu::Buffer,
+    pub counts: wgpu::Buffer,
+}
+
+/// What one view has of its own until it is drawn.
+pub struct FrameData {
+    pub uniforms: wgpu::Buffer,
+    /// `None` on the streamed route.
+    pub lists: Option<ListBuffers>,
+    pub streams: Vec<wgpu::Buffer>,
+    pub held_poses: Option<wgpu::TextureView>,
+    /// Unless there are no shadows, or the compute rasteriser draws them.
+    pub shadow_maps: Option<wgpu::TextureView>,
+}
+
+/// What has been recorded.
+#[derive(Clone, Copy, Default)]
+pub struct Calls {
+    pub draws: u64,
+    pub dispatches: u64,
+}
+
+pub struct Binder<'a> {
+    pub context: &'a mut Context,
+    pub pipelines: &'a Pipelines,
+    pub resident: &'a Resident,
+    pub data: &'a FrameData,
+    pub calls: Calls,
+    fixtures: &'a mut Fixtures,
+    /// With the shadow maps, and without, for drawing into them.
+    frame_groups: [BindGroup; 2],
+    /// The maps and the scene of each bucket and page met so far. Most are bound several times in a frame.
+    known: FxHashMap<(Option<u32>, u32), Vec<BindGroup>>,
+}
+
+impl<'a> Binder<'a> {
+    pub fn new(
+        context: &'a mut Context,
+        pipelines: &'a Pipelines,
+        fixtures: &'a mut Fixtures,
+        resident: &'a Resident,
+        data: &'a FrameData,
+    ) -> Self {
+        let frame_groups = [data.shadow_maps.as_ref(), None].map(|maps| {
+            let windows = [
+                Bound::window::<Frame>,
+                Bound::window::<Call>,
+                Bound::window::<Lights>,
+                Bound::window::<[u8; Shader::MAX_UNIFORM_BYTES]>,
+                Bound::window::<Part>,
+            ];
+            let rest = [
+                Bound::texture(maps.unwrap_or(&fixtures.shadows)),
+                Bound::Sampler(fixtures.comparer.clone()),
+                Bound::texture(data.held_poses.as_ref().unwrap_or(&fixtures.floats)),
+            ];
+            pipelines.bind(
+                context,
+                Group::Frame,
+                windows.map(|window| window(&data.uniforms)).into_iter().chain(rest).collect(),
+            )
+        });
+        Self {
+            context,
+            pipelines,
+            resident,
+            data,
+            calls: Calls::default(),
+            fixtures,
+            frame_groups,
+            known: FxHashMap::default(),
+        }
+    }
+
+    pub fn lists(&self) -> &'a ListBuffers {
+        self.data.lists.as_ref().expect("only the routes that have lists ask for them")
+    }
+
+    pub fn bind(&mut self, group: Group, bound: impl IntoIterator<Item = Bound>) -> BindGroup {
+        self.pipelines.bind(self.context, group, bound.into_iter().collect())
+    }
+
+    pub fn recipe(&self, setup: &Setup) -> Option<&'a Recipe> {
+        setup.bucket.map(|bucket| &self.resident.buckets.get(bucket).recipe)
+    }
+
+    pub fn variant(&self, program: Program, setup: &Setup, more: Flags) -> Variant {
+        let hooks = self.recipe(setup).and_then(|recipe| Some(recipe.custom.as_ref()?.hooks.clone()));
+        Variant { program, flags: setup.flags | more, hooks }
+    }
+
+    pub fn frame_group(&self, flags: Flags) -> BindGroup {
+        self.frame_groups[usize::from(!flags.contains(Flags::SHADOWS))].clone()
+    }
+
+    fn or_stand_in(&self, buffer: Option<&wgpu::Buffer>) -> Bound {
+        Bound::all(buffer.or(self.fixtures.buffer.as_deref()).expect("a tier with lists has storage"))
+    }
+
+    /// The records, extras and vertices of two pages, and the tables.
+    pub fn pages(&self, page: u32, vertex_page: u32) -> [Bound; 4] {
+        let stores = &self.resident.stores;
+        let [records, extras] =
+            stores.instances.pages.buffers(page).map_or([None; 2], |buffers| buffers.map(Some));
+        let vertices = stores.geometries.vertices.store(vertex_page).map(|store| &*store.buffers[0]);
+        let tables = stores.tables.store(0).map(|store| &*store.buffers[0]);
+        [records, extras, vertices, tables].map(|buffer| self.or_stand_in(buffer))
+    }
+
+    fn maps(&mut self, recipe: &Recipe) -> BindGroup {
+        let (stores, Fixtures { samplers, white, floats, integers, .. }) =
+            (&self.resident.stores, &mut *self.fixtures);
+        let mut sampler = |sampling: Sampling| {
+            Bound::Sampler(samplers.entry(sampling).or_insert_with(|| sampling.create(self.context)).clone())
+        };
+        let array = |array: Option<_>| {
+            Bound::texture(array.and_then(|array| stores.images.view(array)).unwrap_or(white))
+        };
+        let mut bound = Vec::with_capacity(19);
+        for (map, sampling) in recipe.maps.map(Option::unzip) {
+            bound.extend([array(map), sampler(sampling.unwrap_or_default())]);
+        }
+        let user = recipe.custom.as_ref().map(|custom| custom.textures).unwrap_or_default();
+        bound.extend(user.map(|texture| array(texture.map(|texture| texture.0))));
+        let page = |is_wanted: bool| {
+            recipe.rows_page.filter(|_| recipe.flags.contains(Flags::IMPOSTOR) == is_wanted)
+        };
+        bound.extend([
+            sampler(Sampling::default()),
+            Bound::texture(
+                page(false).and_then(|page| stores.geometries.motion.texture(page)).unwrap_or(floats),
+            ),
+            Bound::texture(
+                page(true).and_then(|page| stores.impostors.atlas.texture(page)).unwrap_or(integers),
+            ),
+        ]);
+        self.bind(Group::Maps, bound)
+    }
+
+    fn scene(&mut self, recipe: Option<&Recipe>, page: u32) -> BindGroup {
+        // A page number that no pool has gets the stand-in.
+        let (vertex_page, triangle_page) =
+            recipe.map_or((u32::MAX, u32::MAX), |recipe| (recipe.vertex_page, recipe.triangle_page));
+        let [records, extras, vertices, tables] = self.pages(page, vertex_page);
+        let indices = self.or_stand_in(
+            self.resident.stores.geometries.triangles.store(triangle_page).map(|store| &*store.buffers[0]),
+        );
+        self.bind(
+            Group::Scene,
+            [
+                records,
+                extras,
+                vertices,
+                indices,
+                tables,
+                Bound::all(&self.lists().work),
+                Bound::all(&self.lists().list),
+            ],
+        )
+    }
+
+    /// A setup's frame and maps; then, if its pass has a group of its `own`, its scene and that.
+    pub fn groups(&mut self, setup: &Setup, own: Option<&BindGroup>) -> Vec<BindGroup> {
+        let (key, recipe, wanted) =
+            ((setup.bucket, setup.page), self.recipe(setup), 1 + usize::from(own.is_some()));
+        let mut known =
+            self.known.remove(&key).unwrap_or_else(|| vec![self.maps(recipe.unwrap_or(&Recipe::default()))]);
+        if known.len() < wanted {
+            known.push(self.scene(recipe, setup.page));
+        }
+        let groups = [self.frame_group(setup.flags)]
+            .into_iter()
+            .chain(known[..wanted].iter().chain(own).cloned())
+            .collect();
+        self.known.insert(key, known);
+        groups
+    }
+
+    pub fn dispatch(
+        &mut self,
+        pass: &mut ComputePass<'_>,
+        variant: Variant,
+        entry: &'static str,
+        [across, down]: [u32; 2],
+    ) {
+        pass.set_pipeline(&self.pipelines.compute(variant, entry));
+        pass.dispatch_workgroups(across, down, 1);
+        self.calls.dispatches += 1;
+    }
+}
+
+/// Sets bind groups in either kind of pass. The first takes the offsets.
+macro_rules! set_groups {
+    ($pass:expr, $groups:expr, $offsets:expr) => {
+        for (index, group) in (0..).zip($groups.iter()) {
+            $pass.set_bind_group(index, group, if index == 0 { $offsets.as_slice() } else { &[] });
+        }
+    };
+}
+
+pub(crate) use set_groups;
