@@ -17,6 +17,13 @@ fn append<T>(list: &mut Vec<T>, item: T) -> usize {
     list.len() - 1
 }
 
+impl Model {
+    /// Starts a model of several parts, or one with nodes, skins and clips.
+    pub fn builder() -> ModelBuilder {
+        ModelBuilder::default()
+    }
+}
+
 impl ModelBuilder {
     /// Adds a material and returns its slot.
     pub fn material(&mut self, material: Material) -> usize {
@@ -87,17 +94,4 @@ fn check_nodes(nodes: &[Node]) -> Result<(), ModelError> {
         }
     }
     Ok(())
-}
-
-impl Geometry {
-    pub(crate) fn check_part(&self, part: &Part, materials: usize) -> Result<(), ModelError> {
-        in_range("material slot", part.material, materials)?;
-        part.node.map_or(Ok(()), |node| in_range("node", node, self.nodes.len()))?;
-        let Some(skin) = part.skin else { return Ok(()) };
-        in_range("skin", skin, self.skins.len())?;
-        let vertices = part.mesh.vertices();
-        let pulls = vertices.joints.as_flattened().iter().zip(vertices.weights.as_flattened());
-        let highest = pulls.filter(|&(_, &weight)| weight > 0.0).map(|(&joint, _)| joint).max();
-        highest.map_or(Ok(()), |joint| in_range("joint", joint.into(), self.skins[skin].joints.len()))
-    }
 }

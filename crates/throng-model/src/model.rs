@@ -2,13 +2,12 @@ use std::any::Any;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use crate::caster::Caster;
 use crate::error::{ModelError, in_range};
-use crate::extent::Reach;
-use crate::levels::Origin;
-use crate::ray::Caster;
+use crate::level::Origin;
+use crate::reach::Reach;
 use crate::{
-    Bounds, Clip, Level, Material, Mesh, ModelBuilder, Node, Palette, Part, Revision, Skeleton, Skin, Sphere,
-    Vertices,
+    Bounds, Clip, Level, Material, Mesh, Node, Palette, Part, Revision, Skeleton, Skin, Sphere, Vertices,
 };
 
 const LEVELS_DROPPED: &str =
@@ -71,6 +70,17 @@ impl Geometry {
             cache: Cache::default(),
         }
     }
+
+    pub fn check_part(&self, part: &Part, materials: usize) -> Result<(), ModelError> {
+        in_range("material slot", part.material, materials)?;
+        part.node.map_or(Ok(()), |node| in_range("node", node, self.nodes.len()))?;
+        let Some(skin) = part.skin else { return Ok(()) };
+        in_range("skin", skin, self.skins.len())?;
+        let vertices = part.mesh.vertices();
+        let pulls = vertices.joints.as_flattened().iter().zip(vertices.weights.as_flattened());
+        let highest = pulls.filter(|&(_, &weight)| weight > 0.0).map(|(&joint, _)| joint).max();
+        highest.map_or(Ok(()), |joint| in_range("joint", joint.into(), self.skins[skin].joints.len()))
+    }
 }
 
 impl Model {
@@ -80,22 +90,6 @@ impl Model {
             Geometry::new(vec![Part::new(mesh, 0)], Vec::new(), Vec::new(), Vec::new()),
             vec![material],
         )
-    }
-
-    /// Starts a model of several parts, or one with nodes, skins and clips.
-    pub fn builder() -> ModelBuilder {
-        ModelBuilder::default()
-    }
-
-    /// A magenta cube that stands in for a model that could not be had.
-    #[doc(hidden)]
-    pub fn missing(subject: String, reason: String) -> Self {
-        let mut model = Self::cube();
-        let data = model.edit();
-        data.materials = vec![Material::new([1.0, 0.0, 1.0])];
-        data.name = subject.clone();
-        data.failure = Some((subject, reason));
-        model
     }
 
     pub(crate) fn assemble(geometry: Geometry, materials: Vec<Material>) -> Self {
@@ -136,6 +130,14 @@ impl Model {
             self.edit().materials.push(material.clone());
             self.materials().len() - 1
         })
+    }
+
+    /// Makes it a placeholder for `subject`, drawn in `material`.
+    pub(crate) fn stand_in_for(&mut self, subject: String, reason: String, material: Material) {
+        let data = self.edit();
+        data.materials = vec![material];
+        data.name = subject.clone();
+        data.failure = Some((subject, reason));
     }
 
     /// For a placeholder: what was asked for, and why it could not be had.
@@ -182,6 +184,11 @@ impl Model {
         &self.levels()[0].parts
     }
 
+    /// The mesh levels, the full model first: at most 15.
+    pub fn levels(&self) -> &[Level] {
+        &self.geometry().levels
+    }
+
     /// The materials, by slot. All levels share them.
     pub fn materials(&self) -> &[Material] {
         &self.0.materials
@@ -210,11 +217,6 @@ impl Model {
     /// The number of triangles at full detail.
     pub fn triangles(&self) -> usize {
         self.levels()[0].triangles()
-    }
-
-    /// Whether it has skins, morph targets or clips.
-    pub fn is_animated(&self) -> bool {
-        !self.skins().is_empty() || !self.clips().is_empty() || self.skeleton().weights() > 0
     }
 
     /// Replaces a material at every level. A slot that does not exist leaves a warning on the model.
@@ -256,6 +258,25 @@ impl Model {
             self.add_warning(LEVELS_DROPPED.into());
         }
         Ok(())
+    }
+
+    /// Leaves only the full model.
+    pub fn clear_levels(&mut self) {
+        if self.geometry().origin != Origin::None {
+            self.install(Vec::new(), None, Origin::None);
+        }
+    }
+
+    /// Replaces the levels after the full one, keeping their errors in order.
+    pub(crate) fn install(&mut self, levels: Vec<Level>, impostor: Option<f32>, origin: Origin) {
+        let geometry = self.edit_geometry();
+        geometry.levels.truncate(1);
+        let mut floor = 0.0_f32;
+        for level in levels {
+            floor = floor.max(level.error);
+            geometry.levels.push(Level { error: floor, ..level });
+        }
+        (geometry.impostor, geometry.origin) = (impostor, origin);
     }
 
     /// The error, in pixels, at which a level may take over: 1 by default.

@@ -2,8 +2,7 @@ use std::collections::BTreeMap;
 
 use glam::{Affine3A, Mat3A, Mat4, Quat, Vec3, Vec4};
 
-use crate::model::Geometry;
-use crate::{Model, Part};
+use crate::{Level, Part};
 
 /// A place in a model's hierarchy, at rest.
 #[derive(Clone, Debug, PartialEq)]
@@ -93,6 +92,10 @@ fn unit(rotation: Quat) -> Quat {
 }
 
 impl Pose {
+    pub(crate) fn at_rest(nodes: &[Node]) -> Self {
+        Self { nodes: nodes.iter().map(Local::at_rest).collect(), loose_weights: Vec::new() }
+    }
+
     fn edit(&mut self, node: usize, finite: bool, change: impl FnOnce(&mut Local)) -> &mut Self {
         if let Some(local) = self.nodes.get_mut(node).filter(|_| finite) {
             change(local);
@@ -237,13 +240,13 @@ fn skin_of(part: &Part) -> Option<usize> {
 }
 
 impl Skeleton {
-    fn of(geometry: &Geometry) -> Self {
+    pub(crate) fn of(levels: &[Level], nodes: &[Node], skins: &[Skin]) -> Self {
         let mut skeleton = Self::default();
-        for part in geometry.levels.iter().flat_map(|level| &level.parts) {
+        for part in levels.iter().flat_map(|level| &level.parts) {
             let next = skeleton.entries.len();
             if let Some(index) = skin_of(part) {
                 skeleton.skins.entry(index).or_insert_with(|| {
-                    let skin = &geometry.skins[index];
+                    let skin = &skins[index];
                     let joints = skin.joints.iter().zip(&skin.inverse_binds);
                     skeleton.entries.extend(joints.map(|(&node, &bind)| (Some(node), affine(bind))));
                     next
@@ -268,10 +271,10 @@ impl Skeleton {
             *first = next;
             next += *count;
         }
-        let mut listed = vec![false; geometry.nodes.len()];
+        let mut listed = vec![false; nodes.len()];
         for start in 0..listed.len() {
             let from = skeleton.parents_first.len();
-            let line = std::iter::successors(Some(start), |&node| geometry.nodes[node].parent);
+            let line = std::iter::successors(Some(start), |&node| nodes[node].parent);
             skeleton
                 .parents_first
                 .extend(line.take_while(|&node| !std::mem::replace(&mut listed[node], true)));
@@ -290,6 +293,26 @@ impl Skeleton {
         self.morphs.values().next_back().map_or(0, |(first, count)| first + count)
     }
 
+    /// `nodes` are those that it was made from. Any that the pose lacks stay at rest.
+    pub(crate) fn palette(&self, nodes: &[Node], pose: &Pose) -> Palette {
+        let mut world = vec![Affine3A::IDENTITY; nodes.len()];
+        for &index in &self.parents_first {
+            let node = &nodes[index];
+            let (translation, rotation, scale) =
+                pose.transform(index).unwrap_or_else(|| (node.translation, unit(node.rotation), node.scale));
+            let local = Affine3A::from_scale_rotation_translation(scale, rotation, translation);
+            world[index] = node.parent.map_or(local, |parent| world[parent] * local);
+        }
+        let mut weights = Vec::with_capacity(self.weights());
+        for (node, &(_, count)) in &self.morphs {
+            let given = node
+                .map_or(&pose.loose_weights, |n| pose.nodes.get(n).map_or(&nodes[n].weights, |l| &l.weights));
+            weights.extend((0..count).map(|k| given.get(k).copied().unwrap_or(0.0)));
+        }
+        let joints = self.entries.iter().map(|&(node, bind)| node.map_or(bind, |n| world[n] * bind));
+        Palette { joints: joints.collect(), weights }
+    }
+
     /// Where a part of any of this model's levels reads a palette.
     pub fn binding(&self, part: &Part) -> Binding {
         let skin = skin_of(part);
@@ -306,74 +329,4 @@ impl Skeleton {
 fn affine(m: Mat4) -> Affine3A {
     let [x, y, z, w] = [m.x_axis, m.y_axis, m.z_axis, m.w_axis].map(glam::Vec3A::from_vec4);
     Affine3A::from_cols(x, y, z, w)
-}
-
-impl Model {
-    /// The layout of this model's palettes.
-    #[doc(hidden)]
-    pub fn skeleton(&self) -> &Skeleton {
-        self.geometry().cache.skeleton.get_or_init(|| Skeleton::of(self.geometry()))
-    }
-
-    /// The pose that the nodes state.
-    pub fn rest_pose(&self) -> Pose {
-        Pose { nodes: self.nodes().iter().map(Local::at_rest).collect(), loose_weights: Vec::new() }
-    }
-
-    /// The pose at a time in a clip, clamped to its ends. A clip that does not exist gives the rest pose.
-    pub fn pose_at(&self, clip: usize, seconds: f32) -> Pose {
-        let mut pose = self.rest_pose();
-        for channel in self.clips().get(clip).iter().flat_map(|clip| &clip.channels) {
-            channel.apply(seconds, &mut pose);
-        }
-        pose
-    }
-
-    /// The matrices and weights that draw a pose. Nodes that the pose lacks stay at rest.
-    pub fn palette(&self, pose: &Pose) -> Palette {
-        let (skeleton, nodes) = (self.skeleton(), self.nodes());
-        let mut world = vec![Affine3A::IDENTITY; nodes.len()];
-        for &index in &skeleton.parents_first {
-            let node = &nodes[index];
-            let (translation, rotation, scale) =
-                pose.transform(index).unwrap_or_else(|| (node.translation, unit(node.rotation), node.scale));
-            let local = Affine3A::from_scale_rotation_translation(scale, rotation, translation);
-            world[index] = node.parent.map_or(local, |parent| world[parent] * local);
-        }
-        let mut weights = Vec::with_capacity(skeleton.weights());
-        for (node, &(_, count)) in &skeleton.morphs {
-            let given = node
-                .map_or(&pose.loose_weights, |n| pose.nodes.get(n).map_or(&nodes[n].weights, |l| &l.weights));
-            weights.extend((0..count).map(|k| given.get(k).copied().unwrap_or(0.0)));
-        }
-        let joints = skeleton.entries.iter().map(|&(node, bind)| node.map_or(bind, |n| world[n] * bind));
-        Palette { joints: joints.collect(), weights }
-    }
-
-    /// The palette of the rest pose.
-    pub fn rest_palette(&self) -> &Palette {
-        self.geometry().cache.rest_palette.get_or_init(|| self.palette(&self.rest_pose()))
-    }
-
-    /// Every vertex of one of this model's parts, posed, in model space.
-    pub fn posed_positions(&self, part: &Part, palette: &Palette) -> Vec<Vec3> {
-        let binding = self.skeleton().binding(part);
-        (0..part.mesh.vertices().len() as u32).map(|vertex| palette.place(part, binding, vertex)).collect()
-    }
-
-    /// Whether a part's transform reverses its winding.
-    pub(crate) fn is_mirrored(&self, part: &Part, palette: &Palette) -> bool {
-        palette.joint(self.skeleton().binding(part).first_joint).matrix3.determinant() < 0.0
-    }
-
-    /// The full mesh's triangles at rest, in model space, counter-clockwise from outside.
-    pub fn rest_triangles(&self) -> impl Iterator<Item = [Vec3; 3]> + '_ {
-        self.parts().iter().flat_map(|part| {
-            let positions = self.posed_positions(part, self.rest_palette());
-            let mirrored = self.is_mirrored(part, self.rest_palette());
-            part.mesh.faces().iter().map(move |&[a, b, c]| {
-                if mirrored { [a, c, b] } else { [a, b, c] }.map(|i| positions[i as usize])
-            })
-        })
-    }
 }

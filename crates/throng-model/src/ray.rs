@@ -2,9 +2,9 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
-use crate::bvh::Bvh;
+use crate::caster::Caster;
 use crate::mesh::face_normal;
-use crate::{Bounds, Material, Model, Palette};
+use crate::{Bounds, Material, Model, Palette, Part};
 
 /// Where a ray met a model.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,25 +16,6 @@ pub struct RayHit {
     pub normal: Vec3,
     /// The index of the part.
     pub part: usize,
-}
-
-/// The rest pose, prepared for many rays.
-pub(crate) struct Caster {
-    tree: Bvh,
-    /// The number of triangles before each part.
-    starts: Vec<usize>,
-}
-
-impl Caster {
-    fn of(model: &Model) -> Self {
-        let (mut triangles, mut starts) = (Vec::new(), Vec::new());
-        for part in model.parts() {
-            starts.push(triangles.len());
-            let positions = model.posed_positions(part, model.rest_palette());
-            triangles.extend(part.mesh.faces().iter().map(|face| face.map(|i| positions[i as usize])));
-        }
-        Self { tree: Bvh::new(&triangles), starts }
-    }
 }
 
 impl Model {
@@ -86,17 +67,11 @@ impl Model {
                 // Built outside the cell: a thread waiting on the parallel build may be handed another ray for this model.
                 let cell = &self.geometry().cache.caster;
                 let caster = cell.get().unwrap_or_else(|| {
-                    let built = Arc::new(Caster::of(self));
+                    let at_rest = |part: &Part| self.posed_positions(part, self.rest_palette());
+                    let built = Arc::new(Caster::new(self.parts(), at_rest));
                     cell.get_or_init(|| built)
                 });
-                caster.tree.search(
-                    max_t.min(f32::MAX),
-                    |bounds| entry(origin, direction, bounds),
-                    |corners, id| {
-                        let part = caster.starts.partition_point(|&start| start <= id as usize) - 1;
-                        test(corners, part, id as usize - caster.starts[part])
-                    },
-                );
+                caster.search(max_t.min(f32::MAX), |bounds| entry(origin, direction, bounds), test);
             }
         }
         nearest

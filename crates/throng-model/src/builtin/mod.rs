@@ -10,7 +10,7 @@ mod trees;
 
 use std::sync::OnceLock;
 
-use crate::{LevelOptions, Model};
+use crate::{LevelOptions, Material, Model};
 
 /// Makes a built-in, with its levels, on first use.
 fn cached(cell: &OnceLock<Model>, name: &str, make: fn() -> Model) -> Model {
@@ -65,4 +65,14 @@ builtins! {
     flower, "flower", meadow::flower;
     /// A skinned person 1.8 m tall, facing +Z, with the clips "Walk", "Idle" and "Wave".
     figure, "figure", figure::figure;
+}
+
+impl Model {
+    /// A magenta cube that stands in for a model that could not be had.
+    #[doc(hidden)]
+    pub fn missing(subject: String, reason: String) -> Self {
+        let mut model = Self::cube();
+        model.stand_in_for(subject, reason, Material::new([1.0, 0.0, 1.0]));
+        model
+    }
 }
