@@ -5,70 +5,12 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use glam::DVec3;
 use rayon::prelude::*;
-use throng_model::{Model, Revision};
+use throng_model::Model;
 
 use crate::Instance;
-use crate::cells::{Cell, Cells, SMALLEST_CELL};
+use crate::cells::Cells;
+use crate::chunk::{CHUNK, Chunk, Packing, Snapshot};
 use crate::record::{drawable, largest_scale};
-
-/// Instances in a chunk. An edit copies one chunk, and a dynamic batch uploads it whole (40 KiB).
-pub(crate) const CHUNK: usize = 512;
-
-#[derive(Clone)]
-pub(crate) struct Chunk {
-    pub instances: Vec<Instance>,
-    removed: [u64; CHUNK / 64],
-    pub revision: Revision,
-    /// Its smallest cells, if they were fitted as it was written, while it was still in the cache.
-    pub fitted: Option<[Cell; CHUNK / SMALLEST_CELL]>,
-}
-
-impl Chunk {
-    fn new(instances: Vec<Instance>) -> Self {
-        Self { instances, removed: [0; CHUNK / 64], revision: Revision::fresh(), fitted: None }
-    }
-
-    fn fit(&mut self) {
-        let slots = |cell| cell * SMALLEST_CELL..(cell + 1) * SMALLEST_CELL;
-        self.fitted = Some(std::array::from_fn(|cell| Cell::round(slots(cell).filter_map(|i| self.get(i)))));
-    }
-
-    fn edit(chunk: &mut Arc<Self>) -> &mut Self {
-        let chunk = Arc::make_mut(chunk);
-        (chunk.revision, chunk.fitted) = (Revision::fresh(), None);
-        chunk
-    }
-
-    #[inline]
-    pub fn get(&self, index: usize) -> Option<&Instance> {
-        self.instances.get(index).filter(|_| self.removed[index / 64] >> (index % 64) & 1 == 0)
-    }
-
-    fn iter_mut(&mut self, first: usize) -> impl Iterator<Item = (usize, &mut Instance)> {
-        let removed = self.removed;
-        let live = move |(index, _): &(usize, _)| removed[index / 64] >> (index % 64) & 1 == 0;
-        self.instances.iter_mut().enumerate().filter(live).map(move |(index, i)| (first + index, i))
-    }
-}
-
-/// A batch's instances at one moment.
-#[derive(Clone, Default)]
-pub struct Snapshot {
-    pub(crate) chunks: Arc<Vec<Arc<Chunk>>>,
-}
-
-impl Snapshot {
-    /// The instance with this ID.
-    #[inline]
-    pub fn get(&self, id: usize) -> Option<&Instance> {
-        self.chunks.get(id / CHUNK)?.get(id % CHUNK)
-    }
-
-    /// One past the highest ID given out.
-    pub fn slots(&self) -> usize {
-        self.chunks.last().map_or(0, |last| (self.chunks.len() - 1) * CHUNK + last.instances.len())
-    }
-}
 
 /// What a batch shares with its clones and edited descendants: their most recent cells.
 #[derive(Clone)]
@@ -84,16 +26,6 @@ impl Lineage {
     pub fn address(&self) -> usize {
         self.0.as_ptr() as usize
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Packing {
-    /// Sorted into spatial cells; edits are found instance by instance.
-    Sorted,
-    /// In the order given, so that ties in depth depend on the scene alone; edits as for `Sorted`.
-    Ordered,
-    /// In the order given; edited chunks are repacked whole.
-    Dynamic,
 }
 
 /// Many instances of one model.
@@ -285,11 +217,11 @@ impl Batch {
         let lock = || self.cells.lock().unwrap_or_else(PoisonError::into_inner);
         let last = lock().clone();
         if let Some(last) = &last
-            && last.describes(self)
+            && last.describes(&self.contents)
         {
             return last.clone();
         }
-        let cells = Arc::new(Cells::new(self, last.as_deref()));
+        let cells = Arc::new(Cells::new(&self.contents, self.packing, last.as_deref()));
         *lock() = Some(cells.clone());
         cells
     }

@@ -7,128 +7,18 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3A};
+use glam::Vec3A;
 use rayon::prelude::*;
 use throng_model::Revision;
 
-use crate::batch::{CHUNK, Chunk, Packing, Snapshot};
-use crate::record::{drawable, largest_scale};
-use crate::{Batch, Instance, Playback};
+use crate::Instance;
+use crate::cell::{Cell, SMALLEST_CELL};
+use crate::chunk::{CHUNK, Chunk, Packing, Snapshot};
+use crate::record::drawable;
 
-/// The smallest cell: one workgroup of the GPU culler.
-pub(crate) const SMALLEST_CELL: usize = 256;
 /// Cells grow by powers of two to keep their number under this, up to `LARGEST_CELL`.
 const MOST_CELLS: usize = 1024;
 const LARGEST_CELL: usize = 65_536;
-
-/// Counts of instances that deserve a warning.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Faults {
-    /// Transforms that are not finite, or flatten the model.
-    pub invalid: u32,
-    /// Parameters left at `InstanceParameters::default()`.
-    pub zeroed: u32,
-}
-
-/// What is known of a run of instances.
-#[derive(Clone, Copy, Debug)]
-pub struct Cell {
-    /// The least and greatest position.
-    pub positions: [DVec3; 2],
-    /// The least and greatest of each basis column, which bound any point of any model.
-    pub axes: [[Vec3A; 2]; 3],
-    /// The least and greatest scale.
-    pub scales: [f32; 2],
-    /// Instances that can be drawn.
-    pub live: u32,
-    /// Instances that cannot.
-    pub faults: Faults,
-    /// Whether there may be unmirrored instances, and whether there may be mirrored ones.
-    pub handed: [bool; 2],
-    /// Whether some instance's `fade` may be under 1.
-    pub faded: bool,
-    /// Whether some instance may have a tint.
-    pub tinted: bool,
-    /// Whether some instance's parameters may not be neutral.
-    pub parameterised: bool,
-    /// One past the highest clip any instance plays.
-    pub clips: u16,
-}
-
-impl Cell {
-    const EMPTY: Self = Self {
-        positions: [DVec3::INFINITY, DVec3::NEG_INFINITY],
-        axes: [[Vec3A::INFINITY, Vec3A::NEG_INFINITY]; 3],
-        scales: [f32::INFINITY, 0.0],
-        live: 0,
-        faults: Faults { invalid: 0, zeroed: 0 },
-        handed: [false; 2],
-        faded: false,
-        tinted: false,
-        parameterised: false,
-        clips: 0,
-    };
-
-    #[inline]
-    pub(crate) fn round<'a>(instances: impl Iterator<Item = &'a Instance>) -> Self {
-        let mut cell = Self::EMPTY;
-        for instance in instances {
-            cell.add(instance);
-        }
-        cell
-    }
-
-    fn union(self, other: Self) -> Self {
-        let (a, b) = (self, other);
-        Self {
-            positions: [a.positions[0].min(b.positions[0]), a.positions[1].max(b.positions[1])],
-            axes: [0, 1, 2].map(|i| [a.axes[i][0].min(b.axes[i][0]), a.axes[i][1].max(b.axes[i][1])]),
-            scales: [a.scales[0].min(b.scales[0]), a.scales[1].max(b.scales[1])],
-            live: a.live + b.live,
-            faults: Faults {
-                invalid: a.faults.invalid + b.faults.invalid,
-                zeroed: a.faults.zeroed + b.faults.zeroed,
-            },
-            handed: [0, 1].map(|side| a.handed[side] | b.handed[side]),
-            faded: a.faded | b.faded,
-            tinted: a.tinted | b.tinted,
-            parameterised: a.parameterised | b.parameterised,
-            clips: a.clips.max(b.clips),
-        }
-    }
-
-    fn counter(&mut self, instance: &Instance, can_draw: bool) -> &mut u32 {
-        match can_draw {
-            true => &mut self.live,
-            false if instance.parameters == Default::default() => &mut self.faults.zeroed,
-            false => &mut self.faults.invalid,
-        }
-    }
-
-    #[inline(always)]
-    fn add(&mut self, instance: &Instance) {
-        self.parameterised |= instance.parameters != crate::InstanceParameters::NEUTRAL;
-        let Some((basis, determinant)) = drawable(instance) else {
-            return *self.counter(instance, false) += 1;
-        };
-        self.live += 1;
-        self.positions = [self.positions[0].min(instance.position), self.positions[1].max(instance.position)];
-        for (range, axis) in self.axes.iter_mut().zip([basis.x_axis, basis.y_axis, basis.z_axis]) {
-            *range = [range[0].min(axis), range[1].max(axis)];
-        }
-        let scale = largest_scale(&basis);
-        // Plain comparisons: `min` and `max` are slower, for their care over NaN.
-        let [least, greatest] = self.scales;
-        self.scales =
-            [if scale < least { scale } else { least }, if scale > greatest { scale } else { greatest }];
-        self.handed = [self.handed[0] | (determinant > 0.0), self.handed[1] | (determinant < 0.0)];
-        self.faded |= instance.parameters.fade < 1.0;
-        self.tinted |= instance.parameters.tint != 0.0;
-        if instance.playback.clips[0] != Playback::NO_CLIP {
-            self.clips = self.clips.max(instance.playback.clips[0].max(instance.playback.clips[1]) + 1);
-        }
-    }
-}
 
 #[derive(Default)]
 struct Order {
@@ -169,14 +59,15 @@ pub struct Cells {
 }
 
 impl Cells {
-    pub(crate) fn new(batch: &Batch, last: Option<&Self>) -> Self {
-        last.and_then(|last| last.edited(batch)).unwrap_or_else(|| Self::afresh(batch))
+    pub(crate) fn new(contents: &Snapshot, packing: Packing, last: Option<&Self>) -> Self {
+        last.and_then(|last| last.edited(contents, packing))
+            .unwrap_or_else(|| Self::afresh(contents, packing))
     }
 
-    pub(crate) fn describes(&self, batch: &Batch) -> bool {
+    pub(crate) fn describes(&self, contents: &Snapshot) -> bool {
         match &self.seen {
-            Seen::Contents(seen) => Arc::ptr_eq(&seen.chunks, &batch.contents.chunks),
-            Seen::Stamps(seen) => seen.iter().copied().eq(batch.contents.chunks.iter().map(|c| c.revision)),
+            Seen::Contents(seen) => Arc::ptr_eq(&seen.chunks, &contents.chunks),
+            Seen::Stamps(seen) => seen.iter().copied().eq(contents.chunks.iter().map(|c| c.revision)),
         }
     }
 
@@ -225,33 +116,33 @@ impl Cells {
         self.order.slots.get(id).map_or(id, |&slot| slot as usize)
     }
 
-    fn seen(batch: &Batch) -> Seen {
-        match batch.packing {
-            Packing::Dynamic => Seen::Stamps(batch.contents.chunks.iter().map(|c| c.revision).collect()),
-            _ => Seen::Contents(batch.contents.clone()),
+    fn seen(contents: &Snapshot, packing: Packing) -> Seen {
+        match packing {
+            Packing::Dynamic => Seen::Stamps(contents.chunks.iter().map(|c| c.revision).collect()),
+            _ => Seen::Contents(contents.clone()),
         }
     }
 
-    fn afresh(batch: &Batch) -> Self {
-        let slots = batch.contents.slots();
+    fn afresh(contents: &Snapshot, packing: Packing) -> Self {
+        let slots = contents.slots();
         let cell_size = cell_size(slots);
-        let sorted = batch.packing == Packing::Sorted && slots > cell_size;
-        let order = if sorted { spatial_order(&batch.contents, cell_size) } else { Order::default() };
+        let sorted = packing == Packing::Sorted && slots > cell_size;
+        let order = if sorted { spatial_order(contents, cell_size) } else { Order::default() };
         let mut made = Self {
             cells: Vec::new(),
             cell_size,
             slots,
             revision: Revision::fresh(),
             order: Arc::new(order),
-            seen: Self::seen(batch),
+            seen: Self::seen(contents, packing),
             edits_since_sorting: 0,
         };
-        if batch.is_dynamic() {
-            made.cells = made.refit(&Vec::from_iter(0..slots.div_ceil(cell_size)), &batch.contents);
+        if packing == Packing::Dynamic {
+            made.cells = made.refit(&Vec::from_iter(0..slots.div_ceil(cell_size)), contents);
             return made;
         }
         // Walking the instances in memory order and jumping between cells misses the cache far less.
-        let chunks = &batch.contents.chunks;
+        let chunks = &contents.chunks;
         let share = chunks.len().div_ceil(rayon::current_num_threads()).max(8);
         let empty = || vec![Cell::EMPTY; slots.div_ceil(cell_size)];
         let fit = |(part, chunks): (usize, &[Arc<Chunk>])| {
@@ -285,8 +176,8 @@ impl Cells {
     }
 
     /// These cells brought up to date, unless starting afresh is better.
-    fn edited(&self, batch: &Batch) -> Option<Self> {
-        let (now, slots) = (&batch.contents, batch.contents.slots());
+    fn edited(&self, now: &Snapshot, packing: Packing) -> Option<Self> {
+        let slots = now.slots();
         if slots < self.slots || cell_size(slots) != self.cell_size {
             return None;
         }
@@ -295,7 +186,7 @@ impl Cells {
             slots,
             revision: Revision::fresh(),
             order: self.order.clone(),
-            seen: Self::seen(batch),
+            seen: Self::seen(now, packing),
             ..*self
         };
         next.cells.resize(slots.div_ceil(self.cell_size), Cell::EMPTY);

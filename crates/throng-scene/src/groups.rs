@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 
 use throng_model::{Model, Revision};
 
-use crate::batch::Packing;
+use crate::chunk::Packing;
 use crate::{
     Batch, GpuInstances, Instance, Key, NoteKind, Notes, Placed, Placement, Playback, Scatter, Scene, Style,
 };

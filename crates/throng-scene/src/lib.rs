@@ -7,8 +7,11 @@
 mod air;
 mod batch;
 mod camera;
+mod cell;
 mod cells;
+mod chunk;
 pub mod cull;
+mod detail;
 mod groups;
 mod instance;
 mod key;
@@ -22,29 +25,34 @@ mod record;
 mod scatter;
 mod scene;
 mod shader;
+mod style;
 mod wgsl;
 
 pub use air::{Fog, Sky, Wind};
 pub use batch::Batch;
 pub use camera::{Camera, Ray};
 pub use cull::Counters;
+pub use detail::Detail;
 pub use instance::{Instance, InstanceParameters, IntoPoint, Playback};
 pub use key::Key;
 pub use light::{Light, Rig, Sun};
 pub use note::{Note, Notes, Severity};
 pub use note_kind::NoteKind;
 pub use pick::Hit;
-pub use placed::{Billboard, Blend, Placed, Placement, Style};
+pub use placed::{Placed, Placement};
 pub use population::{GpuInstances, Layout, Population};
 pub use scatter::{Ground, Scatter};
-pub use scene::{Detail, Scene, ToneMapping};
+pub use scene::{Scene, ToneMapping};
 pub use shader::Shader;
+pub use style::{Billboard, Blend, Style};
 
 /// What the renderer needs from this crate. Not for users: it changes with every release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::batch::{Lineage, Snapshot};
-    pub use crate::cells::{Cell, Cells, Changes, Faults};
+    pub use crate::batch::Lineage;
+    pub use crate::cell::{Cell, Faults};
+    pub use crate::cells::{Cells, Changes};
+    pub use crate::chunk::Snapshot;
     pub use crate::cull::rule::{FADE_STEPS, MAX_STEPS, RANGE_FADE, Rule};
     pub use crate::cull::spheres::{CellBounds, CellInView, Kept, Spheres};
     pub use crate::cull::view::MAX_PLANES;

@@ -1,11 +1,12 @@
 //! One entry of a scene: a key, a model, where it goes and how it looks.
 
-use std::sync::Arc;
-
 use glam::{Affine3A, DMat4, Mat4};
 use throng_model::{Material, Model, Pose};
 
-use crate::{Batch, GpuInstances, Instance, Key, Light, Playback, Population, Rig, Scatter, Shader};
+use crate::{
+    Batch, Billboard, Blend, GpuInstances, Instance, Key, Light, Playback, Population, Rig, Scatter, Shader,
+    Style,
+};
 
 /// Where the copies of a model go.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,122 +43,6 @@ placement_from!(Scatter => |scatter| Self::Scatter(Box::new(scatter)));
 placement_from!(&Scatter => |scatter| scatter.clone().into());
 placement_from!(GpuInstances => |instances| Self::Gpu(instances));
 placement_from!(&GpuInstances => |instances| Self::Gpu(instances.clone()));
-
-/// How a thing's pixels meet what is behind them.
-///
-/// There is no alpha blending: instances are not sorted, so it would draw wrongly.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Blend {
-    /// Opaque or cut-out, as each material says.
-    #[default]
-    Opaque,
-    /// Colour times alpha is added. Depth is tested and not written; there are no shadows.
-    Additive,
-}
-
-/// How a thing turns its +Z side to the camera. Its instances' own rotation is ignored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Billboard {
-    /// It lies parallel to the screen.
-    Facing,
-    /// It stays upright and turns about Y.
-    Upright,
-}
-
-/// The settings few things have, kept apart so that stating a plain object allocates nothing.
-#[derive(Clone, Debug, Default, PartialEq)]
-struct Extras {
-    materials: Vec<(usize, Material)>,
-    light: Option<Light>,
-    rig: Option<Rig>,
-    shader: Option<Shader>,
-    pose: Option<Pose>,
-}
-
-/// How a placed thing is drawn. Objects with the same model and style share draws.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Style {
-    /// See [`Placed::visible`].
-    pub visible: bool,
-    /// See [`Placed::casts_shadows`].
-    pub casts_shadows: bool,
-    /// See [`Placed::receives_shadows`].
-    pub receives_shadows: bool,
-    /// See [`Placed::blend`].
-    pub blend: Blend,
-    /// See [`Placed::billboard`].
-    pub billboard: Option<Billboard>,
-    /// See [`Placed::level`].
-    pub level: Option<u8>,
-    /// See [`Placed::range`].
-    pub range: Option<f32>,
-    /// See [`Placed::tolerance`].
-    pub tolerance: Option<f32>,
-    /// See [`Placed::fade`].
-    pub fade: Option<f32>,
-    /// See [`Placed::sway`].
-    pub sway: Option<f32>,
-    extras: Option<Arc<Extras>>,
-}
-
-impl Default for Style {
-    #[inline]
-    fn default() -> Self {
-        Self {
-            visible: true,
-            casts_shadows: true,
-            receives_shadows: true,
-            blend: Blend::Opaque,
-            billboard: None,
-            level: None,
-            range: None,
-            tolerance: None,
-            fade: None,
-            sway: None,
-            extras: None,
-        }
-    }
-}
-
-impl Style {
-    /// Each overridden slot, with its material.
-    pub fn materials(&self) -> &[(usize, Material)] {
-        self.extras.as_ref().map_or(&[], |extras| &extras.materials)
-    }
-
-    /// The material that `model`'s `slot` is drawn with.
-    pub fn material<'a>(&'a self, model: &'a Model, slot: usize) -> Option<&'a Material> {
-        let own = model.materials().get(slot)?;
-        Some(self.materials().iter().find(|entry| entry.0 == slot).map_or(own, |entry| &entry.1))
-    }
-
-    /// See [`Placed::light`].
-    pub fn light(&self) -> Option<Light> {
-        self.extras.as_ref()?.light
-    }
-
-    /// See [`Placed::rig`].
-    pub fn rig(&self) -> Option<&Rig> {
-        self.extras.as_ref()?.rig.as_ref()
-    }
-
-    /// See [`Placed::shader`].
-    pub fn shader(&self) -> Option<&Shader> {
-        self.extras.as_ref()?.shader.as_ref()
-    }
-
-    /// See [`Placed::pose`].
-    pub fn pose(&self) -> Option<&Pose> {
-        self.extras.as_ref()?.pose.as_ref()
-    }
-
-    fn extras(&mut self) -> &mut Extras {
-        Arc::make_mut(self.extras.get_or_insert_default())
-    }
-}
 
 /// One entry of a [`Scene`](crate::Scene). The methods set what the fields read back.
 #[derive(Clone, Debug, PartialEq)]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{DVec3, Mat4, Quat};
 
-use crate::batch::Packing;
+use crate::chunk::Packing;
 use crate::{Batch, Instance, IntoPoint};
 
 /// How one instance's floats are arranged. There is no padding.

@@ -4,25 +4,7 @@ use std::cell::Cell;
 
 use throng_model::Model;
 
-use crate::{Camera, Fog, Key, Placed, Placement, Playback, Rig, Sky, Style, Sun, Wind};
-
-/// How much detail is drawn.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Detail {
-    /// Pixels of error allowed. `None` leaves it to each model, whose default is 1.
-    pub tolerance: Option<f32>,
-    /// The width of a cross-fade, as a share of the switch distance. 0 switches at once.
-    pub fade: f32,
-    /// The share of batch and scatter instances kept, 0 to 1. Less keeps a subset of more.
-    pub density_scale: f32,
-}
-
-impl Default for Detail {
-    fn default() -> Self {
-        Self { tolerance: None, fade: 0.1, density_scale: 1.0 }
-    }
-}
+use crate::{Camera, Detail, Fog, Key, Placed, Placement, Playback, Rig, Sky, Style, Sun, Wind};
 
 /// How light too bright for the target is brought into range.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

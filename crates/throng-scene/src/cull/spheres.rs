@@ -9,7 +9,8 @@ use throng_model::Sphere;
 use super::View;
 use super::rule::{Choice, RANGE_FADE, Rule, is_kept};
 use crate::Batch;
-use crate::cells::{Cell, Cells, Changes};
+use crate::cell::Cell;
+use crate::cells::{Cells, Changes};
 use crate::record::{drawable, hash, largest_scale};
 
 /// A cell's bounds for one model.
