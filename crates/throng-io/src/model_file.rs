@@ -8,9 +8,9 @@ use throng_model::{LevelOptions, Model};
 use throng_scene::{Batch, Instance};
 
 use crate::files::{folder_of, refuse_lfs_pointer};
+use crate::gltf;
 use crate::gltf::read::{Contents, Instancing};
 use crate::gltf::write::Levels;
-use crate::gltf::{self, Document};
 use crate::limits::{self, Budget};
 use crate::side_files::SideFiles;
 use crate::warnings::Warnings;
@@ -173,8 +173,8 @@ impl ModelLoader {
         let budget = Budget::new(self.limits);
         let side_files = SideFiles::new(path.map(folder_of), self.asset_root.as_deref(), &budget)?;
         let mut warnings = Warnings::default();
-        let document = if Document::recognises(&file) {
-            Document::unpack(&file, &side_files, &budget, &mut warnings)?
+        let document = if gltf::recognises(&file) {
+            gltf::unpack(&file, &side_files, &budget, &mut warnings)?
         } else if obj::recognises(&file, path) {
             obj::convert(&file, &side_files, &budget, &mut warnings)?
         } else {

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use super::Document;
-use super::json::{Properties, label};
+use super::json::{Properties, label, push};
 use crate::Error;
 use crate::limits::Budget;
 
@@ -179,6 +179,13 @@ impl Accessor {
             .zip(self.elements())
             .for_each(|(to, from)| to[..size].copy_from_slice(from));
         data.into()
+    }
+
+    /// Adds it to `document`, with a view of its own, and returns its index.
+    pub fn add_to(&self, document: &mut Document) -> usize {
+        let mut json = self.describe();
+        json["bufferView"] = document.add_view(self.packed(self.element_bytes())).into();
+        push(&mut document.json, "accessors", json)
     }
 
     /// The JSON of this accessor, less where it is stored.

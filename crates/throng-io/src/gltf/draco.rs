@@ -38,9 +38,9 @@ pub(super) fn unpack(document: &mut Document, budget: &Budget) -> Result<(), Err
         let mut primitive = document.json["meshes"][mesh]["primitives"][index].take();
         remove_extension(&mut primitive, DRACO);
         primitive["mode"] = 4.into();
-        primitive["indices"] = document.add_accessor(&indices).into();
+        primitive["indices"] = indices.add_to(document).into();
         for (name, accessor) in attributes {
-            child_mut(&mut primitive, "attributes")[name] = document.add_accessor(&accessor).into();
+            child_mut(&mut primitive, "attributes")[name] = accessor.add_to(document).into();
         }
         document.json["meshes"][mesh]["primitives"][index] = primitive;
     }

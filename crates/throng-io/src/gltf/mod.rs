@@ -19,7 +19,9 @@ mod meshopt;
 pub(crate) mod read;
 mod source;
 mod tidy;
+mod unpack;
 pub(crate) mod write;
 
 pub(crate) use accessor::{Accessor, Component};
 pub(crate) use document::Document;
+pub(crate) use unpack::{recognises, unpack};

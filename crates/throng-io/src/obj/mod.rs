@@ -3,6 +3,7 @@
 mod faces;
 mod mtl;
 mod parse;
+mod polygon;
 mod text;
 
 use std::path::Path;
@@ -43,7 +44,7 @@ pub(crate) fn convert(
     for group in obj.groups.iter().filter(|group| !group.triangles.is_empty()) {
         let (vertices, indices) = faces::weld(&obj, group, budget)?;
         let mut primitive =
-            json!({ "indices": document.add_accessor(&Accessor::from_slice(&indices, Component::U32)) });
+            json!({ "indices": Accessor::from_slice(&indices, Component::U32).add_to(&mut document) });
         let attributes = [
             ("POSITION", Accessor::from_floats(&vertices.positions)),
             ("NORMAL", Accessor::from_floats(&vertices.normals)),
@@ -51,7 +52,7 @@ pub(crate) fn convert(
             ("COLOR_0", Accessor::from_floats(&vertices.colours)),
         ];
         for (name, accessor) in attributes.iter().filter(|(_, accessor)| accessor.count > 0) {
-            primitive["attributes"][name] = document.add_accessor(accessor).into();
+            primitive["attributes"][name] = accessor.add_to(&mut document).into();
         }
         if let Some(material) = library.add_material(group.material, &mut document, warnings)? {
             primitive["material"] = material.into();

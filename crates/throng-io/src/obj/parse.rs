@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::faces;
+use super::polygon;
 use super::text::{Statement, statements};
 use crate::Error;
 use crate::limits::{self, Budget};
@@ -145,7 +145,7 @@ impl<'a> Parser<'a> {
             let normal =
                 next("normal", obj.normals.len())?.filter(|&normal| obj.normals[normal as usize] != [0.0; 3]);
             self.corners.push(Corner { position, uv, normal: normal.map_or(computed, Normal::Given) });
-            limits::check("corners in one face", self.corners.len() as u64, faces::MOST_CORNERS)?;
+            limits::check("corners in one face", self.corners.len() as u64, polygon::MOST_CORNERS)?;
         }
         if self.corners.len() < 3 {
             warnings.add("a face with fewer than three corners is left out; the file may be cut short");
@@ -154,7 +154,8 @@ impl<'a> Parser<'a> {
         self.triangles += self.corners.len() as u64 - 2;
         limits::check("triangles", self.triangles, budget.limits.triangles)?;
         budget.spend(self.corners.len() - 2, size_of::<[Corner; 3]>())?;
-        faces::triangulate(&self.corners, &obj.positions, &mut obj.groups[self.group].triangles);
+        let position = |corner: Corner| obj.positions[corner.position as usize];
+        polygon::triangulate(&self.corners, position, &mut obj.groups[self.group].triangles);
         Ok(())
     }
 }

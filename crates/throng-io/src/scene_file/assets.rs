@@ -1,24 +1,37 @@
-//! Loading the files that a scene names: all at the same time, and each once.
+//! The models, images and shaders that a scene names, once they are loaded.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use throng_model::{Model, Texture};
-use throng_scene::{Batch, Notes, Shader};
+use throng_scene::Shader;
 
-use super::SceneOptions;
-use super::plan::Plan;
-use super::source::{nearest, text_of};
-use super::thing::{BatchPlan, Kind, ModelName};
-use crate::limits::Budget;
-use crate::{Error, ErrorKind, Loaded, ModelLoader, Placements, images, read_file};
+use super::table::{Parsed, Value};
+use crate::{Error, Loaded};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum ModelName {
+    Builtin(&'static str),
+    File(PathBuf),
+}
+
+impl ModelName {
+    pub fn path(&self) -> Option<&PathBuf> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
+
+    pub fn read(value: Value, folder: &Path) -> Parsed<Self> {
+        let (path, text) = (value.path(folder)?, value.text()?.trim());
+        let builtin = Model::BUILTINS.iter().find(|name| name.eq_ignore_ascii_case(text));
+        Ok(builtin.map_or(Self::File(path), |name| Self::Builtin(name)))
+    }
+}
 
 /// What could be loaded. The rest has left an error in the notes.
 pub(super) struct Assets {
-    models: BTreeMap<ModelName, LoadedModel>,
-    images: BTreeMap<PathBuf, Texture>,
-    shaders: BTreeMap<PathBuf, Shader>,
+    pub models: BTreeMap<ModelName, LoadedModel>,
+    pub images: BTreeMap<PathBuf, Texture>,
+    pub shaders: BTreeMap<PathBuf, Shader>,
     /// Why the first model that failed did so.
     pub model_failure: Option<Error>,
 }
@@ -27,7 +40,7 @@ pub(super) struct LoadedModel {
     /// The file's instances stay instances.
     pub apart: Loaded,
     /// With them merged in. It is made only for a use that needs one model.
-    merged: Option<Model>,
+    pub merged: Option<Model>,
 }
 
 impl LoadedModel {
@@ -37,57 +50,6 @@ impl LoadedModel {
 }
 
 impl Assets {
-    /// Also returns the table of each batch, in the plan's order.
-    pub fn load(plan: &Plan, options: &SceneOptions, notes: &mut Notes) -> (Self, Vec<Option<Placements>>) {
-        let mut models = BTreeMap::new();
-        let (mut images, mut shaders, mut batches) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
-        for thing in &plan.things {
-            let whole = plan.needs_whole_model(thing);
-            thing.models().for_each(|name| *models.entry(name).or_insert(false) |= whole);
-            images.extend(thing.look.images());
-            shaders.extend(thing.look.shader_path());
-            match &thing.kind {
-                Kind::Batch(batch) => batches.push(batch),
-                Kind::Scatter(_, mask) => images.extend(mask),
-                Kind::Object(_) => {}
-            }
-        }
-        let loader = options.loader();
-        let read = |path: &Path| read_file(path, &options.limits);
-        let image = |path: &Path| images::decode(&read(path)?, &Budget::new(options.limits));
-        let shader =
-            |path: &Path| Ok(Shader::new(text_of(&read(path)?)).with_name(path.display().to_string()));
-        let ((models, images), tables) = rayon::join(
-            || {
-                let model =
-                    |(name, whole): (&ModelName, bool)| (name.clone(), load_model(name, whole, &loader));
-                let image = |path: &PathBuf| (path.clone(), image(path).map_err(|error| error.in_file(path)));
-                rayon::join(
-                    || models.into_par_iter().map(model).collect::<Vec<_>>(),
-                    || images.into_par_iter().map(image).collect::<Vec<_>>(),
-                )
-            },
-            || load_tables(&batches, options),
-        );
-        let shaders = shaders.into_iter().map(|path| (path.clone(), shader(path))).collect();
-
-        let assets = Self {
-            model_failure: models.iter().find_map(|(_, model)| model.as_ref().err().cloned()),
-            models: sift(models, notes),
-            images: sift(images, notes),
-            shaders: sift(shaders, notes),
-        };
-        for model in assets.models.values().map(|loaded| &loaded.apart.model) {
-            model.warnings().iter().for_each(|warning| notes.warn(model.name(), warning));
-        }
-        let noted = |(table, batch): (Result<Placements, Error>, &BatchPlan)| {
-            let table = table.map_err(|error| note(&error, notes)).ok()?;
-            table.warnings.iter().for_each(|warning| notes.warn(batch.path.display(), warning));
-            Some(table)
-        };
-        (assets, tables.into_iter().zip(batches).map(noted).collect())
-    }
-
     pub fn model(&self, name: &ModelName) -> Option<&LoadedModel> {
         self.models.get(name)
     }
@@ -99,83 +61,4 @@ impl Assets {
     pub fn shader(&self, path: &Path) -> Option<&Shader> {
         self.shaders.get(path)
     }
-}
-
-fn sift<K: Ord, T>(results: Vec<(K, Result<T, Error>)>, notes: &mut Notes) -> BTreeMap<K, T> {
-    let keep =
-        |(key, result): (K, Result<T, Error>)| Some((key, result.map_err(|error| note(&error, notes)).ok()?));
-    results.into_iter().filter_map(keep).collect()
-}
-
-fn note(error: &Error, notes: &mut Notes) {
-    let error = with_suggestion(error.clone());
-    let path = error.path().unwrap_or(Path::new(""));
-    let line = error.line().map_or(String::new(), |line| format!("line {line}: "));
-    notes.error(path.display(), format!("{line}{}", error.cause()));
-}
-
-/// Adds what may have been meant to the error for a missing file.
-pub(super) fn with_suggestion(error: Error) -> Error {
-    let missing = error.path().filter(|_| error.kind() == ErrorKind::NotFound);
-    let Some((path, name)) = missing.and_then(|path| Some((path, similar_name(path)?))) else { return error };
-    Error::new(ErrorKind::NotFound, format!("{}; did you mean `{name}`?", error.cause())).in_file(path)
-}
-
-/// A file beside a missing one, or a built-in model, that may have been meant.
-fn similar_name(path: &Path) -> Option<String> {
-    let entries = crate::files::folder_of(path).read_dir().into_iter().flatten().flatten().take(10_000);
-    let wanted = path.extension().map(|extension| extension.to_ascii_lowercase());
-    let alike =
-        |other: &PathBuf| wanted.is_none() || other.extension().map(|e| e.to_ascii_lowercase()) == wanted;
-    let files = entries.map(|entry| entry.path()).filter(alike);
-    let mut names: Vec<_> = files.filter_map(|file| Some(file.file_name()?.to_str()?.to_owned())).collect();
-    names.sort();
-    let builtins = Model::BUILTINS.iter().copied().filter(|_| wanted.is_none());
-    let name = path.file_name()?.to_str()?;
-    let (nearest, likeness) = nearest(name, builtins.chain(names.iter().map(String::as_str)))?;
-    (likeness > 0.7 && nearest != name).then(|| nearest.to_owned())
-}
-
-fn load_model(name: &ModelName, whole: bool, loader: &ModelLoader) -> Result<LoadedModel, Error> {
-    match name {
-        ModelName::Builtin(name) => {
-            let model = Model::builtin(name).expect("the name is one of the built-ins'");
-            Ok(LoadedModel { apart: model.into(), merged: None })
-        }
-        ModelName::File(path) => {
-            let apart = loader.open(path)?;
-            let merge = || loader.clone().merge_instances(true).open(path).map(|loaded| loaded.model);
-            Ok(LoadedModel { merged: (whole && !apart.batches.is_empty()).then(merge).transpose()?, apart })
-        }
-    }
-}
-
-fn load_tables(batches: &[&BatchPlan], options: &SceneOptions) -> Vec<Result<Placements, Error>> {
-    let reader = |batch: &BatchPlan| batch.reader.clone().limits(options.limits);
-    let first_like =
-        |batch: &BatchPlan| batches.iter().position(|b| b.path == batch.path && b.reader == batch.reader);
-    let firsts: Vec<_> = batches.iter().filter_map(|batch| first_like(batch)).collect();
-    let open = |(index, batch): (usize, &&BatchPlan)| match firsts[index] == index {
-        true => reader(batch).open(&batch.path),
-        false => Ok(Placements::default()),
-    };
-    let mut tables: Vec<_> = batches.par_iter().enumerate().map(open).collect();
-
-    // Tables in degrees must share one origin to line up.
-    let shared = tables.iter().flatten().find_map(|table| table.origin);
-    for (index, batch) in batches.iter().enumerate() {
-        let origin = tables[index].as_ref().ok().and_then(|table| table.origin);
-        if firsts[index] != index {
-            tables[index] = tables[firsts[index]].as_ref().map(separate_copy).map_err(Error::clone);
-        } else if let Some([latitude, longitude]) = shared.filter(|_| origin.is_some() && origin != shared) {
-            tables[index] = reader(batch).origin(latitude, longitude).open(&batch.path);
-        }
-    }
-    tables
-}
-
-/// Clones of a batch are taken for versions of one thing, and share one set of cells. These will part ways.
-fn separate_copy(table: &Placements) -> Placements {
-    let copy = |batch: &Batch| batch.iter().map(|(_, instance)| *instance).collect();
-    Placements { batch: copy(&table.batch), groups: table.groups.iter().map(copy).collect(), ..table.clone() }
 }

@@ -6,11 +6,10 @@ use throng_model::{Map, Material, Model};
 use throng_scene::{Billboard, Blend, Light, Notes, Placed, Playback, Rig, Shader, Style};
 
 use super::assets::Assets;
+use super::context::Context;
 use super::lighting;
-use super::plan::path;
 use super::table::Allowed::{Any, NotNegative, Positive};
 use super::table::{Parsed, SHARE, Table, Value};
-use super::thing::Context;
 
 const MOST_UNIFORMS: usize = Shader::MAX_UNIFORM_BYTES / 4;
 
@@ -189,7 +188,7 @@ fn style(table: &mut Table) -> Parsed<Style> {
 
 impl ShaderPlan {
     fn read(table: &mut Table, context: &Context) -> Parsed<Option<Self>> {
-        let source = table.read("shader", |value| path(value, context.folder))?;
+        let source = table.read("shader", |value| value.path(context.folder))?;
         let padding = table.number("shader_padding", NotNegative)?.unwrap_or(0.0);
         let detail = table.read("shader_detail", |value| match value.is_text() {
             true => value
@@ -208,7 +207,7 @@ impl ShaderPlan {
                 .items()
                 .unwrap_or_else(|| vec![value])
                 .into_iter()
-                .map(|item| path(item, context.folder))
+                .map(|item| item.path(context.folder))
                 .collect()
         })?;
         let (uniforms, textures) = (uniforms.unwrap_or_default(), textures.unwrap_or_default());
@@ -261,7 +260,7 @@ impl<'a> MaterialEdit<'a> {
         ];
         let mut maps = Vec::new();
         for (key, slot, uv_set) in slots {
-            maps.extend(table.read(key, |value| Ok((path(value, context.folder)?, slot, uv_set)))?);
+            maps.extend(table.read(key, |value| Ok((value.path(context.folder)?, slot, uv_set)))?);
         }
         Ok(Self {
             slot: table.read("slot", Selector::read)?,

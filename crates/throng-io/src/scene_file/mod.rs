@@ -6,10 +6,12 @@
 mod assemble;
 mod assets;
 mod camera;
+mod context;
 mod doubts;
 mod framing;
 mod levels;
 mod lighting;
+mod loading;
 mod look;
 mod plan;
 mod source;
@@ -26,8 +28,8 @@ use throng_model::Model;
 use throng_scene::{Key, Notes, Scene};
 
 use self::assemble::Assembly;
-use self::assets::{Assets, with_suggestion};
 use self::camera::Flight;
+use self::loading::with_suggestion;
 use self::plan::Plan;
 use self::source::Source;
 use self::spin::Spin;
@@ -141,7 +143,7 @@ impl SceneFile {
 
     fn load(plan: &Plan, options: &SceneOptions) -> (Self, Option<Error>) {
         let mut notes = Notes::default();
-        let (assets, tables) = Assets::load(plan, options, &mut notes);
+        let (assets, tables) = loading::load(plan, options, &mut notes);
         let mut assembly = Assembly::new(plan, &assets, tables, notes);
         let ground = assembly.ground(plan.camera.above);
         let Assembly { mut scene, spins, mut notes, rows, lock_borders, .. } = assembly;

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use throng_scene::Scene;
 
+use super::assets::ModelName;
 use super::camera::CameraPlan;
+use super::context::Context;
 use super::lighting;
 use super::table::{Allowed, Parsed, SHARE, Table, Value};
-use super::thing::{self, Kind, ModelName, Thing};
+use super::thing::{self, Kind, Thing};
 
 /// The newest version of the format.
 const VERSION: u32 = 1;
@@ -50,7 +52,7 @@ impl<'a> Plan<'a> {
         lighting::read_air(&mut root, &mut scene)?;
         lighting::read_lights(&mut root, &mut scene)?;
         let rigs = root.tables("rig", lighting::named_rig)?;
-        let context = thing::Context { folder, rigs: &rigs, origin };
+        let context = Context { folder, rigs: &rigs, origin };
         let things = thing::read_all(&mut root, &context)?;
         root.finish()?;
         let grounds = grounds(&things, &camera)?;
@@ -103,13 +105,4 @@ fn grounds<'a>(things: &[Thing<'a>], camera: &CameraPlan<'a>) -> Parsed<HashSet<
         Ok(name)
     };
     users.enumerate().filter_map(|(index, value)| Some((index, value?))).map(check).collect()
-}
-
-/// A path, relative to the scene file's folder, with separators of either kind.
-pub(super) fn path(value: Value, folder: &Path) -> Parsed<PathBuf> {
-    let text = value.text().map_err(|_| value.expected("a file's name in quotes", "\"folder/file\""))?;
-    if text.trim().is_empty() {
-        return Err(value.mistake("is empty").hint("give a file's name"));
-    }
-    Ok(folder.join(text.replace('\\', "/")).components().collect())
 }

@@ -1,6 +1,7 @@
 //! Typed access to TOML tables that remembers which keys were asked for, so that the rest can be refused.
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -225,6 +226,15 @@ impl<'a> Value<'a> {
 
     pub fn switch(self) -> Parsed<bool> {
         self.value.get_ref().as_bool().ok_or_else(|| self.expected("true or false", "true"))
+    }
+
+    /// A path, relative to the scene file's folder, with separators of either kind.
+    pub fn path(self, folder: &Path) -> Parsed<PathBuf> {
+        let text = self.text().map_err(|_| self.expected("a file's name in quotes", "\"folder/file\""))?;
+        if text.trim().is_empty() {
+            return Err(self.mistake("is empty").hint("give a file's name"));
+        }
+        Ok(folder.join(text.replace('\\', "/")).components().collect())
     }
 
     pub fn text(self) -> Parsed<&'a str> {

@@ -4,38 +4,14 @@ use std::path::{Path, PathBuf};
 
 use glam::{EulerRot, Quat, Vec3};
 use throng_model::Model;
-use throng_scene::{Instance, Rig, Scatter};
+use throng_scene::{Instance, Scatter};
 
+use super::assets::ModelName;
+use super::context::Context;
 use super::look::Look;
-use super::plan::path;
 use super::table::Allowed::{Any, Between, NotNegative, Positive};
 use super::table::{Parsed, SHARE, Table, Value};
 use crate::{DecimalMark, PlacementsReader, Up};
-
-/// What the rest of the file says about every thing.
-pub(super) struct Context<'c> {
-    pub folder: &'c Path,
-    pub rigs: &'c [(&'c str, Rig)],
-    pub origin: Option<[f64; 2]>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum ModelName {
-    Builtin(&'static str),
-    File(PathBuf),
-}
-
-impl ModelName {
-    pub fn path(&self) -> Option<&PathBuf> {
-        if let Self::File(path) = self { Some(path) } else { None }
-    }
-
-    fn read(value: Value, folder: &Path) -> Parsed<Self> {
-        let (path, text) = (path(value, folder)?, value.text()?.trim());
-        let builtin = Model::BUILTINS.iter().find(|name| name.eq_ignore_ascii_case(text));
-        Ok(builtin.map_or(Self::File(path), |name| Self::Builtin(name)))
-    }
-}
 
 pub(super) struct Thing<'a> {
     /// Its key: its own name, or else its kind and number.
@@ -134,7 +110,7 @@ fn object<'a>(table: &mut Table<'a>, _: &Context, thing: Thing<'a>) -> Parsed<Th
 
 fn batch<'a>(table: &mut Table<'a>, context: &Context, mut thing: Thing<'a>) -> Parsed<Thing<'a>> {
     let mut reader = PlacementsReader::new();
-    let path = table.read("placements", |value| path(value, context.folder))?;
+    let path = table.read("placements", |value| value.path(context.folder))?;
     if let Some([latitude, longitude]) = context.origin {
         reader = reader.origin(latitude, longitude);
     }
@@ -197,7 +173,7 @@ fn scatter<'a>(table: &mut Table<'a>, context: &Context, thing: Thing<'a>) -> Pa
     let align =
         table.read("align", |value| value.switch().map(f64::from).or_else(|_| value.number(SHARE)))?;
     rule.align = align.map_or(rule.align, |share| share as f32);
-    let mask = table.read("mask", |value| path(value, context.folder))?;
+    let mask = table.read("mask", |value| value.path(context.folder))?;
     table.require(thing.model.as_ref(), MODEL_EXAMPLE)?;
     table.require(thing.on, "on = \"ground\"")?;
     Ok(Thing { kind: Kind::Scatter(rule, mask), ..thing })

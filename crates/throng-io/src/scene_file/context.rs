@@ -1,0 +1,10 @@
+use std::path::Path;
+
+use throng_scene::Rig;
+
+/// What the rest of the file says about every thing.
+pub(super) struct Context<'c> {
+    pub folder: &'c Path,
+    pub rigs: &'c [(&'c str, Rig)],
+    pub origin: Option<[f64; 2]>,
+}
