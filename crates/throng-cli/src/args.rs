@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use throng::{Lod, Settings};
 
-use crate::stage::FRAMES_PER_SECOND;
+/// The rate of scene time in `bench`, and in `render` unless `--fps` is given.
+pub const FRAMES_PER_SECOND: f64 = 60.0;
 
 const EXAMPLES: &str = "\
 Examples:

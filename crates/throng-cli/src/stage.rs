@@ -6,13 +6,12 @@ use std::thread;
 use throng::io::{SceneFile, SceneOptions};
 use throng::{Gpu, Headless, Lod, Model, Placed, Scene};
 
+pub use crate::args::FRAMES_PER_SECOND;
 use crate::args::Switches;
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
 use crate::gallery::{self, Exhibit};
 use crate::outputs::Rows;
-
-pub const FRAMES_PER_SECOND: f64 = 60.0;
 
 /// What the `SCENE` argument named.
 pub enum Subject {

@@ -1,4 +1,4 @@
-//! The window: its state, and the life of one frame.
+//! The viewer's state, and the life of one frame.
 
 use std::path::PathBuf;
 
@@ -12,7 +12,7 @@ use super::costs::Costs;
 use super::dials::{self, Dials, Overrides};
 use super::loader::{Event, Loader};
 use super::navigation::{Mode, Navigation, Steering};
-use super::overlay::Overlay;
+use super::overlay::{Overlay, banner};
 use super::selection::Selection;
 use crate::args::Switches;
 use crate::console::Console;
@@ -43,7 +43,7 @@ pub struct Viewer<'a> {
     navigation: Option<Navigation>,
     selection: Selection,
     seconds: f64,
-    panel_is_open: bool,
+    pub panel_is_open: bool,
     pub content: Option<Content>,
     pub loading: bool,
     pub failure: Option<String>,
@@ -225,7 +225,7 @@ impl<'a> Viewer<'a> {
     }
 
     /// Steers, renders, and paints the picture with what lies over it.
-    fn picture(&mut self, ui: &mut Ui, mut scene: Scene) {
+    pub fn picture(&mut self, ui: &mut Ui, mut scene: Scene) {
         let (view, painter) = ui.allocate_painter(ui.available_size(), Sense::CLICK | Sense::DRAG);
         let pixels = (view.rect.size() * ui.pixels_per_point()).round();
         self.canvas.resize(&self.gpu, [pixels.x as u32, pixels.y as u32]);
@@ -268,42 +268,30 @@ impl<'a> Viewer<'a> {
             self.selection.highlight(&overlay, &scene);
         }
         let loading = self.loading.then(|| format!("Loading {}…", self.path.display()));
-        super::panel::banner(&painter, loading.as_deref(), self.failure.as_deref());
+        banner(&painter, loading.as_deref(), self.failure.as_deref());
     }
-}
 
-impl eframe::App for Viewer<'_> {
-    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        let context = ui.ctx().clone();
+    /// Takes in what has happened since the last frame, and returns the scene to draw.
+    pub fn advance(&mut self, context: &egui::Context) -> Scene {
         if let Some(path) = context.input(|input| Some(input.raw.dropped_files.first()?.path().to_owned())) {
             self.open(path);
         }
         if let Some(count) = self.new_count.take_if(|_| !context.input(|input| input.pointer.any_down())) {
             self.set_count(count);
         }
-        self.receive(&context);
+        self.receive(context);
         if self.dials.moving && self.content.is_some() {
             self.seconds += f64::from(context.input(|input| input.stable_dt.min(0.25)));
         }
         let scene = self.state_scene();
         if !context.text_edit_focused() {
-            self.shortcuts(&context, &scene);
+            self.shortcuts(context, &scene);
         }
-        if self.panel_is_open {
-            let frame = egui::Frame::side_top_panel(ui.style()).inner_margin(6);
-            egui::Panel::right("panel").frame(frame).resizable(false).exact_size(PANEL_WIDTH).show(
-                ui,
-                |ui| {
-                    egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.panel(ui, &scene));
-                },
-            );
-        }
-        egui::CentralPanel::no_frame().show(ui, |ui| self.picture(ui, scene));
-        // With nothing to draw yet, the cores are better spent on loading it.
-        context.request_repaint_after_secs(if self.content.is_some() { 0.0 } else { 0.1 });
+        scene
     }
 
-    fn on_exit(&mut self) {
+    /// Records how things stand, for the command to report.
+    pub fn end(&mut self) {
         let adapter = self.gpu.adapter.get_info().name;
         self.content.iter().for_each(|content| self.ending.notes.merge(&content.notes));
         self.report.iter().for_each(|report| self.ending.notes.merge(&report.notes));

@@ -11,6 +11,7 @@ mod overlay;
 mod panel;
 mod selection;
 mod showcase;
+mod window;
 
 use std::sync::Arc;
 

@@ -93,3 +93,15 @@ impl Overlay {
         self.painter.galley(rect.min, text, Color32::WHITE);
     }
 }
+
+/// Says what is loading, or else why it did not.
+pub fn banner(painter: &Painter, loading: Option<&str>, failure: Option<&str>) {
+    let Some(text) = loading.or(failure) else { return };
+    let fill = if loading.is_some() { Color32::from_gray(40) } else { Color32::from_rgb(128, 0, 32) };
+    let view = painter.clip_rect().shrink(12.0);
+    // Monospaced, since a scene file's mistake is underlined beneath its line.
+    let text =
+        painter.layout(text.trim_end().to_owned(), FontId::monospace(12.0), Color32::WHITE, view.width());
+    painter.rect_filled(Rect::from_min_size(view.min, text.size()).expand2(vec2(8.0, 6.0)), 4.0, fill);
+    painter.galley(view.min, text, Color32::WHITE);
+}
