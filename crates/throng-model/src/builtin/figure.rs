@@ -116,8 +116,11 @@ fn body() -> Sketch {
     body
 }
 
-/// The hips' offset and each joint's rotation.
-type Stance = (Vec3, [Quat; JOINTS]);
+struct Stance {
+    /// From where the hips are at rest.
+    hips: Vec3,
+    turns: [Quat; JOINTS],
+}
 
 /// A loop through `stance(0)` to `stance(2π)`.
 fn clip(name: &str, seconds: f32, stance: fn(f32) -> Stance) -> Clip {
@@ -128,9 +131,9 @@ fn clip(name: &str, seconds: f32, stance: fn(f32) -> Stance) -> Clip {
     let channel =
         |joint, property, values| Channel::new(joint, property, Interpolation::Linear, times(), values);
     let turn = |joint: usize| {
-        channel(joint, Property::Rotation, stances.iter().flat_map(|s| s.1[joint].to_array()).collect())
+        channel(joint, Property::Rotation, stances.iter().flat_map(|s| s.turns[joint].to_array()).collect())
     };
-    let hips = stances.iter().flat_map(|s| (s.0 + Vec3::Y * HIP_HEIGHT).to_array()).collect();
+    let hips = stances.iter().flat_map(|s| (s.hips + Vec3::Y * HIP_HEIGHT).to_array()).collect();
     Clip::new(name, (0..JOINTS).map(turn).chain([channel(HIPS, Property::Translation, hips)]).collect())
 }
 
@@ -155,7 +158,7 @@ fn walk(phase: f32) -> Stance {
             .into_iter()
             .for_each(|(joint, angle)| turns[side_joint(side, joint)] = Quat::from_rotation_x(angle));
     }
-    (Vec3::new(-0.012 * phase.cos(), -0.045 * phase.sin().powi(2), 0.0), turns)
+    Stance { hips: Vec3::new(-0.012 * phase.cos(), -0.045 * phase.sin().powi(2), 0.0), turns }
 }
 
 fn idle(phase: f32) -> Stance {
@@ -166,14 +169,14 @@ fn idle(phase: f32) -> Stance {
     SIDES.into_iter().for_each(|side| {
         turns[side_joint(side, FOREARM)] = Quat::from_rotation_x(-0.18 - 0.03 * phase.cos())
     });
-    (Vec3::ZERO, turns)
+    Stance { hips: Vec3::ZERO, turns }
 }
 
 fn wave(phase: f32) -> Stance {
-    let (hips, mut turns) = idle(phase);
+    let Stance { hips, mut turns } = idle(phase);
     turns[side_joint(-1.0, ARM)] = Quat::from_rotation_z(-1.85);
     turns[side_joint(-1.0, FOREARM)] = Quat::from_rotation_z(-0.95 + 0.4 * (3.0 * phase).sin());
-    (hips, turns)
+    Stance { hips, turns }
 }
 
 pub(super) fn figure() -> Model {

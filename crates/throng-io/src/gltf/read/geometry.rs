@@ -217,7 +217,7 @@ impl<'a> Reader<'a> {
             if let Some(node) = model_node.filter(|&node| self.layout.nodes[node].weights.is_empty()) {
                 self.layout.nodes[node].weights = self.weights_of(json)?;
             }
-            for (mesh, material) in primitives {
+            for Primitive { mesh, material } in primitives {
                 let instances = self.instances.get(&full_node);
                 let copies = instances.map_or(1, Vec::len);
                 triangles = triangles.saturating_add((mesh.triangles() as u64).saturating_mul(copies as u64));
@@ -234,7 +234,7 @@ impl<'a> Reader<'a> {
                     None => mesh,
                 };
                 let skin = json.whole("skin")?.filter(|_| !mesh.vertices().joints.is_empty());
-                let mut part = self.part((mesh, material))?;
+                let mut part = self.part(Primitive { mesh, material })?;
                 (part.node, part.skin) = (model_node, skin.map(|skin| self.model_skin(skin)));
                 if level == 0 {
                     self.origins.holders.entry((part.node, part.skin)).or_insert(file_node);
@@ -303,7 +303,7 @@ impl<'a> Reader<'a> {
         holder.numbers("weights")
     }
 
-    fn part(&self, (mesh, material): Primitive) -> Result<Part, Error> {
+    fn part(&self, Primitive { mesh, material }: Primitive) -> Result<Part, Error> {
         Ok(Part::new(mesh, material.unwrap_or(self.document.json.list("materials")?.len())))
     }
 

@@ -16,8 +16,12 @@ const TRIANGLES: usize = 4;
 const STRIP: usize = 5;
 const FAN: usize = 6;
 
-/// A mesh, and the index of its material in the file.
-pub(super) type Primitive = (Mesh, Option<usize>);
+#[derive(Clone)]
+pub(super) struct Primitive {
+    pub mesh: Mesh,
+    /// The index of its material in the file.
+    pub material: Option<usize>,
+}
 
 /// Reads each primitive once, and each set of vertices once.
 pub(super) struct MeshReader<'a> {
@@ -59,10 +63,10 @@ impl<'a> MeshReader<'a> {
                 material.map(|material| root.item("materials", material)).transpose()?;
                 let mesh =
                     self.read_primitive(primitive, &mut |warning| warnings.add(format!("{name} {warning}")))?;
-                Ok(mesh.map(|mesh| (mesh, material)))
+                Ok(mesh.map(|mesh| Primitive { mesh, material }))
             };
             if let Some(primitive) = read().map_err(|error: Error| error.within(&name))? {
-                self.loaded.insert((mesh, index), primitive.0.clone());
+                self.loaded.insert((mesh, index), primitive.mesh.clone());
                 primitives.push(primitive);
             }
         }
