@@ -86,3 +86,13 @@ need_python() {
   fi
   PATH=$environment/bin:$PATH
 }
+
+# Puts cargo-semver-checks first on the PATH. A debug build is several times quicker to make, and fast enough.
+need_semver_checks() {
+  local version=0.51.0
+  PATH=$PWD/target/tools/bin:$PATH
+  if [ "$(cargo-semver-checks semver-checks --version 2>/dev/null | awk '{ print $NF }')" != $version ]; then
+    echo "Installing cargo-semver-checks $version into target/tools, which takes several minutes" >&2
+    CARGO_PROFILE_DEV_DEBUG=false cargo install --locked --debug --version $version --root target/tools cargo-semver-checks
+  fi
+}
