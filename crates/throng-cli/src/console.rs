@@ -10,7 +10,7 @@ use std::time::Duration;
 use clap::builder::styling::AnsiColor;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
-use throng::{Notes, Severity};
+use throng::{NoteKind, Notes, Severity};
 
 use crate::failure::{Failure, Outcome};
 
@@ -24,20 +24,21 @@ pub struct Console {
 }
 
 impl Console {
-    pub fn note(&mut self, subject: &str, severity: Severity, message: &str) {
+    pub fn note(&mut self, kind: NoteKind, subject: &str, severity: Severity, message: &str) {
         if !self.seen.insert((subject.to_owned(), message.to_owned())) {
             return;
         }
         let error = severity == Severity::Error;
         let (label, colour) = if error { ("error", AnsiColor::Red) } else { ("warning", AnsiColor::Yellow) };
         self.errors |= error;
-        self.notes.push(json!({ "subject": subject, "severity": label, "message": message }));
+        let kind = kind.as_str();
+        self.notes.push(json!({ "subject": subject, "kind": kind, "severity": label, "message": message }));
         self.say(label, colour, format_args!("{subject}: {message}"));
     }
 
     pub fn notes(&mut self, notes: &Notes) {
         for note in notes.iter() {
-            self.note(&note.subject, note.severity, &note.message);
+            self.note(note.kind, &note.subject, note.severity, &note.message);
         }
     }
 

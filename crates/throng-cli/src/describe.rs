@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use throng::cull::{View, switch_distances};
 use throng::glam::{Affine3A, Vec3};
 use throng::io::{Loaded, ModelLoader};
-use throng::{Batch, Bounds, Camera, Instance, Model, Severity};
+use throng::{Batch, Bounds, Camera, Instance, Model, NoteKind, Severity};
 
 use crate::args::Info;
 use crate::console::{Console, grouped, print, print_json};
@@ -69,7 +69,10 @@ impl Contents {
 
     pub fn warn(&self, console: &mut Console) {
         let model = self.main();
-        model.warnings().iter().for_each(|warning| console.note(model.name(), Severity::Warning, warning));
+        model
+            .warnings()
+            .iter()
+            .for_each(|warning| console.note(NoteKind::Model, model.name(), Severity::Warning, warning));
     }
 
     fn bounds(&self) -> Bounds {

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 use throng::io::Loaded;
-use throng::{LevelOptions, Model, Severity};
+use throng::{LevelOptions, Model, NoteKind, Severity};
 
 use crate::args::BuildLevels;
 use crate::console::{Console, grouped, print, print_json};
@@ -25,7 +25,7 @@ pub fn run(args: &BuildLevels, console: &mut Console) -> Outcome {
         reports.push(convert(input, output, args, console).unwrap_or_else(|failure| {
             let (subject, message) = (input.display().to_string(), failure.to_string());
             let cause = message.strip_prefix(&format!("{subject}: ")).unwrap_or(&message);
-            console.note(&subject, Severity::Error, cause);
+            console.note(NoteKind::File, &subject, Severity::Error, cause);
             json!({ "input": subject, "output": null, "notes": console.take_notes() })
         }));
     }
@@ -74,7 +74,9 @@ fn convert(input: &Path, output: &Path, args: &BuildLevels, console: &mut Consol
         Contents::Builtin(model) => vec![model],
     };
     let (building, mut meshes_simplified) = (Instant::now(), 0);
-    let mut warn = |message: &str| console.note(&input.display().to_string(), Severity::Warning, message);
+    let mut warn = |message: &str| {
+        console.note(NoteKind::Model, &input.display().to_string(), Severity::Warning, message)
+    };
     for model in models {
         if args.rebuild {
             model.clear_levels();

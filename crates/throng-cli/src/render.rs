@@ -7,7 +7,7 @@ use std::thread;
 
 use serde_json::json;
 use throng::io::{CameraPath, CameraPose};
-use throng::{Picture, Report, Severity};
+use throng::{NoteKind, Picture, Report, Severity};
 
 use crate::args::Render;
 use crate::console::{Console, print_json};
@@ -66,7 +66,7 @@ pub fn run(args: &Render, console: &mut Console) -> Outcome {
 fn read_poses(path: &Path, console: &mut Console) -> Outcome<Vec<CameraPose>> {
     let table = CameraPath::open(path)?;
     for warning in &table.warnings {
-        console.note(&path.display().to_string(), Severity::Warning, warning);
+        console.note(NoteKind::File, &path.display().to_string(), Severity::Warning, warning);
     }
     Ok(table.poses)
 }

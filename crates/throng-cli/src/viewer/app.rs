@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use eframe::egui::{self, Key, Modifiers, Sense, Ui, ViewportCommand};
 use eframe::egui_wgpu::RenderState;
-use throng::{Notes, Renderer, Report, Scene, Settings, Show};
+use throng::{NoteKind, Notes, Renderer, Report, Scene, Settings, Show};
 
 use super::canvas::Canvas;
 use super::content::{Content, bounds_of, scene_bounds};
@@ -295,7 +295,7 @@ impl<'a> Viewer<'a> {
         let adapter = self.gpu.adapter.get_info().name;
         self.content.iter().for_each(|content| self.ending.notes.merge(&content.notes));
         self.report.iter().for_each(|report| self.ending.notes.merge(&report.notes));
-        self.failure.iter().for_each(|cause| self.ending.notes.error("scene", cause));
+        self.failure.iter().for_each(|cause| self.ending.notes.error_of(NoteKind::File, "scene", cause));
         self.ending.report =
             self.report.as_ref().map(|last| report::to_json(&adapter, last, &self.costs.counters));
     }

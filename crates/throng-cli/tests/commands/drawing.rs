@@ -101,6 +101,18 @@ fn frames_match_whether_split_single_or_benchmarked() {
 }
 
 #[test]
+fn every_note_in_a_report_names_its_kind() {
+    let folder = Folder::with(&[
+        ("a.toml", "object = [{ model = 'gone.glb' }, { name = 'still', model = 'cube', clip = 'Run' }]"),
+        ("poses.csv", "x,y,z,yaw,remark\n0,0,3,0,front\n"),
+    ]);
+    let report = folder.json(&format!("render a.toml -o a.png --poses poses.csv {SMALL}"), 1);
+    let notes = report["notes"].as_array().unwrap().iter();
+    let kinds: Vec<_> = notes.map(|note| [&note["subject"], &note["kind"]]).collect();
+    assert_eq!(kinds, [["poses.csv", "file"], ["gone.glb", "file"], ["still", "missing_clip"]]);
+}
+
+#[test]
 fn the_camera_follows_a_table_of_poses() {
     let folder = Folder::with(&[("poses.csv", "x,y,z,yaw\n0,0,3,0\n0,0,3,180\n")]);
     folder.run(&format!("render cube -o view.png --poses poses.csv --show mask {SMALL}"), 0);

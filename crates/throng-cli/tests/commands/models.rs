@@ -52,6 +52,7 @@ fn lod_takes_several_files_and_carries_on_past_a_bad_one() {
     assert!(folder.path("out/box.glb").exists() && !folder.path("out/bad.glb").exists());
     let reports = folder.json("lod box.glb bad.glb -o out", 1);
     assert_eq!([0, 1].map(|file| &reports[file]["notes"][0]["severity"]), ["warning", "error"]);
+    assert_eq!([0, 1].map(|file| &reports[file]["notes"][0]["kind"]), ["model", "file"]);
 }
 
 #[test]

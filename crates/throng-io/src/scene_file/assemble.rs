@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use glam::Vec3;
 use throng_model::Model;
-use throng_scene::{Batch, Ground, Instance, Key, Notes, Placement, Scatter, Scene};
+use throng_scene::{Batch, Ground, Instance, Key, NoteKind, Notes, Placement, Scatter, Scene};
 
 use super::assets::{Assets, LoadedModel};
 use super::plan::Plan;
@@ -61,7 +61,11 @@ impl<'p> Assembly<'p> {
             }
         }
         if plan.things.is_empty() {
-            assembly.notes.warn("scene", "it is empty: add an [[object]], a [[batch]] or a [[scatter]]");
+            assembly.notes.warn_of(
+                NoteKind::SceneFile,
+                "scene",
+                "it is empty: add an [[object]], a [[batch]] or a [[scatter]]",
+            );
         }
         assembly
     }
@@ -84,7 +88,11 @@ impl<'p> Assembly<'p> {
         if let Some(ground) = self.ground(thing.on)
             && !drop_onto(&ground, &mut instance)
         {
-            self.notes.warn(&thing.name, "it is not over its `on` object, so it keeps its own height");
+            self.notes.warn_of(
+                NoteKind::SceneFile,
+                &thing.name,
+                "it is not over its `on` object, so it keeps its own height",
+            );
         }
         self.place(thing, thing.name.clone(), model, instance.into());
     }
@@ -113,12 +121,16 @@ impl<'p> Assembly<'p> {
         if thing.model.is_none() && !batch.is_empty() {
             let message =
                 format!("skipped {} rows that match none of `models`; `model` would draw them", batch.len());
-            self.notes.warn(&file, message);
+            self.notes.warn_of(NoteKind::SceneFile, &file, message);
         }
         let unused = plan.models.iter().zip(&groups).filter(|(_, rows)| rows.is_empty());
         let unused: Vec<_> = unused.map(|((value, _), _)| format!("`{value}`")).collect();
         if !unused.is_empty() {
-            self.notes.warn(&file, format!("no row has the `model_by` value {}", unused.join(" or ")));
+            self.notes.warn_of(
+                NoteKind::SceneFile,
+                &file,
+                format!("no row has the `model_by` value {}", unused.join(" or ")),
+            );
         }
 
         let rest = (batch, numbers.pop().unwrap_or_default());
@@ -151,7 +163,7 @@ impl<'p> Assembly<'p> {
         }
         if let (missed @ 1.., Some(Ok(name))) = (missed.into_inner(), thing.on.map(Value::text)) {
             let message = format!("{missed} of {rows} placements miss `{name}`, and keep their own height");
-            self.notes.warn(&file, message);
+            self.notes.warn_of(NoteKind::SceneFile, &file, message);
         }
     }
 
@@ -166,7 +178,11 @@ impl<'p> Assembly<'p> {
 
     fn place(&mut self, thing: &Thing, key: String, model: &Model, placement: Placement) {
         if !self.keys.insert(key.clone()) {
-            return self.notes.warn(key, "two things have this name; only the first is drawn");
+            return self.notes.warn_of(
+                NoteKind::DuplicateKey,
+                key,
+                "two things have this name; only the first is drawn",
+            );
         }
         let placed = self.scene.place(key, model, placement);
         thing.look.apply(placed, self.assets, &mut self.notes);
@@ -181,7 +197,11 @@ impl<'p> Assembly<'p> {
         if size.y.is_normal() && size.y > 1e-5 * size.max_element() {
             return size.y;
         }
-        self.notes.warn(key, format!("{} is flat, so heights were used as scales", model.name()));
+        self.notes.warn_of(
+            NoteKind::SceneFile,
+            key,
+            format!("{} is flat, so heights were used as scales", model.name()),
+        );
         1.0
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::DVec3;
-use throng_scene::{Camera, Ground, Notes, Scene, ToneMapping};
+use throng_scene::{Camera, Ground, NoteKind, Notes, Scene, ToneMapping};
 
 use super::framing::{Extent, VIEWPOINT};
 use super::table::{Allowed, Parsed, Table, Value};
@@ -79,7 +79,11 @@ impl<'a> CameraPlan<'a> {
         let terrain = ground.and_then(|ground| {
             let height = ground.height_at(position.x, position.z);
             if height.is_none() {
-                notes.warn("camera", "it does not start over its `above` object, so it flies level");
+                notes.warn_of(
+                    NoteKind::SceneFile,
+                    "camera",
+                    "it does not start over its `above` object, so it flies level",
+                );
             }
             Some((ground, height?))
         });

@@ -1,7 +1,7 @@
 //! Values that are allowed, but are probably not what was meant.
 
 use throng_model::linear_from_srgb;
-use throng_scene::Notes;
+use throng_scene::{NoteKind, Notes};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -15,7 +15,7 @@ pub(super) fn note_byte_colours(document: &DeTable, notes: &mut Notes) {
         "`{key} = {bytes:?}` looks like sRGB bytes, but colours are linear, with white at 1; \
          that colour is {linear:.3?}"
     );
-    notes.warn("scene", message);
+    notes.warn_of(NoteKind::SceneFile, "scene", message);
 }
 
 fn byte_colour<'a>(table: &'a DeTable) -> Option<(&'a str, [u8; 3])> {

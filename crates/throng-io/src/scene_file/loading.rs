@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use throng_model::Model;
-use throng_scene::{Batch, Notes, Shader};
+use throng_scene::{Batch, NoteKind, Notes, Shader};
 
 use super::SceneOptions;
 use super::assets::{Assets, LoadedModel, ModelName};
@@ -58,11 +58,14 @@ pub(super) fn load(
         shaders: sift(shaders, notes),
     };
     for model in assets.models.values().map(|loaded| &loaded.apart.model) {
-        model.warnings().iter().for_each(|warning| notes.warn(model.name(), warning));
+        model.warnings().iter().for_each(|warning| notes.warn_of(NoteKind::Model, model.name(), warning));
     }
     let noted = |(table, batch): (Result<Placements, Error>, &BatchPlan)| {
         let table = table.map_err(|error| note(&error, notes)).ok()?;
-        table.warnings.iter().for_each(|warning| notes.warn(batch.path.display(), warning));
+        table
+            .warnings
+            .iter()
+            .for_each(|warning| notes.warn_of(NoteKind::File, batch.path.display(), warning));
         Some(table)
     };
     (assets, tables.into_iter().zip(batches).map(noted).collect())
@@ -78,7 +81,7 @@ fn note(error: &Error, notes: &mut Notes) {
     let error = with_suggestion(error.clone());
     let path = error.path().unwrap_or(Path::new(""));
     let line = error.line().map_or(String::new(), |line| format!("line {line}: "));
-    notes.error(path.display(), format!("{line}{}", error.cause()));
+    notes.error_of(NoteKind::File, path.display(), format!("{line}{}", error.cause()));
 }
 
 /// Adds what may have been meant to the error for a missing file.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use throng_model::{Map, Material, Model};
-use throng_scene::{Billboard, Blend, Light, Notes, Placed, Playback, Rig, Shader, Style};
+use throng_scene::{Billboard, Blend, Light, NoteKind, Notes, Placed, Playback, Rig, Shader, Style};
 
 use super::assets::Assets;
 use super::context::Context;
@@ -140,7 +140,7 @@ impl<'a> Look<'a> {
         }
         match self.playback(&model) {
             Ok(playback) => placed.playback = playback.unwrap_or(Playback::NONE),
-            Err(message) => notes.error(&placed.key, message),
+            Err(message) => notes.error_of(NoteKind::MissingClip, &placed.key, message),
         }
         for edit in &self.materials {
             let names: Vec<_> = model.materials().iter().map(|material| material.name.as_str()).collect();
@@ -148,7 +148,7 @@ impl<'a> Look<'a> {
                 None => 0..model.materials().len(),
                 Some(Ok(slot)) => slot..slot + 1,
                 Some(Err(message)) => {
-                    notes.warn(&placed.key, message);
+                    notes.warn_of(NoteKind::MissingSlot, &placed.key, message);
                     continue;
                 }
             };

@@ -3,6 +3,7 @@
 mod dialects;
 mod levels;
 mod mistakes;
+mod notes;
 mod placements;
 mod scenes;
 
