@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time Throng, and optionally Bevy, on the benchmark scenes, and check each of Throng's pictures.
+"""Time Throng, and optionally Bevy and three.js, on the benchmark scenes, and check Throng's pictures.
 
 Prints a Markdown table, and leaves the pictures and full reports in the folder.
 Exits with 1 if a picture fails its check.
@@ -12,8 +12,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import make_scenes
+import make_worlds
 from compare import MEAN_LIMIT, P99_LIMIT, difference
-from make_scenes import SCENES
+
+SCENES = make_scenes.SCENES | make_worlds.SCENES
 
 # For each scene Bevy can draw: the fastest flags found whose picture is right.
 PEER_FLAGS = {
@@ -23,6 +26,21 @@ PEER_FLAGS = {
     "boulders": ["--lod"],
     "forest": ["--lod", "--cpu-culling"],
     "forest-floor": ["--lod", "--occlusion"],
+    "kinds-10": ["--lod"],
+    "kinds-100": ["--lod"],
+    "kinds-1000": ["--lod"],
+    "species": ["--lod", "--cpu-culling"],
+}
+# The same for three.js. Its forests fail the picture check, against its own full detail, with these flags.
+THREE_FOREST = ["--leaf-mips", "--lod", "--impostors", "24", "--occlusion"]
+THREE_FLAGS = {
+    "cubes": ["--compute-raster"],
+    "cubes-moving": ["--compute-raster"],
+    "boulders": ["--lod", "--compute-raster"],
+    "forest": THREE_FOREST,
+    "forest-floor": THREE_FOREST,
+    "kinds-10": ["--lod", "--compute-raster"],
+    "kinds-100": ["--lod", "--compute-raster"],
 }
 FULL_DETAIL = ["--samples", "1", "--lod", "off", "--occlusion", "off", "--raster", "hardware"]
 
@@ -36,6 +54,16 @@ def run(report: Path, *command: object) -> dict[str, Any]:
         sys.exit(f"{words[0]} failed with status {finished.returncode}")
     report.write_text(finished.stdout)
     return dict(json.loads(finished.stdout))
+
+
+def time_three(name: str, scene: Path, options: argparse.Namespace) -> str:
+    """The three.js cell of a scene's row, which is empty if it is not run on that scene."""
+    if name not in THREE_FLAGS:
+        return ""
+    picture = scene.with_name(f"{name}-three.png")
+    switches = ["--size", options.size, "--png", picture, *THREE_FLAGS[name]]
+    report = run(picture.with_suffix(".json"), "node", options.three / "peer.mjs", scene, *switches)
+    return f"{report['frame_ms']:.1f}"
 
 
 def measure(name: str, options: argparse.Namespace) -> tuple[str, str, bool]:
@@ -54,6 +82,8 @@ def measure(name: str, options: argparse.Namespace) -> tuple[str, str, bool]:
         peer = run(picture.with_suffix(".json"), options.peer, scene, "--png", picture, *PEER_FLAGS[name])
         peer_ms = peer["frame_ms"]
     cells, passed = [f"`{name}`", f"{peer_ms:.1f}" if peer_ms else ""], True
+    if options.three:
+        cells.append(time_three(name, scene, options))
     for raster in ("auto", "hardware"):
         picture = folder / f"{name}-{raster}.png"
         switches = ["--frames", options.frames, "--raster", raster, "--png", picture]
@@ -72,17 +102,22 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, required=True, help="where scenes, pictures and reports go")
     parser.add_argument("--throng", default="throng", help="the throng binary")
     parser.add_argument("--peer", help="the bevy-peer binary; left out, Bevy is not timed")
+    parser.add_argument("--three", type=Path, metavar="FOLDER", help="three-peer, after `npm install` in it")
     parser.add_argument("--frames", type=int, default=120, help="timed frames for Throng")
     parser.add_argument("--size", default="1920x1080", help="Throng's picture size")
     options = parser.parse_args()
     if unknown := set(options.scenes) - set(SCENES):
         parser.error(f"no such scene: {', '.join(sorted(unknown))}")
     if options.peer and options.size != "1920x1080":
-        parser.error("the peer draws only at 1920x1080")
+        parser.error("Bevy draws only at 1920x1080")
+    if options.three and not (options.three / "node_modules").is_dir():
+        parser.error(f"{options.three} has no node_modules: run `npm install` there")
     options.folder.mkdir(parents=True, exist_ok=True)
 
-    print("| Scene | Bevy, ms | Throng, ms | Picture | `--raster hardware`, ms | Picture |")
-    print("|---|--:|--:|--:|--:|--:|")
+    peers = ["Bevy, ms", "three.js, ms"] if options.three else ["Bevy, ms"]
+    headings = [*peers, "Throng, ms", "Picture", "`--raster hardware`, ms", "Picture"]
+    print(f"| Scene | {' | '.join(headings)} |")
+    print("|---|" + "--:|" * len(headings))
     all_passed = True
     for name in options.scenes or SCENES:
         row, adapter, passed = measure(name, options)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds Throng and the Bevy peer, then times both on the same scenes: bench/run.sh [--no-peer] [SCENE...]
+# Builds Throng and the Bevy peer, then times both on the same scenes:
+# bench/run.sh [--no-peer] [--three FOLDER] [SCENE...], with FOLDER absolute or from the repository's root
 set -euo pipefail
 [ -z "${THRONG_MODELS:-}" ] || THRONG_MODELS=$(realpath "$THRONG_MODELS")
 cd "$(dirname "$0")/.."
