@@ -87,6 +87,19 @@ need_python() {
   PATH=$environment/bin:$PATH
 }
 
+# Puts ESLint first on the PATH, and the packages that eslint.config.cjs needs on NODE_PATH.
+need_eslint() {
+  local folder=$PWD/target/eslint packages=(eslint@9.39.5 @eslint/js@9.39.5 globals@17.15.1)
+  has_command npm || install_packages "ESLint needs Node.js" nodejs npm
+  if [ "$(cat "$folder/installed" 2>/dev/null)" != "${packages[*]}" ]; then
+    echo "Installing ESLint into $folder" >&2
+    npm install --silent --no-audit --no-fund --prefix "$folder" "${packages[@]}"
+    echo "${packages[*]}" >"$folder/installed"
+  fi
+  PATH=$folder/node_modules/.bin:$PATH
+  export NODE_PATH=$folder/node_modules
+}
+
 # Puts cargo-semver-checks first on the PATH. A debug build is several times quicker to make, and fast enough.
 need_semver_checks() {
   local version=0.51.0
