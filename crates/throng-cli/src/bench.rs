@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use throng::{Counters, Measurement, Report};
 
-use crate::args::Bench;
+use crate::args::{Bench, FRAMES_PER_SECOND};
 use crate::console::{Console, grouped, print, print_json};
 use crate::failure::Outcome;
-use crate::stage::{FRAMES_PER_SECOND, Stage};
+use crate::stage::Stage;
 use crate::{outputs, report};
 
 /// An idle GPU runs at a fraction of its clock.

@@ -12,8 +12,6 @@ use crate::failure::{Failure, Outcome};
 use crate::gallery::{self, Exhibit};
 use crate::outputs::Rows;
 
-pub const FRAMES_PER_SECOND: f64 = 60.0;
-
 /// What the `SCENE` argument named.
 pub enum Subject {
     File(Box<SceneFile>),
