@@ -214,7 +214,7 @@ impl Batch {
     #[doc(hidden)]
     #[inline]
     pub fn is_cut_as(&self, cells: &Cells) -> bool {
-        self.declared_bounds.is_none() && cells.describes(self)
+        self.declared_bounds.is_none() && cells.describes(&self.contents)
     }
 
     /// The batch's cells, derived from its lineage's last ones where little has changed.
