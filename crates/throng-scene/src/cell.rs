@@ -30,8 +30,6 @@ pub struct Cell {
     pub live: u32,
     /// Instances that cannot.
     pub faults: Faults,
-    /// Whether there may be unmirrored instances, and whether there may be mirrored ones.
-    pub handed: [bool; 2],
     /// Whether some instance's `fade` may be under 1.
     pub faded: bool,
     /// Whether some instance may have a tint.
@@ -49,7 +47,6 @@ impl Cell {
         scales: [f32::INFINITY, 0.0],
         live: 0,
         faults: Faults { invalid: 0, zeroed: 0 },
-        handed: [false; 2],
         faded: false,
         tinted: false,
         parameterised: false,
@@ -77,7 +74,6 @@ impl Cell {
                 invalid: a.faults.invalid + b.faults.invalid,
                 zeroed: a.faults.zeroed + b.faults.zeroed,
             },
-            handed: [0, 1].map(|side| a.handed[side] | b.handed[side]),
             faded: a.faded | b.faded,
             tinted: a.tinted | b.tinted,
             parameterised: a.parameterised | b.parameterised,
@@ -96,7 +92,7 @@ impl Cell {
     #[inline(always)]
     pub(crate) fn add(&mut self, instance: &Instance) {
         self.parameterised |= instance.parameters != InstanceParameters::NEUTRAL;
-        let Some((basis, determinant)) = drawable(instance) else {
+        let Some((basis, _)) = drawable(instance) else {
             return *self.counter(instance, false) += 1;
         };
         self.live += 1;
@@ -109,7 +105,6 @@ impl Cell {
         let [least, greatest] = self.scales;
         self.scales =
             [if scale < least { scale } else { least }, if scale > greatest { scale } else { greatest }];
-        self.handed = [self.handed[0] | (determinant > 0.0), self.handed[1] | (determinant < 0.0)];
         self.faded |= instance.parameters.fade < 1.0;
         self.tinted |= instance.parameters.tint != 0.0;
         if instance.playback.clips[0] != Playback::NO_CLIP {

@@ -76,19 +76,21 @@ struct Found {
 fn search_work(first: u32, stride: u32, count: u32, wanted: u32) -> u32 {
     var low = 0u;
     var high = count;
+    // Three reads at a time halve the waiting.
     while high - low > 1u {
-        let middle = (low + high) / 2u;
-        if work[first + stride * middle] <= wanted {
-            low = middle;
-        } else {
-            high = middle;
-        }
+        let at = low + (high - low) * vec3u(1u, 2u, 3u) / 4u;
+        let words = first + stride * at;
+        let passed = vec3u(work[words.x], work[words.y], work[words.z]) <= vec3u(wanted);
+        let lows = select(vec3u(low), at, passed);
+        let highs = select(at, vec3u(high), passed);
+        low = max(lows.x, max(lows.y, lows.z));
+        high = min(highs.x, min(highs.y, highs.z));
     }
     return low;
 }
 
 fn find_entry(section: Section, index: u32) -> Found {
-    let shift = load_round(section.round).shift;
+    let shift = section.shift;
     var nth = work[section.first_tally] + index - section.first_entry;
     let tally_at = section.first_tally + TALLY_WORDS * search_work(section.first_tally, TALLY_WORDS, section.tallies, nth);
     let tally = load_tally(tally_at);

@@ -103,8 +103,7 @@ fn judge(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) t
     }
     let round = load_round(call.subject);
     let late = is_late(round);
-    let nth_span = search_work(round.first_span + SPAN_FIRST_JOB, SPAN_WORDS, round.spans, call.first + number);
-    let span = load_span(round.first_span + SPAN_WORDS * nth_span);
+    let span = load_span(work[call.first + number]);
     let job = call.first + number - span.first_job;
     let place = job * JOB_SLOTS + thread;
     current_view = span_view(span);

@@ -34,15 +34,21 @@ fn may_shade(first: vec2f, last: vec2f, depth: f32) -> bool {
     let low = vec2u(clamp(first - MARGIN, vec2f(), view_size() - 1.0));
     let high = vec2u(clamp(last + MARGIN, vec2f(), view_size() - 1.0));
     let extent = max(high.x - low.x, high.y - low.y);
+    // Looking would take longer than it could save.
+    if extent > 512u {
+        return true;
+    }
     let level = u32(extent > 20u) + u32(extent > 96u);
     let shift = 3u + 2u * level;
     let steps = steps_from_sun(depth);
     for (var row = low.y >> shift; row <= high.y >> shift; row++) {
         let start = mark_index(max(view_number(), 1u) - 1u, level, vec2u(0u, row));
+        var farthest = 0u;
         for (var column = low.x >> shift; column <= high.x >> shift; column++) {
-            if steps < atomicLoad(&counts[start + column]) {
-                return true;
-            }
+            farthest = max(farthest, atomicLoad(&counts[start + column]));
+        }
+        if steps < farthest {
+            return true;
         }
     }
     return false;

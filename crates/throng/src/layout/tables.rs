@@ -19,6 +19,8 @@ constants! { CONSTANTS:
     ROW_TEXELS = 1024;
     /// Set beside a level's number if it was made by hand.
     HAND_MADE = 16;
+    /// The hardware rasteriser has this many bits for a layer of an array texture.
+    LAYER_BITS = 13;
     TILE_SQUARES = internal::TILE_SQUARES;
     TILE_BUCKETS = internal::TILE_BUCKETS;
 

@@ -120,7 +120,7 @@ structs! { STRUCTS:
         view: u32,
         /// Its first job; or its `Queue` in `counts`; or the first view that it bakes.
         first: u32,
-        /// Its jobs.
+        /// Its jobs; or, when classifying, the buckets that will shade.
         count: u32,
         /// Workgroups in a row of the dispatch, and in the one that fills its tiles.
         workgroups: u32,

@@ -36,8 +36,6 @@ structs! { WORK:
     /// One pass of culling, and the stretch of the list that it fills.
     struct Round {
         flags: u32,
-        first_span: u32,
-        spans: u32,
         first_section: u32,
         sections: u32,
         first_tally: u32,
@@ -53,7 +51,9 @@ structs! { WORK:
         entries: u32,
         first_tally: u32,
         tallies: u32,
-        round: u32,
+        /// Its round's.
+        flags: u32,
+        shift: u32,
         /// Its `Queue` in `counts`.
         queue: u32,
         page: u32,
@@ -70,6 +70,7 @@ structs! { WORK:
     /// One cell's instances in one page, seen from one view.
     struct Span {
         centre: Vec3,
+        /// The first of the words that name it, one for each of its jobs.
         first_job: u32,
         half: Vec3,
         /// Its first slot, and above `SLOT_BITS` its page.

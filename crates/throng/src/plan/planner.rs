@@ -222,8 +222,10 @@ impl Planner<'_> {
         }
         let (mut frame, reversed_clip) = views.frame(self.scene, self.settings, seen, occlusion);
         frame.lists = work.lists;
-        let (bakes, screen) =
-            (bakes(std::mem::take(strips), resident, &mut setups), setups.plain(&Call::default(), marks));
+        let (bakes, screen) = (
+            bakes(std::mem::take(strips), resident, &mut setups),
+            setups.plain(&Call { count: shading.len() as u32, ..Call::default() }, marks),
+        );
         let (lens, shadow_size, uniforms) = (views.lens, views.shadow_size(), setups.uniforms);
         Some(Plan {
             route,
@@ -265,7 +267,16 @@ impl Planner<'_> {
             order(Sorting { is_lit: true, ..plain }, ROUND_SIEVED, Flags::empty()),
         ];
         orders[0].has_late_round = occlusion == Occlusion::TwoPhase;
-        for (view, seen) in seen.iter().enumerate() {
+        // The hardware skips what is behind nearer things. Lone cells keep the order stated, which settles their ties.
+        let is_spread = |seen: &Seen| seen.thing(&resident.things).0.copies.cells.len() > 1;
+        let mut near_first: Vec<_> = seen[0].iter().collect();
+        if !is_computed {
+            near_first.sort_by_cached_key(|seen| {
+                if is_spread(seen) { seen.place.nearest.to_bits() } else { u32::MAX }
+            });
+        }
+        let shadows = seen[1..].iter().map(|seen| seen.iter().collect());
+        for (view, seen) in [near_first].into_iter().chain(shadows).enumerate() {
             for seen in seen {
                 let (thing, tabled) = seen.thing(&resident.things);
                 let order = if view > 0 { 1 } else { 2 * usize::from(!is_forward && thing.is_additive()) };

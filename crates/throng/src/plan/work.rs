@@ -16,9 +16,11 @@ use crate::layout::work::{
 use crate::shader::flags::Flags;
 
 /// Enough to fill the largest GPUs several times over; each workgroup loops over its share.
-const MOST_WORKGROUPS: u64 = 4096;
-/// Pixels across under which a triangle or a card is always filled by its own thread.
-const NEVER_QUEUED: f32 = 5.0;
+const MOST_WORKGROUPS: u32 = 4096;
+/// A late round seldom has much to do, and starting workgroups is then most of its cost.
+const MOST_LATE_WORKGROUPS: u32 = 1024;
+/// Pixels across under which a triangle, and a card, is left to its own thread.
+const NEVER_QUEUED: [f32; 2] = [12.0, 6.0];
 
 pub struct Dispatch {
     pub setup: Setup,
@@ -98,6 +100,7 @@ impl Order {
         self.round_count() * u64::from(words::Round::WORDS)
             + spans * u64::from(Span::WORDS)
             + lots * u64::from(Lot::WORDS)
+            + self.draft.spans.iter().map(|span| u64::from(span.count.div_ceil(JOB_SLOTS))).sum::<u64>()
     }
 
     /// Words of one round's tallies, with the one that ends them, and offsets.
@@ -132,7 +135,6 @@ struct Writer<'a, 'b> {
 
 /// Where an order's parts went.
 struct Placed {
-    first_span: u32,
     first_tally: u32,
     /// For each of its sections.
     tallies: Vec<u32>,
@@ -220,8 +222,9 @@ impl Sizes<'_> {
             .min(self.abilities.largest_binding / size_of::<Triangle>() as u64) as u32
     }
 
-    fn workgroups(&self, wanted: u64) -> u32 {
-        wanted.clamp(1, MOST_WORKGROUPS.min(self.abilities.most_workgroups.into())) as u32
+    fn workgroups(&self, round: &words::Round, wanted: u64) -> u32 {
+        let most = if round.flags & ROUND_LATE == 0 { MOST_WORKGROUPS } else { MOST_LATE_WORKGROUPS };
+        wanted.clamp(1, most.min(self.abilities.most_workgroups).into()) as u32
     }
 }
 
@@ -248,7 +251,7 @@ impl Writer<'_, '_> {
             tallies[index] = next;
             next += draft.sections[index].jobs * Tally::WORDS;
         }
-        let (mut next_tallies, mut first_offset, mut first_job) = (tallies.clone(), next + Tally::WORDS, 0);
+        let (mut next_tallies, mut first_offset) = (tallies.clone(), next + Tally::WORDS);
         let (first_span, first_lot) = (self.written, self.written + draft.spans.len() as u32 * Span::WORDS);
         self.judged += words;
         self.written = first_lot + draft.lots.len() as u32 * Lot::WORDS;
@@ -267,14 +270,15 @@ impl Writer<'_, '_> {
                 next_tallies[section as usize] += jobs * Tally::WORDS;
                 first_offset += span.count;
             }
-            (span.first_job, span.first_verdict) = (first_job, self.judged);
+            (span.first_job, span.first_verdict) = (self.written, self.judged);
             (span.first_lot, span.kinds) =
                 (first_lot + span.first_lot * Lot::WORDS, self.first_kinds + span.kinds);
             self.put(at, span);
-            first_job += jobs;
+            self.words[self.written as usize..][..jobs as usize].fill(at);
+            self.written += jobs;
             self.judged += span.count;
         }
-        Placed { first_span, first_tally, tallies }
+        Placed { first_tally, tallies }
     }
 
     fn round(&mut self, order: &Order, placed: &Placed, drawn: &[usize], shift: u32) -> Round {
@@ -282,8 +286,6 @@ impl Writer<'_, '_> {
         self.written += words::Round::WORDS;
         let round = words::Round {
             flags: order.flags | ROUND_LATE * u32::from(shift > 0),
-            first_span: placed.first_span,
-            spans: draft.spans.len() as u32,
             first_section: self.section,
             sections: drawn.len() as u32,
             first_tally: placed.first_tally + shift,
@@ -292,7 +294,7 @@ impl Writer<'_, '_> {
         };
         self.put(subject, &round);
         let section = |&index: &usize| {
-            self.section(order, &draft.sections[index], subject, placed.tallies[index] + shift)
+            self.section(order, &draft.sections[index], &round, placed.tallies[index] + shift)
         };
         let sections = drawn.iter().map(section).collect();
 
@@ -325,7 +327,7 @@ impl Writer<'_, '_> {
             .collect();
         let load = draft.load();
         let [blocks, tasks] = [load.entries, load.entries + load.triangles]
-            .map(|count| self.sizes.workgroups(count / u64::from(BLOCK)));
+            .map(|count| self.sizes.workgroups(&round, count / u64::from(BLOCK)));
         let whole = dispatch(Call { workgroups: tasks, ..call }, 1);
         let buckets = self.setups.buckets;
         let mut pages: Vec<_> =
@@ -340,7 +342,13 @@ impl Writer<'_, '_> {
         Round { judges, lists: pages.into_iter().map(list).collect(), whole, sections }
     }
 
-    fn section(&mut self, order: &Order, draft: &DraftSection, round: u32, first_tally: u32) -> Section {
+    fn section(
+        &mut self,
+        order: &Order,
+        draft: &DraftSection,
+        round: &words::Round,
+        first_tally: u32,
+    ) -> Section {
         let (DraftSection { bucket, page, view, load, pixels, .. }, recipe) =
             (*draft, &self.setups.buckets.get(draft.bucket).recipe);
         let (subject, queue) = (self.section, self.queue);
@@ -349,14 +357,18 @@ impl Writer<'_, '_> {
             (recipe.flags.contains(Flags::IMPOSTOR), order.flags & ROUND_SIEVED == 0);
         let hands_over = is_computed && !is_impostor && pixels > self.sizes.triangle_size as f32;
         let tiles = load.triangles.saturating_mul((pixels.min(4096.0) as u64 / 64 + 1).pow(2));
-        let queues_tiles = is_computed && (hands_over || pixels > NEVER_QUEUED);
-        let tile_workgroups =
-            if queues_tiles { self.sizes.workgroups(tiles.div_ceil(u64::from(BLOCK / 32))) } else { 0 };
-        let workgroups = self.sizes.workgroups((load.entries + load.triangles).div_ceil(BLOCK.into()));
+        let queues_tiles = is_computed && (hands_over || pixels > NEVER_QUEUED[usize::from(is_impostor)]);
+        let tile_workgroups = if queues_tiles {
+            self.sizes.workgroups(round, tiles.div_ceil(u64::from(BLOCK / 32)))
+        } else {
+            0
+        };
+        let workgroups = self.sizes.workgroups(round, (load.entries + load.triangles).div_ceil(BLOCK.into()));
         let section = words::Section {
             first_tally,
             tallies: draft.jobs,
-            round,
+            flags: round.flags,
+            shift: round.shift,
             queue,
             page,
             vertex_page: recipe.vertex_page,

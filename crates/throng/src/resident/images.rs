@@ -15,6 +15,7 @@ use crate::gpu::cache::Cache;
 use crate::gpu::medium::Medium;
 use crate::gpu::memory::{Refusal, Shape};
 use crate::gpu::pool::{Block, PageSizes, Pool};
+use crate::layout::tables::LAYER_BITS;
 
 /// Growing an array copies it, which this keeps brief.
 const ARRAY_BYTES: u64 = 512 << 20;
@@ -89,7 +90,9 @@ impl Images {
     fn pool(&mut self, context: &Context, shape: Shape) -> &mut Pool {
         self.arrays.entry(shape).or_insert_with(|| {
             let layers = |bytes: u64| {
-                (bytes / shape.bytes()).clamp(1, context.limits.max_texture_array_layers.into()) as u32
+                (bytes / shape.bytes())
+                    .clamp(1, context.limits.max_texture_array_layers.min(1 << LAYER_BITS).into())
+                    as u32
             };
             let least = if self.can_grow { 1 } else { layers(FIXED_ARRAY_BYTES) };
             let sizes = PageSizes { least, most: layers(ARRAY_BYTES), movable: self.can_grow };

@@ -24,12 +24,17 @@ fn classify(
     }
     workgroupBarrier();
     let visible = visible_at(pixel.xy);
-    if visible.depth > 0.0 {
+    // A lone bucket needs no telling from others.
+    var bits = NONE;
+    if (visible.depth > 0.0) & (MARKS | (call.count > 1u)) {
         enter_part(entry_at(visible.index).part);
-        atomicOr(&buckets, 1u << (part.shading % 32u));
+        bits = 1u << (part.shading % 32u);
         if MARKS && part_is(PART_SHADOWED) {
             mark_pixel(pixel.xy, visible.depth);
         }
+    }
+    if visible.depth > 0.0 {
+        atomicOr(&buckets, bits);
     } else if all(pixel.xy < vec2u(view_size())) {
         store_pixel(pixel.xy, background(vec2f(pixel.xy) + 0.5), vec4u());
     }

@@ -17,7 +17,7 @@ fn shade_visible(pixel: vec2u, visible: Visible, entry: Entry) {
     let s = card_surface(screen.card, texel, position, instance);
     let unlit = (texel.x & TEXEL_UNLIT) != 0u;
 #else
-    let s = material_surface(resolve(entry, visible.detail, pixel));
+    let s = material_surface(resolve(entry, visible.detail & 127u, pixel));
     let unlit = part_is(PART_UNLIT);
 #endif
     store_pixel(pixel, vec4f(shade(s, unlit, entry_level(entry), pixel), 1.0), identity_of(s));

@@ -4,7 +4,7 @@ struct Visible {
     // 0 for the sky.
     depth: f32,
     index: u32,
-    // Its triangle. The hardware leaves an impostor's texel here.
+    // Its triangle, in the low seven bits. The hardware leaves an impostor's texel here.
     detail: u32,
 }
 

@@ -33,7 +33,7 @@ fn clip_of(corner: u32, position: vec3f) -> vec4f {
 @fragment
 fn store_pixel(in: Between) {
     if covers(in) && in.clip.z > 0.0 && all(in.clip.xy < view_size()) {
-        current_view = in.words.y >> 7u;
+        current_view = (in.words.y >> 7u) & 3u;
         write_pixel(vec2u(in.clip.xy), in.clip.z, in.words.x, in.words.y & 127u);
     }
 }

@@ -2,12 +2,10 @@
 
 struct Between {
     @builtin(position) clip: vec4f,
-    // The entry; its triangle and view; the fade; and the fade's seed.
+    // The entry; its triangle (7 bits), view (2), fade (10) and layer; the fade's seed; the least alpha of a texel.
     @location(0) @interpolate(flat) words: vec4u,
 #if CUTOUT
     @location(1) uv: vec2f,
-    // The layer, the material's alpha and cutoff, and the part.
-    @location(2) @interpolate(flat) cut: vec4u,
 #endif
 }
 
@@ -22,10 +20,11 @@ fn place_corner(@builtin(vertex_index) number: u32, @builtin(instance_index) bat
     let corner = wound_corner(number, picked.entry);
     let placed = placed_corner(picked.entry, picked.triangle, corner, instance);
     out.clip = clip_of(corner, placed.position);
-    out.words = vec4u(picked.index, picked.triangle | (view_number() << 7u), instance.fade);
+    out.words = vec4u(picked.index, picked.triangle | (view_number() << 7u) | (instance.fade.x << 9u), instance.fade.y, 0u);
 #if CUTOUT
     out.uv = map_uv(part.maps[0], placed.uvs, 1.0);
-    out.cut = vec4u(part.maps[0].layer, bitcast<vec2u>(vec2f(part.colour.a, part.cutoff)), picked.entry.part);
+    out.words.y |= part.maps[0].layer << (32u - LAYER_BITS);
+    out.words.w = bitcast<u32>(part.cutoff / max(part.colour.a, 1e-9));
 #endif
     return out;
 }
@@ -37,17 +36,18 @@ fn covers(in: Between) -> bool {
     solid = surface_is_solid(in.words.x, in.words.y & 127u, pixel);
 #endif
 #if CUTOUT && !SURFACE_CUTS
-    var alpha = bitcast<f32>(in.cut.y);
+    let layer = in.words.y >> (32u - LAYER_BITS);
+    var alpha = 1.0;
     if FOLDED {
-        enter_part(in.cut.w);
+        enter_part(entry_at(in.words.x).part);
         let map = part.maps[0];
-        alpha *= textureSampleGrad(colour_map, colour_sampler, fold(map, in.uv), in.cut.x, dpdx(in.uv) * map.scale, dpdy(in.uv) * map.scale).a;
+        alpha = textureSampleGrad(colour_map, colour_sampler, fold(map, in.uv), layer, dpdx(in.uv) * map.scale, dpdy(in.uv) * map.scale).a;
     } else if COLOUR_MAP {
-        alpha *= textureSample(colour_map, colour_sampler, in.uv, in.cut.x).a;
+        alpha = textureSample(colour_map, colour_sampler, in.uv, layer).a;
     }
-    solid = alpha >= bitcast<f32>(in.cut.z);
+    solid = alpha >= bitcast<f32>(in.words.w);
 #endif
-    return solid && (!FADE || fade_covers(in.words.zw, pixel));
+    return solid && (!FADE || fade_covers(vec2u((in.words.y >> 9u) & 1023u, in.words.z), pixel));
 }
 
 @fragment

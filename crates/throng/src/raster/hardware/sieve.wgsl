@@ -12,6 +12,32 @@ fn passes(picked: Picked, flags: u32) -> bool {
     return (flags & ROUND_KEEPS_SMALL) != 0u || is_behind || (box_area(box) > 0u && box_matters(box, card_front(screen.card)));
 }
 #else
+// A box of at most this many pixels is searched for one that the triangle covers.
+const SEARCHED = 32u;
+
+// `at` is the corners' x, and their y.
+fn may_cover(at: mat2x3f, box: Box) -> bool {
+    let x = at[0] - (f32(box.first.x) + 0.5);
+    let y = at[1] - (f32(box.first.y) + 0.5);
+    let across = y.yzx - y.zxy;
+    let down = x.zxy - x.yzx;
+    let margin = SLACK * (abs(across) + abs(down));
+    let first = x.yzx * y.zxy - x.zxy * y.yzx;
+    if box_area(box) > SEARCHED {
+        return true;
+    }
+    // A sliver may be wound either way once it is snapped, so both are tried.
+    for (var row = 0u; row < box.size.y; row++) {
+        for (var column = 0u; column < box.size.x; column++) {
+            let edges = first + across * f32(column) + down * f32(row);
+            if all(edges >= -margin) || all(edges <= margin) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 fn passes(picked: Picked, flags: u32) -> bool {
     let clip = corners_of(picked, enter(picked.entry)).clip;
     let rows = transpose(clip);
@@ -32,7 +58,7 @@ fn passes(picked: Picked, flags: u32) -> bool {
         return false;
     }
     let box = box_round(low - SLACK, high + SLACK);
-    return (flags & ROUND_KEEPS_SMALL) != 0u || (box_area(box) > 0u && box_matters(box, largest(rows[2] / rows[3])));
+    return (flags & ROUND_KEEPS_SMALL) != 0u || (may_cover(at, box) && box_matters(box, largest(rows[2] / rows[3])));
 }
 #endif
 
@@ -41,7 +67,6 @@ var<workgroup> bits: array<atomic<u32>, BLOCK / 32u>;
 @compute @workgroup_size(BLOCK)
 fn sieve(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let section = load_section(call.subject);
-    let flags = load_round(section.round).flags;
     let queued = atomicLoad(&counts[section.queue + QUEUE_TASKS]);
     for (var number = group.x; number < queued; number += call.workgroups) {
         if thread < BLOCK / 32u {
@@ -50,7 +75,7 @@ fn sieve(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) t
         workgroupBarrier();
         let task = queued_task(section, number);
         let picked = pick_in_task(task, thread);
-        if picked.shown && passes(picked, flags) {
+        if picked.shown && passes(picked, section.flags) {
             atomicOr(&bits[thread / 32u], 1u << (thread % 32u));
         }
         workgroupBarrier();
