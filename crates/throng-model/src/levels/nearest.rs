@@ -26,6 +26,8 @@ struct Query<F> {
     worthwhile: f32,
     nearest: f32,
     triangle: usize,
+    /// The leaf that was tried first, and need not be again.
+    first: usize,
     accept: F,
 }
 
@@ -80,6 +82,7 @@ impl Nearest {
             worthwhile: 1.0,
             nearest: f32::INFINITY,
             triangle: *hint,
+            first: *hint / 4,
             accept: |_| true,
         };
         self.visit(*hint / 4, &mut query);
@@ -116,8 +119,16 @@ impl Nearest {
         accept: impl Fn(usize) -> bool,
     ) -> Option<usize> {
         let (point, nearest) = (widen(|_| point), reach * reach);
-        let mut query =
-            Query { point, enough: 0.0, reach: nearest, worthwhile: 0.75, nearest, triangle: hint, accept };
+        let mut query = Query {
+            point,
+            enough: 0.0,
+            reach: nearest,
+            worthwhile: 0.75,
+            nearest,
+            triangle: hint,
+            first: hint / 4,
+            accept,
+        };
         self.visit(hint / 4, &mut query);
         self.descend_from_top(&mut query);
         (query.nearest < nearest).then_some(query.triangle)
@@ -149,7 +160,8 @@ impl Nearest {
         query: &mut Query<impl Fn(usize) -> bool>,
     ) {
         let ([least, greatest], point) = (self.layers[layer][node], query.point);
-        let gap = [0, 1, 2].map(|i| (least[i] - point[i]).max(point[i] - greatest[i]).max(Vec4::ZERO));
+        let gap = |i: usize| (least[i] - point[i]).max(point[i] - greatest[i]).max(Vec4::ZERO);
+        let gap = [gap(0), gap(1), gap(2)];
         let without = |lane: usize, gaps: Vec4| {
             Vec4::select(Vec4::new(0.0, 1.0, 2.0, 3.0).cmpeq(Vec4::splat(lane as f32)), Vec4::INFINITY, gaps)
         };
@@ -163,6 +175,7 @@ impl Nearest {
             let lane = lanes.bitmask().trailing_zeros() as usize;
             gaps = without(lane, gaps);
             match layer {
+                0 if 4 * node + lane == query.first => {}
                 0 => self.visit(4 * node + lane, query),
                 _ => self.descend(layer - 1, 4 * node + lane, None, query),
             }
