@@ -1,6 +1,6 @@
 //! Finds the triangles near a point or a line of sight, testing four boxes or four triangles at a time.
 
-use glam::{Vec3, Vec4};
+use glam::{Mat4, Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::topology::corners;
@@ -208,6 +208,13 @@ impl Nearest {
 pub(super) fn widen(lane: impl Fn(usize) -> Vec3) -> Wide {
     let [a, b, c, d] = [lane(0), lane(1), lane(2), lane(3)];
     [Vec4::new(a.x, b.x, c.x, d.x), Vec4::new(a.y, b.y, c.y, d.y), Vec4::new(a.z, b.z, c.z, d.z)]
+}
+
+/// Turns four vectors into their four axes, or back.
+#[inline(always)]
+pub(super) fn transposed([a, b, c, d]: [Vec4; 4]) -> [Vec4; 4] {
+    let turned = Mat4::from_cols(a, b, c, d).transpose();
+    [turned.x_axis, turned.y_axis, turned.z_axis, turned.w_axis]
 }
 
 /// The least of `lows` and the greatest of `highs`.

@@ -1,9 +1,27 @@
 //! Finds the points of a grid that a triangle covers.
 
-use glam::{Vec3, Vec3A};
+use glam::{Vec3, Vec3A, Vec4};
 
 /// In a span with no more columns than this, testing each point is quicker than finding where each row starts.
 const NARROW: usize = 3;
+
+/// Floats near this are whole numbers, and their bits count in ones.
+const WHOLE: f32 = 12_582_912.0;
+
+/// Rounds down numbers within about four million of 0. Without SSE4, glam's own takes several times as long.
+#[inline(always)]
+pub(super) fn floor(numbers: Vec4) -> Vec4 {
+    let nearest = (numbers + WHOLE) - WHOLE;
+    nearest - Vec4::select(nearest.cmpgt(numbers), Vec4::ONE, Vec4::ZERO)
+}
+
+/// The nearest integers, in the same range. A cast would saturate them one at a time.
+#[inline(always)]
+pub(super) fn integers(numbers: Vec4) -> [i32; 4] {
+    let bits: [i32; 4] = bytemuck::cast(numbers + WHOLE);
+    let integer = |lane: usize| bits[lane].wrapping_sub(WHOLE.to_bits() as i32);
+    [integer(0), integer(1), integer(2), integer(3)]
+}
 
 /// Twice the area of a triangle on the grid: positive if it is counter-clockwise with y up.
 #[inline]
@@ -13,7 +31,7 @@ pub(super) fn doubled_area([a, b, c]: [Vec3; 3]) -> f32 {
 
 /// How a triangle's barycentric weights change along x and along y. `per_area` is one over its doubled area.
 #[inline(always)]
-pub(super) fn weight_slopes([a, b, c]: [Vec3; 3], per_area: f32) -> [Vec3A; 2] {
+fn weight_slopes([a, b, c]: [Vec3; 3], per_area: f32) -> [Vec3A; 2] {
     [
         Vec3A::new(b.y - c.y, c.y - a.y, a.y - b.y) * per_area,
         Vec3A::new(c.x - b.x, a.x - c.x, b.x - a.x) * per_area,

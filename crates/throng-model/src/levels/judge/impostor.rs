@@ -2,13 +2,15 @@
 //!
 //! "Ball" space is model space, in radii from the centre of the bounding sphere.
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use glam::{Vec2, Vec3, Vec3Swizzles, Vec4};
 
 use super::canvas::{Canvas, Grid, SKY, View};
-use super::shade::{Spot, weights_at};
+use super::shade::{Faces, Spot, Surface};
 use crate::levels::figure::Figure;
+use crate::levels::nearest::{Wide, transposed, widen};
 use crate::levels::paint::Paint;
-use crate::levels::topology::{chance, corners, mix};
+use crate::levels::scan::{floor, integers};
+use crate::levels::topology::chance;
 use crate::{Impostor, Model};
 
 /// The ball and box that an impostor is baked in.
@@ -21,11 +23,23 @@ pub(in crate::levels) struct Bake {
     snug: bool,
 }
 
-/// One of the baked views.
+const SIDE: usize = Impostor::VIEW_SIZE as usize;
+
+/// The four baked views nearest to the eye.
 struct Baked {
-    view: View,
-    /// By texel: where it is in the spots, and its height in radii.
+    /// View by view and row by row: where a texel is in the spots, and its height in radii.
     texels: Vec<(u32, f32)>,
+    spots: Vec<Spot>,
+}
+
+/// How the eye's rays cross one baked view, in its axes and in radii.
+struct Rays {
+    /// Where the ray of the canvas's first point leaves the card, then how far it has to go to the view's plane.
+    first: Vec4,
+    per_column: Vec4,
+    per_row: Vec4,
+    /// Their direction, then how far they go for each radius of height.
+    direction: Vec4,
 }
 
 fn octahedral_direction(square: Vec2) -> Vec3 {
@@ -39,35 +53,50 @@ fn octahedral_square(direction: Vec3) -> Vec2 {
     if d.y < 0.0 { (1.0 - d.zx().abs()) * d.xz().signum() } else { d.xz() }
 }
 
+/// Four vectors, lane by lane.
+#[inline(always)]
+fn across(vector: impl Fn(usize) -> Vec4) -> [Vec4; 4] {
+    transposed([vector(0), vector(1), vector(2), vector(3)])
+}
+
 impl Baked {
-    fn new(figure: &Figure, paints: &[Paint], bake: Bake, cell: Vec2, spots: &mut Vec<Spot>) -> Self {
-        let view =
-            View::from(octahedral_direction(cell * 2.0 / (Impostor::VIEWS - 1) as f32 - 1.0), bake.centre, 0);
-        let size = Impostor::VIEW_SIZE as usize;
-        let grid = Grid::square(Vec2::ZERO, 2.0 * bake.radius / size as f32, size);
-        let texel = |(&face, at): (&u32, Vec2)| {
-            let Some(&corner_numbers) = figure.faces.get(face as usize) else { return (SKY, 0.0) };
-            let points = corners(&figure.rest().positions, corner_numbers).map(|point| view.project(point));
-            spots.push(Spot::on(figure, paints, &view, face, at, grid.step));
-            (spots.len() as u32 - 1, mix(points, weights_at(points, at)[0]).z / bake.radius)
+    fn add(&mut self, figure: &Figure, paints: &[Paint], view: &View, radius: f32) {
+        let grid = Grid::square(Vec2::ZERO, 2.0 * radius / SIDE as f32, SIDE);
+        let canvas = Canvas::of_all(figure, paints, view, grid);
+        let (fragments, first) = (canvas.fragments(), self.texels.len());
+        self.texels.resize(first + SIDE * SIDE, (SKY, 0.0));
+        for (fragment, spot) in fragments.iter().zip(self.spots.len() as u32..) {
+            let facet = &canvas.facets[fragment.shown as usize];
+            let height = facet.normal.at(fragment.at - facet.first).w * (2.0 / SIDE as f32);
+            self.texels[first + fragment.pixel as usize] = (spot, height);
+        }
+        Faces::new(figure, paints, view, &canvas, grid.step)
+            .find(&fragments, |_, spots| self.spots.extend_from_slice(spots));
+    }
+
+    /// The spots and heights at four points, each of its own view.
+    #[inline(always)]
+    fn texels(&self, views: [usize; 4], x: Vec4, y: Vec4) -> ([u32; 4], Vec4) {
+        let line = |at: Vec4| {
+            floor(((at * 0.5 + 0.5) * SIDE as f32).max(Vec4::ZERO).min(Vec4::splat(SIDE as f32 - 1.0)))
         };
-        let texels =
-            Canvas::of_all(figure, paints, &view, grid).shown.iter().zip(grid.points()).map(texel).collect();
-        Self { view, texels }
+        let places = integers(line(y) * SIDE as f32 + line(x));
+        let outside: [u32; 4] = (!(x * x + y * y).cmplt(Vec4::ONE)).into();
+        let texels: [_; 4] =
+            std::array::from_fn(|k| self.texels[views[k] * SIDE * SIDE + places[k] as usize % (SIDE * SIDE)]);
+        (std::array::from_fn(|k| texels[k].0 | outside[k]), texels.map(|texel| texel.1).into())
     }
 
-    fn texel(&self, at: Vec2) -> Option<(u32, f32)> {
-        let size = Impostor::VIEW_SIZE as usize;
-        let [column, row] = [at.x, at.y].map(|at| (((at * 0.5 + 0.5) * size as f32) as usize).min(size - 1));
-        Some(self.texels[row * size + column]).filter(|texel| texel.0 != SKY && at.length_squared() < 1.0)
-    }
-
-    /// The spot that a ray meets.
-    fn hit(&self, start: Vec3, direction: Vec3) -> Option<u32> {
-        let (start, seen) = (self.view.turn * start, self.view.turn * direction);
-        let (spot, height) = self.texel(start.xy())?;
-        let shifted = start.xy() + seen.xy() / seen.z.max(0.25) * (height - start.z);
-        Some(self.texel(shifted).map_or(spot, |nearer| nearer.0))
+    /// The spots that four rays meet. `direction` is as in [`Rays`].
+    #[inline(always)]
+    fn hits(&self, views: [usize; 4], [x, y, z]: Wide, direction: [Vec4; 4]) -> [u32; 4] {
+        let (spots, heights) = self.texels(views, x, y);
+        if spots == [SKY; 4] {
+            return spots;
+        }
+        let further = (heights - z) * direction[3];
+        let (nearer, _) = self.texels(views, x + direction[0] * further, y + direction[1] * further);
+        std::array::from_fn(|k| if (spots[k] == SKY) | (nearer[k] == SKY) { spots[k] } else { nearer[k] })
     }
 }
 
@@ -83,17 +112,21 @@ impl Bake {
         }
     }
 
-    /// Where the ray through a point of the card starts its search, unless it misses the model's box.
-    fn start(&self, point: Vec3, direction: Vec3, view: &View) -> Option<Vec3> {
+    /// How far along the rays through four points of the card their searches may start, from least to most. The
+    /// least is greater for a ray that misses the model's box.
+    #[inline(always)]
+    fn starts(&self, points: Wide, per_direction: Vec3) -> [Vec4; 2] {
         if !self.snug {
-            return Some(point);
+            return [Vec4::ZERO; 2];
         }
-        let back = view.axes()[2];
-        let in_plane = -point.dot(back) / direction.dot(back).max(0.25);
-        let (middles, halves) = (-point / direction, (self.reach + 1e-4) / direction.abs());
-        let (far, near) = ((middles - halves).max_element(), (middles + halves).min_element());
-        let (middle, play) = (far.midpoint(near), (near - far) * 0.25);
-        (far <= near).then(|| point + direction * in_plane.max(middle - play).min(middle + play))
+        let (mut far, mut near) = (Vec4::NEG_INFINITY, Vec4::INFINITY);
+        for (axis, point) in points.into_iter().enumerate() {
+            let (middle, half) =
+                (point * -per_direction[axis], (self.reach[axis] + 1e-4) * per_direction[axis].abs());
+            (far, near) = ((middle - half).max(far), (middle + half).min(near));
+        }
+        let play = (near - far) * 0.25;
+        [far + play, near - play]
     }
 
     /// The impostor from one side, as a canvas of spots.
@@ -104,20 +137,65 @@ impl Bake {
         view: &View,
         grid: Grid,
     ) -> (Canvas, Vec<Spot>) {
-        let (mut spots, [right, up, back], last) = (Vec::new(), view.axes(), (Impostor::VIEWS - 1) as f32);
+        let ([right, up, back], last) = (view.axes(), (Impostor::VIEWS - 1) as f32);
         let towards_face = back.signum() * 0.002 / self.reach.max(Vec3::splat(0.001)) * f32::from(self.snug);
         let among_views = (octahedral_square(back + towards_face) * 0.5 + 0.5) * last;
         let cells = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE]
             .map(|step| (among_views.floor() + step).min(Vec2::splat(last)));
-        let baked = cells.map(|cell| Baked::new(figure, paints, *self, cell, &mut spots));
-        let odds = among_views.fract();
-        let hit = |(at, i): (Vec2, u32)| {
-            let point = (view.centre - self.centre + right * at.x + up * at.y).reject_from_normalized(back);
-            let chosen = usize::from(chance(2 * i) < odds.x) + 2 * usize::from(chance(2 * i + 1) < odds.y);
-            self.start(point / self.radius, back, &baked[chosen].view)
-                .and_then(|start| baked[chosen].hit(start, back))
-                .unwrap_or(SKY)
-        };
-        (Canvas { grid, shown: grid.points().zip(0..).map(hit).collect() }, spots)
+        let corner = view.centre - self.centre + right * grid.first.x + up * grid.first.y;
+        let [first, per_column, per_row] =
+            [corner.reject_from_normalized(back), right * grid.step, up * grid.step]
+                .map(|length| length / self.radius);
+        let mut baked =
+            Baked { texels: Vec::with_capacity(4 * SIDE * SIDE), spots: Vec::with_capacity(3 * SIDE * SIDE) };
+        let rays = cells.map(|cell| {
+            let view = View::from(octahedral_direction(cell * 2.0 / last - 1.0), self.centre, 0);
+            baked.add(figure, paints, &view, self.radius);
+            let direction = view.turn * back;
+            let per_height = direction.z.max(0.25).recip();
+            let turned = |vector: Vec3| (view.turn * vector).extend(-(view.turn * vector).z * per_height);
+            Rays {
+                first: turned(first),
+                per_column: turned(per_column),
+                per_row: turned(per_row),
+                direction: direction.extend(per_height),
+            }
+        });
+
+        let (odds, [width, height], per_direction) = (among_views.fract(), grid.size, back.recip());
+        let mut shown = vec![SKY; width * height + 3];
+        let mut chosen = vec![0_u32; width.next_multiple_of(4)];
+        for row in 0..height {
+            for (view, i) in chosen.iter_mut().zip((row * width) as u32..) {
+                *view = u32::from(chance(2 * i) < odds.x) + 2 * u32::from(chance(2 * i + 1) < odds.y);
+            }
+            let (on_card, in_views) = (
+                widen(|_| first + per_row * row as f32),
+                rays.each_ref().map(|rays| rays.first + rays.per_row * row as f32),
+            );
+            let mut columns = Vec4::new(-4.0, -3.0, -2.0, -1.0);
+            for (four, views) in chosen.as_chunks::<4>().0.iter().enumerate() {
+                columns += 4.0;
+                let points = std::array::from_fn(|axis| on_card[axis] + columns * per_column[axis]);
+                let ([least, most], views) =
+                    (self.starts(points, per_direction), views.map(|view| view as usize % 4));
+                if !least.cmple(most).any() {
+                    continue;
+                }
+                let [x, y, z, to_plane] =
+                    across(|k| in_views[views[k]] + rays[views[k]].per_column * columns[k]);
+                let (direction, along) =
+                    (across(|k| rays[views[k]].direction), to_plane.max(least).min(most));
+                let start = [x + direction[0] * along, y + direction[1] * along, z + direction[2] * along];
+                let (hits, missed): (_, [u32; 4]) =
+                    (baked.hits(views, start, direction), (!least.cmple(most)).into());
+                let hits: [u32; 4] = std::array::from_fn(|k| hits[k] | missed[k]);
+                shown[row * width + 4 * four..][..4].copy_from_slice(&hits);
+            }
+            // The last four may have run on into the next row.
+            shown[(row + 1) * width..][..3].fill(SKY);
+        }
+        shown.truncate(width * height);
+        (Canvas { grid, shown, facets: Vec::new(), colours: Vec::new() }, baked.spots)
     }
 }

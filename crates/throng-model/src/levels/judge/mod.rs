@@ -13,14 +13,15 @@ mod verdict;
 mod windows;
 
 use std::f32::consts::SQRT_2;
+use std::sync::OnceLock;
 
-use glam::Vec2;
+use glam::{Vec2, Vec4};
 use rayon::prelude::*;
 
 use self::canvas::{Canvas, View};
 pub(super) use self::impostor::Bake;
 use self::picture::{EIGHT_SAMPLES, FOUR_SAMPLES, Film, MARGIN, Picture, Tally};
-use self::shade::{Lighting, Spot};
+use self::shade::{Faces, Lighting, Spot};
 use self::stage::{CANVAS, Stage};
 pub(super) use self::verdict::Verdict;
 use self::windows::Probed;
@@ -50,6 +51,8 @@ fn sizes() -> impl Iterator<Item = f32> {
 #[derive(Clone, Copy)]
 struct Shot {
     view: usize,
+    /// Whether it is lit as the first picture of its view is, at every size.
+    is_first: bool,
     lighting: Lighting,
     film: Film,
 }
@@ -68,16 +71,17 @@ pub(super) struct Subject<'a>(Shows<'a>);
 enum Shows<'a> {
     Faces {
         figure: &'a Figure,
-        canvases: Option<Vec<Canvas>>,
+        /// By view.
+        canvases: Vec<OnceLock<Canvas>>,
         probed: Option<Probed<'a>>,
     },
-    /// An impostor's texels, in each view.
-    Spots(Vec<(Canvas, Vec<Spot>)>),
+    /// An impostor's texels in each view, and how they look in its first lighting.
+    Spots(Vec<(Canvas, Vec<Spot>, Vec<Vec4>)>),
 }
 
 impl<'a> From<&'a Figure> for Subject<'a> {
     fn from(figure: &'a Figure) -> Self {
-        Self(Shows::Faces { figure, canvases: None, probed: None })
+        Self(Shows::Faces { figure, canvases: Vec::new(), probed: None })
     }
 }
 
@@ -116,9 +120,13 @@ impl<'a> Judge<'a> {
     /// The impostor of the full figure, and the size of its texels in model units.
     pub fn impostor(&self, bake: Bake) -> (Subject<'static>, f32) {
         let Stage { full, paints, views, canvases, diameter, .. } = &self.stage;
-        let seen = |(view, canvas): (&View, &Canvas)| bake.seen(full, paints, view, canvas.grid);
+        let seen = |(index, (view, canvas)): (usize, (&View, &Canvas))| {
+            let (canvas, spots) = bake.seen(full, paints, view, canvas.grid);
+            let lights = Lighting::new(view, index as u32).light_all(&spots);
+            (canvas, spots, lights)
+        };
         let texel = diameter.max(2.0 * bake.radius) / Impostor::VIEW_SIZE as f32;
-        (Subject(Shows::Spots(views.par_iter().zip(canvases).map(seen).collect())), texel)
+        (Subject(Shows::Spots(views.par_iter().zip(canvases).enumerate().map(seen).collect())), texel)
     }
 
     /// The least error that can be claimed for a subject which strays by `distance`. A coarser level has the error
@@ -147,32 +155,35 @@ impl<'a> Judge<'a> {
             let level = probed.get_or_insert_with(|| Probed::new(stage, figure));
             return self.probed.compare(level, stage, stage.diameter / size);
         }
-        let of_faces = |figure: &Figure, canvases: &[Canvas], Shot { view, lighting, film }: Shot| {
+        let of_faces = |figure: &Figure, canvas: &Canvas, Shot { view, lighting, film, .. }: Shot| {
             let pixel = stage.diameter / size.max(SMALLEST_TEXTURED);
-            Picture::develop(&canvases[view], film, stage.shader(figure, view, lighting, pixel))
+            let faces = Faces::new(figure, stage.paints, &stage.views[view], canvas, pixel);
+            Picture::develop(canvas, film, &faces, &lighting)
         };
         let known = self.pictures.iter().position(|known| known.0 == size).unwrap_or_else(|| {
-            let picture = |shot: Shot| (shot, of_faces(stage.full, &stage.canvases, shot));
+            let picture = |shot: Shot| (shot, of_faces(stage.full, &stage.canvases[shot.view], shot));
             self.pictures.push((size, shots(stage, size).into_par_iter().map(picture).collect()));
             self.pictures.len() - 1
         });
-        let pictures = self.pictures[known].1.par_iter();
-        let tallies: Vec<Tally> = match &mut subject.0 {
-            Shows::Faces { figure, canvases, .. } => {
-                let canvases = &*canvases.get_or_insert_with(|| stage.draw(figure, 1));
-                pictures.map(|(shot, full)| full.compare(&of_faces(figure, canvases, *shot))).collect()
-            }
-            Shows::Spots(seen) => {
-                let of_spots = |&Shot { view, lighting, film }: &Shot| {
-                    let (canvas, spots) = &seen[view];
-                    Picture::develop(canvas, film, |spot, _| {
-                        lighting.shade(&spots[spot as usize], stage.paints)
-                    })
-                };
-                pictures.map(|(shot, full)| full.compare(&of_spots(shot))).collect()
-            }
+        let pictures = &self.pictures[known].1;
+        let by_chance = BY_CHANCE * pictures.len() as f32;
+        if let Shows::Faces { canvases, .. } = &mut subject.0 {
+            canvases.resize_with(stage.views.len(), OnceLock::new);
+        }
+        let compare = |&(shot, ref full): &(Shot, Picture)| {
+            full.compare(&match &subject.0 {
+                Shows::Faces { figure, canvases, .. } => {
+                    let canvas = canvases[shot.view].get_or_init(|| stage.draw_one(figure, shot.view, 1));
+                    of_faces(figure, canvas, shot)
+                }
+                Shows::Spots(seen) => match &seen[shot.view] {
+                    (canvas, _, lights) if shot.is_first => Picture::of_lights(canvas, shot.film, lights),
+                    (canvas, spots, _) => Picture::develop(canvas, shot.film, spots, &shot.lighting),
+                },
+            })
         };
-        let (mut tally, by_chance) = (Tally::default(), BY_CHANCE * tallies.len() as f32);
+        let tallies: Vec<Tally> = pictures.par_iter().map(compare).collect();
+        let mut tally = Tally::default();
         tallies.into_iter().for_each(|one| tally += one);
         let covered = tally.covered.max(1.0);
         Verdict {
@@ -199,7 +210,7 @@ fn shots(stage: &Stage, size: f32) -> Vec<Shot> {
                 .map(|points| (points as f32 / pixel) as usize + 2 * MARGIN + 2),
             samples: if size < 30.0 { EIGHT_SAMPLES } else { FOUR_SAMPLES },
         };
-        Shot { view, lighting: Lighting::new(&stage.views[view], seed), film }
+        Shot { view, is_first: index < views, lighting: Lighting::new(&stage.views[view], seed), film }
     };
     (0..rounds * views).map(shot).collect()
 }

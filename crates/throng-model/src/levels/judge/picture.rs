@@ -1,10 +1,13 @@
 //! Anti-aliased pictures, and what a viewer could tell between two of them.
 
+use std::array::from_fn;
 use std::ops::AddAssign;
 
-use glam::{Vec2, Vec4};
+use glam::{BVec4A, Vec2, Vec4, Vec4Swizzles};
 
-use super::canvas::{Canvas, SKY};
+use super::canvas::{Canvas, LANES, SKY};
+use super::shade::{Fragment, Lighting, Surface};
+use crate::levels::scan::{floor, integers};
 
 /// A difference of shade smaller than this, with white 1 from black, goes unseen.
 pub(super) const UNSEEN: f32 = 10.0 / 255.0;
@@ -32,7 +35,8 @@ pub(super) const EIGHT_SAMPLES: &[[f32; 2]] = &[
 /// From light and coverage to numbers whose differences are equally visible.
 #[inline]
 pub(super) fn as_seen(light: Vec4) -> Vec4 {
-    (light + BACKDROP * (1.0 - light.w)).sqrt().with_w(light.w * OUTLINE_CONTRAST)
+    let shade = (light + BACKDROP * (1.0 - light.wwww())).sqrt();
+    Vec4::select(BVec4A::new(true, true, true, false), shade, light * OUTLINE_CONTRAST)
 }
 
 /// How pixels lie on a canvas, in its steps.
@@ -77,58 +81,163 @@ impl AddAssign for Tally {
     }
 }
 
-impl Picture {
-    /// `shade` lights what the canvas shows at a point of the view's plane. It is asked once for each face in a pixel.
-    pub fn develop(canvas: &Canvas, film: Film, shade: impl Fn(u32, Vec2) -> Vec4) -> Self {
-        let (grid, count, [width, height]) = (canvas.grid, film.samples.len(), film.size);
-        // By pixel and sample. One that is off the canvas is past its end.
-        let [columns, rows] = [0, 1].map(|axis| -> Vec<usize> {
-            let places =
-                (0..film.size[axis]).flat_map(|i| film.samples.iter().map(move |at| i as f32 + at[axis]));
-            let index = |at: f32| {
-                if at >= 0.0 && at < grid.size[axis] as f32 { at as usize } else { canvas.shown.len() }
-            };
-            places.map(|at| index(film.start[axis] + at * film.pixel)).collect()
-        });
-        let mut pixels = Vec::with_capacity(width * height);
-        for rows in rows.chunks(count) {
-            pixels.extend(columns.chunks(count).map(|columns| {
-                let mut shown = [SKY; 8];
-                for (face, (column, row)) in shown.iter_mut().zip(columns.iter().zip(rows)) {
-                    *face = canvas.shown.get(row * grid.size[0] + column).copied().unwrap_or(SKY);
-                }
-                if shown == [SKY; 8] {
-                    return as_seen(Vec4::ZERO);
-                }
-                let mut light = Vec4::ZERO;
-                for first in 0..count {
-                    let (face, mut place, mut samples) = (shown[first], Vec2::ZERO, 0.0);
-                    if face == SKY {
-                        continue;
-                    }
-                    for other in first..count {
-                        if shown[other] == face {
-                            (place, samples) =
-                                (place + grid.point(columns[other], rows[other]), samples + 1.0);
-                            shown[other] = SKY;
-                        }
-                    }
-                    light += shade(face, place / samples) * samples;
-                }
-                as_seen(light / count as f32)
-            }));
+/// Where one column or row of pixels has its samples, in fours.
+struct Line<const FOURS: usize> {
+    /// Counts towards a place in the canvas's list. A sample that is off the canvas is past its end.
+    offsets: [[usize; 4]; FOURS],
+    /// Columns or rows of the canvas.
+    places: [Vec4; FOURS],
+}
+
+impl<const FOURS: usize> Line<FOURS> {
+    /// At the samples of the pixel where two lines cross.
+    #[inline(always)]
+    fn shown(&self, other: &Self, canvas: &Canvas) -> [[u32; 4]; FOURS] {
+        let mut shown = [[SKY; 4]; FOURS];
+        for (k, shown) in shown.as_flattened_mut().iter_mut().enumerate() {
+            *shown =
+                *canvas.shown.get(self.offsets[k / 4][k % 4] + other.offsets[k / 4][k % 4]).unwrap_or(&SKY);
         }
-        let sums = |values: &[Vec4], step: usize| -> Vec<Vec4> {
-            let inner = values.iter().zip(&values[step..]).zip(&values[2 * step..]);
-            let inner = inner.map(|((a, b), c)| (a + b + c) / 3.0);
-            values[..step]
-                .iter()
-                .copied()
-                .chain(inner)
-                .chain(values[values.len() - step..].iter().copied())
-                .collect()
-        };
-        Self { size: film.size, blurred: sums(&sums(&pixels, 1), width), pixels }
+        shown
+    }
+}
+
+impl Film {
+    /// The columns or rows that have a sample on the canvas, each with its number.
+    fn lines<const FOURS: usize>(&self, canvas: &Canvas, axis: usize) -> Vec<(usize, Line<FOURS>)> {
+        let (points, stride) = (canvas.grid.size[axis] as f32, [1, canvas.grid.size[0]][axis]);
+        let within: [Vec4; FOURS] =
+            from_fn(|four| Vec4::from_array(from_fn(|k| self.samples[4 * four + k][axis])));
+        let mut lines = Vec::with_capacity(self.size[axis]);
+        for pixel in 0..self.size[axis] {
+            let (mut line, mut any) = (Line { offsets: [[0; 4]; FOURS], places: within }, 0);
+            for (offsets, places) in line.offsets.iter_mut().zip(&mut line.places) {
+                *places = floor((*places + pixel as i32 as f32) * self.pixel + self.start[axis]);
+                let on = (places.cmpge(Vec4::ZERO) & places.cmplt(Vec4::splat(points))).bitmask();
+                for (k, (offset, place)) in offsets.iter_mut().zip(integers(*places)).enumerate() {
+                    *offset = if on >> k & 1 == 1 { place as usize * stride } else { canvas.shown.len() };
+                }
+                any |= on;
+            }
+            if any != 0 {
+                lines.push((pixel, line));
+            }
+        }
+        lines
+    }
+
+    /// Averages the lights of the spots at each pixel's samples.
+    fn gather<const FOURS: usize>(&self, canvas: &Canvas, lights: &[Vec4], pixels: &mut [Vec4]) {
+        let columns = self.lines::<FOURS>(canvas, 0);
+        for (y, row) in self.lines::<FOURS>(canvas, 1) {
+            for (x, column) in &columns {
+                let mut sum = Vec4::ZERO;
+                for &spot in row.shown(column, canvas).as_flattened() {
+                    sum += lights.get(spot as usize).unwrap_or(&Vec4::ZERO);
+                }
+                pixels[y * self.size[0] + x] = sum / (4 * FOURS) as f32;
+            }
+        }
+    }
+
+    /// Gives `expose` one fragment for each face in each pixel, at the middle of its samples, a few rows at a time.
+    fn sample<const FOURS: usize>(&self, canvas: &Canvas, mut expose: impl FnMut(&[Fragment])) {
+        const ENOUGH: usize = 1024;
+        let (columns, rows) = (self.lines::<FOURS>(canvas, 0), self.lines::<FOURS>(canvas, 1));
+        // What is shown, its column, and a bit for each of its samples.
+        let mut found = vec![(SKY, 0_u16, 0_u16); 4 * FOURS * columns.len()];
+        let mut fragments = Vec::with_capacity(ENOUGH + found.len());
+        for (y, row) in &rows {
+            let mut count = 0;
+            for ((_, column), index) in columns.iter().zip(0..) {
+                let shown = row.shown(column, canvas);
+                if shown.as_flattened().iter().fold(SKY, |all, one| all & one) == SKY {
+                    continue;
+                }
+                // Faces change too often for branches to be predicted, so all are written, and the new ones counted.
+                let mut numbers = [Vec4::ZERO; FOURS];
+                for (numbers, &[a, b, c, d]) in numbers.iter_mut().zip(&shown) {
+                    // With this bit set they are ordinary floats, which glam compares four at a time.
+                    *numbers = bytemuck::cast([a | 1 << 30, b | 1 << 30, c | 1 << 30, d | 1 << 30]);
+                }
+                for (k, &face) in shown.as_flattened().iter().enumerate() {
+                    let own = Vec4::splat(numbers[k / 4][k % 4]);
+                    let same = (0..FOURS)
+                        .fold(0, |same, four| same | numbers[four].cmpeq(own).bitmask() << (4 * four));
+                    found[count] = (face, index, same as u16);
+                    count += usize::from((face != SKY) & (same & ((1 << k) - 1) == 0));
+                }
+            }
+            fragments.extend(found[..count].iter().map(|&(shown, column, same)| {
+                let ((x, column), mut sums) = (&columns[usize::from(column)], [Vec4::ZERO; 2]);
+                let mut samples = 0.0;
+                for four in 0..FOURS {
+                    let mask = usize::from(same >> (4 * four) & 15);
+                    sums = [
+                        sums[0] + column.places[four] * LANES[mask],
+                        sums[1] + row.places[four] * LANES[mask],
+                    ];
+                    samples += BITS[mask];
+                }
+                let at = Vec2::new(sums[0].element_sum(), sums[1].element_sum()) / samples;
+                Fragment {
+                    shown,
+                    at,
+                    pixel: (y * self.size[0] + x) as u32,
+                    share: samples / (4 * FOURS) as f32,
+                }
+            }));
+            if fragments.len() >= ENOUGH {
+                expose(&fragments);
+                fragments.clear();
+            }
+        }
+        expose(&fragments);
+    }
+}
+
+/// How many bits each mask of four has.
+const BITS: [f32; 16] = [0.0, 1.0, 1.0, 2.0, 1.0, 2.0, 2.0, 3.0, 1.0, 2.0, 2.0, 3.0, 2.0, 3.0, 3.0, 4.0];
+
+impl Picture {
+    /// The surface is lit once for each face in a pixel.
+    pub fn develop(canvas: &Canvas, film: Film, surface: &impl Surface, lighting: &Lighting) -> Self {
+        let mut pixels = vec![Vec4::ZERO; film.size[0] * film.size[1]];
+        let expose = |fragments: &[Fragment]| lighting.expose(surface, fragments, &mut pixels);
+        match film.samples.len() {
+            4 => film.sample::<1>(canvas, expose),
+            _ => film.sample::<2>(canvas, expose),
+        }
+        Self::new(film, pixels)
+    }
+
+    /// From a canvas of spots that are lit already.
+    pub fn of_lights(canvas: &Canvas, film: Film, lights: &[Vec4]) -> Self {
+        let mut pixels = vec![Vec4::ZERO; film.size[0] * film.size[1]];
+        match film.samples.len() {
+            4 => film.gather::<1>(canvas, lights, &mut pixels),
+            _ => film.gather::<2>(canvas, lights, &mut pixels),
+        }
+        Self::new(film, pixels)
+    }
+
+    fn new(film: Film, mut pixels: Vec<Vec4>) -> Self {
+        let width = film.size[0];
+        pixels.iter_mut().for_each(|pixel| *pixel = as_seen(*pixel));
+        // Nothing reads the blur of the outermost pixels.
+        let mut blurred = Vec::with_capacity(pixels.len());
+        blurred.extend_from_slice(&pixels[..=width]);
+        let columns = pixels.iter().zip(&pixels[width..]).zip(&pixels[2 * width..]);
+        let column = |x: usize| pixels[x] + pixels[width + x] + pixels[2 * width + x];
+        let (mut left, mut middle) = (column(0), column(1));
+        blurred.extend(columns.skip(2).map(|((a, b), c)| {
+            let right = a + b + c;
+            let mean = (left + middle + right) * (1.0 / 9.0);
+            (left, middle) = (middle, right);
+            mean
+        }));
+        blurred.extend_from_slice(&pixels[blurred.len()..]);
+        Self { size: film.size, blurred, pixels }
     }
 
     fn has_nothing_like(&self, shade: Vec4, at: usize) -> bool {

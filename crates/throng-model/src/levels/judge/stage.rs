@@ -1,10 +1,9 @@
 //! The views from which a model and its levels are seen.
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::canvas::{Canvas, Grid, View};
-use super::shade::{Lighting, Spot};
 use crate::extent::enclose;
 use crate::levels::figure::Figure;
 use crate::levels::paint::Paint;
@@ -55,21 +54,10 @@ impl<'a> Stage<'a> {
 
     /// A figure in each view, at every `stride`th point of the full one's canvas.
     pub fn draw(&self, figure: &Figure, stride: usize) -> Vec<Canvas> {
-        let canvas = |(view, full): (&View, &Canvas)| {
-            Canvas::of_all(figure, self.paints, view, full.grid.thinned(stride))
-        };
-        self.views.par_iter().zip(&self.canvases).map(canvas).collect()
+        (0..self.views.len()).into_par_iter().map(|view| self.draw_one(figure, view, stride)).collect()
     }
 
-    /// Lights a figure's face at a point of one view, with textures filtered for pixels `pixel` across.
-    pub fn shader(
-        &self,
-        figure: &Figure,
-        view: usize,
-        lighting: Lighting,
-        pixel: f32,
-    ) -> impl Fn(u32, Vec2) -> Vec4 {
-        let (view, paints) = (&self.views[view], self.paints);
-        move |face, at| lighting.shade(&Spot::on(figure, paints, view, face, at, pixel), paints)
+    pub fn draw_one(&self, figure: &Figure, view: usize, stride: usize) -> Canvas {
+        Canvas::of_all(figure, self.paints, &self.views[view], self.canvases[view].grid.thinned(stride))
     }
 }

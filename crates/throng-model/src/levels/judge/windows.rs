@@ -6,9 +6,9 @@
 use glam::{Vec2, Vec4};
 use rayon::prelude::*;
 
-use super::canvas::{Canvas, Grid, SKY};
+use super::canvas::{Canvas, Grid};
 use super::picture::{FOUR_SAMPLES, Film, MARGIN, Picture, Tally, UNSEEN, as_seen};
-use super::shade::Lighting;
+use super::shade::{Faces, Lighting};
 use super::stage::Stage;
 use super::verdict::Verdict;
 use crate::levels::figure::Figure;
@@ -28,38 +28,38 @@ const WINDOW: usize = 8;
 pub(super) struct Probed<'a> {
     figure: &'a Figure,
     canvases: Vec<Canvas>,
-    /// What each point shows, by view, and the size of pixel that textures were filtered for.
-    shades: Option<(f32, Vec<Vec<Vec4>>)>,
+    /// What each point shows, by view, for each size of pixel that textures have been filtered for.
+    shades: Vec<(f32, Vec<Vec<Vec4>>)>,
 }
 
 struct Probe {
     view: usize,
-    at: Vec2,
+    /// On its canvas, row by row.
+    point: usize,
     change: Vec4,
 }
 
 impl<'a> Probed<'a> {
     pub fn new(stage: &Stage, figure: &'a Figure) -> Self {
         let stride = ((stage.covered / stage.views.len() as f32 / PROBES).sqrt().round() as usize).max(1);
-        Self { figure, canvases: stage.draw(figure, stride), shades: None }
+        Self { figure, canvases: stage.draw(figure, stride), shades: Vec::new() }
     }
 
     fn shade(&mut self, stage: &Stage, pixel: f32) -> &[Vec<Vec4>] {
         let is_textured = stage.paints.iter().any(|paint| paint.textured);
-        self.shades.take_if(|(filtered_for, _)| is_textured && *filtered_for != pixel);
+        if let Some(known) = self.shades.iter().position(|known| !is_textured || known.0 == pixel) {
+            return &self.shades[known].1;
+        }
         let shade = |(view, canvas): (usize, &Canvas)| {
-            let shade =
-                stage.shader(self.figure, view, Lighting::new(&stage.views[view], view as u32), pixel);
-            let mut shades = vec![as_seen(Vec4::ZERO); canvas.shown.len()];
-            for (index, &face) in canvas.shown.iter().enumerate().filter(|&(_, &face)| face != SKY) {
-                shades[index] = as_seen(shade(face, canvas.grid.nth(index)));
-            }
+            let (seed, view) = (view as u32, &stage.views[view]);
+            let faces = Faces::new(self.figure, stage.paints, view, canvas, pixel);
+            let mut shades = vec![Vec4::ZERO; canvas.shown.len()];
+            Lighting::new(view, seed).expose(&faces, &canvas.fragments(), &mut shades);
+            shades.iter_mut().for_each(|shade| *shade = as_seen(*shade));
             shades
         };
-        &self
-            .shades
-            .get_or_insert_with(|| (pixel, self.canvases.par_iter().enumerate().map(shade).collect()))
-            .1
+        self.shades.push((pixel, self.canvases.par_iter().enumerate().map(shade).collect()));
+        &self.shades[self.shades.len() - 1].1
     }
 
     /// `self` is the full figure, and `pixel` is in model units.
@@ -71,11 +71,7 @@ impl<'a> Probed<'a> {
         {
             let shown =
                 full.iter().zip(simple).enumerate().filter(|(_, (full, simple))| full.w + simple.w > 0.0);
-            probes.extend(shown.map(|(i, (full, simple))| Probe {
-                view,
-                at: grids[view].nth(i),
-                change: simple - full,
-            }));
+            probes.extend(shown.map(|(i, (full, simple))| Probe { view, point: i, change: simple - full }));
         }
         let difference = |probe: &Probe| probe.change.abs().max_element();
         let (total, count) = (probes.iter().map(difference).sum::<f32>(), probes.len().max(1) as f32);
@@ -94,8 +90,10 @@ impl<'a> Probed<'a> {
                 owed = owed.fract();
             }
         }
-        let tallies: Vec<Tally> =
-            chosen.par_iter().map(|(probe, _)| window(stage, figures, probe, pixel)).collect();
+        let tallies: Vec<Tally> = chosen
+            .par_iter()
+            .map(|(probe, _)| window(stage, figures, probe.view, grids[probe.view].nth(probe.point), pixel))
+            .collect();
         for (tally, (_, weight)) in tallies.iter().zip(chosen) {
             verdict.wrong +=
                 tally.wrong / tally.difference.max(UNSEEN) * weight / windows as f32 * total / count;
@@ -108,14 +106,13 @@ impl<'a> Probed<'a> {
     }
 }
 
-fn window(stage: &Stage, figures: [&Figure; 2], probe: &Probe, pixel: f32) -> Tally {
-    let (view, side) = (&stage.views[probe.view], WINDOW + 2 * MARGIN);
-    let (grid, lighting) =
-        (Grid::square(probe.at, pixel / 2.0, 2 * side), Lighting::new(view, probe.view as u32));
+fn window(stage: &Stage, figures: [&Figure; 2], seen_in: usize, centre: Vec2, pixel: f32) -> Tally {
+    let (view, side) = (&stage.views[seen_in], WINDOW + 2 * MARGIN);
+    let (grid, lighting) = (Grid::square(centre, pixel / 2.0, 2 * side), Lighting::new(view, seen_in as u32));
     let film = Film { pixel: 2.0, start: Vec2::ZERO, size: [side; 2], samples: FOUR_SAMPLES };
     let [full, simple] = figures.map(|figure| {
         let canvas = Canvas::of_window(figure, stage.paints, view, grid);
-        Picture::develop(&canvas, film, stage.shader(figure, probe.view, lighting, pixel))
+        Picture::develop(&canvas, film, &Faces::new(figure, stage.paints, view, &canvas, pixel), &lighting)
     });
     full.compare(&simple)
 }
