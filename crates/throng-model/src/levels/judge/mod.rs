@@ -14,6 +14,7 @@ mod windows;
 
 use std::f32::consts::SQRT_2;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use glam::{Vec2, Vec4};
 use rayon::prelude::*;
@@ -23,6 +24,7 @@ pub(super) use self::impostor::Bake;
 use self::picture::{EIGHT_SAMPLES, FOUR_SAMPLES, Film, MARGIN, Picture, Tally};
 use self::shade::{Faces, Lighting, Spot};
 use self::stage::{CANVAS, Stage};
+use self::verdict::MOST_WRONG;
 pub(super) use self::verdict::Verdict;
 use self::windows::Probed;
 use super::figure::Figure;
@@ -71,7 +73,7 @@ pub(super) struct Subject<'a>(Shows<'a>);
 enum Shows<'a> {
     Faces {
         figure: &'a Figure,
-        /// By view.
+        /// By view. A level that is plainly wrong is never drawn from most of them.
         canvases: Vec<OnceLock<Canvas>>,
         probed: Option<Probed<'a>>,
     },
@@ -137,7 +139,8 @@ impl<'a> Judge<'a> {
             if error <= distance * 1.001 {
                 return distance;
             }
-            let excess = self.verdict(&mut subject, size).excess();
+            // With no size passed, it does not matter by how much this one fails.
+            let excess = self.look(&mut subject, size, passed.is_none()).excess();
             if excess > 1.0 {
                 // Faults grow faster than in proportion, so a straight line between two sizes errs on the safe side.
                 let share = passed.map_or(0.0, |before: f32| (1.0 - before) / (excess - before));
@@ -150,6 +153,11 @@ impl<'a> Judge<'a> {
 
     /// `size` is the model's diameter in pixels.
     pub fn verdict(&mut self, subject: &mut Subject, size: f32) -> Verdict {
+        self.look(subject, size, false)
+    }
+
+    /// If it `may_stop`, a verdict that fails is left unfinished, and says nothing else.
+    fn look(&mut self, subject: &mut Subject, size: f32, may_stop: bool) -> Verdict {
         let stage = &self.stage;
         if let (Shows::Faces { figure, probed, .. }, true) = (&mut subject.0, size > WHOLE) {
             let level = probed.get_or_insert_with(|| Probed::new(stage, figure));
@@ -167,11 +175,18 @@ impl<'a> Judge<'a> {
         });
         let pictures = &self.pictures[known].1;
         let by_chance = BY_CHANCE * pictures.len() as f32;
+        let covered = || pictures.iter().map(|(_, full)| full.covered()).sum::<f32>().max(1.0);
+        // The margin is for rounding, so that stopping never changes a verdict, whichever pictures come first.
+        let most_wrong = if may_stop { by_chance + 1.01 * MOST_WRONG * covered() } else { f32::INFINITY };
         if let Shows::Faces { canvases, .. } = &mut subject.0 {
             canvases.resize_with(stage.views.len(), OnceLock::new);
         }
+        let wrong = AtomicU32::new(0);
         let compare = |&(shot, ref full): &(Shot, Picture)| {
-            full.compare(&match &subject.0 {
+            if wrong.load(Relaxed) as f32 > most_wrong {
+                return None;
+            }
+            let tally = full.compare(&match &subject.0 {
                 Shows::Faces { figure, canvases, .. } => {
                     let canvas = canvases[shot.view].get_or_init(|| stage.draw_one(figure, shot.view, 1));
                     of_faces(figure, canvas, shot)
@@ -180,9 +195,13 @@ impl<'a> Judge<'a> {
                     (canvas, _, lights) if shot.is_first => Picture::of_lights(canvas, shot.film, lights),
                     (canvas, spots, _) => Picture::develop(canvas, shot.film, spots, &shot.lighting),
                 },
-            })
+            });
+            wrong.fetch_add(tally.wrong as u32, Relaxed);
+            Some(tally)
         };
-        let tallies: Vec<Tally> = pictures.par_iter().map(compare).collect();
+        let Some(tallies): Option<Vec<Tally>> = pictures.par_iter().map(compare).collect() else {
+            return Verdict { wrong: 1.0, ..Verdict::default() };
+        };
         let mut tally = Tally::default();
         tallies.into_iter().for_each(|one| tally += one);
         let covered = tally.covered.max(1.0);

@@ -221,6 +221,11 @@ impl Picture {
         Self::new(film, pixels)
     }
 
+    /// The pixels that the figure touches: no fewer than a tally counts.
+    pub fn covered(&self) -> f32 {
+        self.pixels.iter().map(|pixel| pixel.w).sum::<f32>() / OUTLINE_CONTRAST
+    }
+
     fn new(film: Film, mut pixels: Vec<Vec4>) -> Self {
         let width = film.size[0];
         pixels.iter_mut().for_each(|pixel| *pixel = as_seen(*pixel));
