@@ -13,15 +13,18 @@ mod verdict;
 mod windows;
 
 use std::f32::consts::SQRT_2;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use glam::Vec2;
+use glam::{Vec2, Vec4};
 use rayon::prelude::*;
 
 use self::canvas::{Canvas, View};
 pub(super) use self::impostor::Bake;
 use self::picture::{EIGHT_SAMPLES, FOUR_SAMPLES, Film, MARGIN, Picture, Tally};
-use self::shade::{Lighting, Spot};
+use self::shade::{Faces, Lighting, Spot};
 use self::stage::{CANVAS, Stage};
+use self::verdict::MOST_WRONG;
 pub(super) use self::verdict::Verdict;
 use self::windows::Probed;
 use super::figure::Figure;
@@ -50,6 +53,8 @@ fn sizes() -> impl Iterator<Item = f32> {
 #[derive(Clone, Copy)]
 struct Shot {
     view: usize,
+    /// Whether it is lit as the first picture of its view is, at every size.
+    is_first: bool,
     lighting: Lighting,
     film: Film,
 }
@@ -68,16 +73,17 @@ pub(super) struct Subject<'a>(Shows<'a>);
 enum Shows<'a> {
     Faces {
         figure: &'a Figure,
-        canvases: Option<Vec<Canvas>>,
+        /// By view. A level that is plainly wrong is never drawn from most of them.
+        canvases: Vec<OnceLock<Canvas>>,
         probed: Option<Probed<'a>>,
     },
-    /// An impostor's texels, in each view.
-    Spots(Vec<(Canvas, Vec<Spot>)>),
+    /// An impostor's texels in each view, and how they look in its first lighting.
+    Spots(Vec<(Canvas, Vec<Spot>, Vec<Vec4>)>),
 }
 
 impl<'a> From<&'a Figure> for Subject<'a> {
     fn from(figure: &'a Figure) -> Self {
-        Self(Shows::Faces { figure, canvases: None, probed: None })
+        Self(Shows::Faces { figure, canvases: Vec::new(), probed: None })
     }
 }
 
@@ -116,9 +122,13 @@ impl<'a> Judge<'a> {
     /// The impostor of the full figure, and the size of its texels in model units.
     pub fn impostor(&self, bake: Bake) -> (Subject<'static>, f32) {
         let Stage { full, paints, views, canvases, diameter, .. } = &self.stage;
-        let seen = |(view, canvas): (&View, &Canvas)| bake.seen(full, paints, view, canvas.grid);
+        let seen = |(index, (view, canvas)): (usize, (&View, &Canvas))| {
+            let (canvas, spots) = bake.seen(full, paints, view, canvas.grid);
+            let lights = Lighting::new(view, index as u32).light_all(&spots);
+            (canvas, spots, lights)
+        };
         let texel = diameter.max(2.0 * bake.radius) / Impostor::VIEW_SIZE as f32;
-        (Subject(Shows::Spots(views.par_iter().zip(canvases).map(seen).collect())), texel)
+        (Subject(Shows::Spots(views.par_iter().zip(canvases).enumerate().map(seen).collect())), texel)
     }
 
     /// The least error that can be claimed for a subject which strays by `distance`. A coarser level has the error
@@ -129,7 +139,8 @@ impl<'a> Judge<'a> {
             if error <= distance * 1.001 {
                 return distance;
             }
-            let excess = self.verdict(&mut subject, size).excess();
+            // With no size passed, it does not matter by how much this one fails.
+            let excess = self.look(&mut subject, size, passed.is_none()).excess();
             if excess > 1.0 {
                 // Faults grow faster than in proportion, so a straight line between two sizes errs on the safe side.
                 let share = passed.map_or(0.0, |before: f32| (1.0 - before) / (excess - before));
@@ -142,37 +153,56 @@ impl<'a> Judge<'a> {
 
     /// `size` is the model's diameter in pixels.
     pub fn verdict(&mut self, subject: &mut Subject, size: f32) -> Verdict {
+        self.look(subject, size, false)
+    }
+
+    /// If it `may_stop`, a verdict that fails is left unfinished, and says nothing else.
+    fn look(&mut self, subject: &mut Subject, size: f32, may_stop: bool) -> Verdict {
         let stage = &self.stage;
         if let (Shows::Faces { figure, probed, .. }, true) = (&mut subject.0, size > WHOLE) {
             let level = probed.get_or_insert_with(|| Probed::new(stage, figure));
             return self.probed.compare(level, stage, stage.diameter / size);
         }
-        let of_faces = |figure: &Figure, canvases: &[Canvas], Shot { view, lighting, film }: Shot| {
+        let of_faces = |figure: &Figure, canvas: &Canvas, Shot { view, lighting, film, .. }: Shot| {
             let pixel = stage.diameter / size.max(SMALLEST_TEXTURED);
-            Picture::develop(&canvases[view], film, stage.shader(figure, view, lighting, pixel))
+            let faces = Faces::new(figure, stage.paints, &stage.views[view], canvas, pixel);
+            Picture::develop(canvas, film, &faces, &lighting)
         };
         let known = self.pictures.iter().position(|known| known.0 == size).unwrap_or_else(|| {
-            let picture = |shot: Shot| (shot, of_faces(stage.full, &stage.canvases, shot));
+            let picture = |shot: Shot| (shot, of_faces(stage.full, &stage.canvases[shot.view], shot));
             self.pictures.push((size, shots(stage, size).into_par_iter().map(picture).collect()));
             self.pictures.len() - 1
         });
-        let pictures = self.pictures[known].1.par_iter();
-        let tallies: Vec<Tally> = match &mut subject.0 {
-            Shows::Faces { figure, canvases, .. } => {
-                let canvases = &*canvases.get_or_insert_with(|| stage.draw(figure, 1));
-                pictures.map(|(shot, full)| full.compare(&of_faces(figure, canvases, *shot))).collect()
+        let pictures = &self.pictures[known].1;
+        let by_chance = BY_CHANCE * pictures.len() as f32;
+        let covered = || pictures.iter().map(|(_, full)| full.covered()).sum::<f32>().max(1.0);
+        // The margin is for rounding, so that stopping never changes a verdict, whichever pictures come first.
+        let most_wrong = if may_stop { by_chance + 1.01 * MOST_WRONG * covered() } else { f32::INFINITY };
+        if let Shows::Faces { canvases, .. } = &mut subject.0 {
+            canvases.resize_with(stage.views.len(), OnceLock::new);
+        }
+        let wrong = AtomicU32::new(0);
+        let compare = |&(shot, ref full): &(Shot, Picture)| {
+            if wrong.load(Relaxed) as f32 > most_wrong {
+                return None;
             }
-            Shows::Spots(seen) => {
-                let of_spots = |&Shot { view, lighting, film }: &Shot| {
-                    let (canvas, spots) = &seen[view];
-                    Picture::develop(canvas, film, |spot, _| {
-                        lighting.shade(&spots[spot as usize], stage.paints)
-                    })
-                };
-                pictures.map(|(shot, full)| full.compare(&of_spots(shot))).collect()
-            }
+            let tally = full.compare(&match &subject.0 {
+                Shows::Faces { figure, canvases, .. } => {
+                    let canvas = canvases[shot.view].get_or_init(|| stage.draw_one(figure, shot.view, 1));
+                    of_faces(figure, canvas, shot)
+                }
+                Shows::Spots(seen) => match &seen[shot.view] {
+                    (canvas, _, lights) if shot.is_first => Picture::of_lights(canvas, shot.film, lights),
+                    (canvas, spots, _) => Picture::develop(canvas, shot.film, spots, &shot.lighting),
+                },
+            });
+            wrong.fetch_add(tally.wrong as u32, Relaxed);
+            Some(tally)
         };
-        let (mut tally, by_chance) = (Tally::default(), BY_CHANCE * tallies.len() as f32);
+        let Some(tallies): Option<Vec<Tally>> = pictures.par_iter().map(compare).collect() else {
+            return Verdict { wrong: 1.0, ..Verdict::default() };
+        };
+        let mut tally = Tally::default();
         tallies.into_iter().for_each(|one| tally += one);
         let covered = tally.covered.max(1.0);
         Verdict {
@@ -199,7 +229,7 @@ fn shots(stage: &Stage, size: f32) -> Vec<Shot> {
                 .map(|points| (points as f32 / pixel) as usize + 2 * MARGIN + 2),
             samples: if size < 30.0 { EIGHT_SAMPLES } else { FOUR_SAMPLES },
         };
-        Shot { view, lighting: Lighting::new(&stage.views[view], seed), film }
+        Shot { view, is_first: index < views, lighting: Lighting::new(&stage.views[view], seed), film }
     };
     (0..rounds * views).map(shot).collect()
 }
