@@ -151,6 +151,13 @@ impl Model {
         self.0.revision
     }
 
+    /// Whether it has `other`'s revision. Clones that share their data need not read it to tell.
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_unchanged_from(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.revision() == other.revision()
+    }
+
     /// Changes with parts, nodes, levels and clips, but not with materials or tolerance.
     #[doc(hidden)]
     pub fn geometry_revision(&self) -> Revision {

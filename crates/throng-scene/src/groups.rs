@@ -2,7 +2,7 @@
 //!
 //! Objects with one model and style are gathered into a batch in the order stated, so from here on
 //! there are only batches, scatters and GPU buffers. While the entries keep their keys, models and
-//! styles, an object costs one comparison; otherwise the groups are formed again, reusing their
+//! styles, an object costs one comparison, or none if the scene is kept and not edited; otherwise the groups are formed again, reusing their
 //! batches so that only instances that differ are uploaded.
 
 use std::collections::{HashMap, HashSet};
@@ -52,6 +52,8 @@ struct Entry {
     key: Key,
     group: u32,
     member: u32,
+    /// An object's, as it was last put in its batch. Comparing with the batch itself would jump about in memory.
+    instance: Instance,
 }
 
 /// The group of an entry whose key was already taken.
@@ -64,12 +66,14 @@ pub struct Groups {
     pub groups: Vec<Group>,
     entries: Vec<Entry>,
     duplicates: Notes,
+    revision: Option<Revision>,
 }
 
 impl Groups {
     /// Brings the groups up to date, and adds notes on what the scene gets wrong.
     pub fn update(&mut self, scene: &Scene, notes: &mut Notes) {
-        if !self.update_objects(scene) {
+        let is_unchanged = self.revision.replace(scene.revision()) == Some(scene.revision());
+        if !is_unchanged && !self.update_objects(scene) {
             self.regroup(scene);
         }
         notes.merge(&self.duplicates);
@@ -95,7 +99,7 @@ impl Groups {
     /// Moves objects in place. Returns false if the scene's structure has changed.
     fn update_objects(&mut self, scene: &Scene) -> bool {
         self.entries.len() == scene.placed().len()
-            && self.entries.iter().zip(scene.placed()).all(|(entry, placed)| {
+            && self.entries.iter_mut().zip(scene.placed()).all(|(entry, placed)| {
                 if entry.key != placed.key {
                     return false;
                 }
@@ -103,9 +107,9 @@ impl Groups {
                 match (&mut group.source, &placed.placement) {
                     (Source::Objects(batch), Placement::One(instance)) => {
                         let same =
-                            group.model.revision() == placed.model.revision() && group.style == placed.style;
-                        if same {
-                            set(batch, entry.member as usize, placed, instance);
+                            group.model.is_unchanged_from(&placed.model) && group.style == placed.style;
+                        if same && !is_drawn_as(placed, instance, &entry.instance) {
+                            entry.instance = set(batch, entry.member as usize, placed, instance);
                         }
                         same
                     }
@@ -134,7 +138,7 @@ impl Groups {
                     &key,
                     "this key is placed more than once; only its first entry is drawn",
                 );
-                self.entries.push(Entry { key, group: DUPLICATE, member: 0 });
+                self.entries.push(Entry { key, group: DUPLICATE, member: 0, instance: Instance::default() });
                 continue;
             }
             let group = match placed.placement {
@@ -152,10 +156,13 @@ impl Groups {
                 _ => self.add(placed, Source::Nothing),
             };
             let Group { entries, source, .. } = &mut self.groups[group];
-            if let (Source::Objects(batch), Placement::One(instance)) = (source, &placed.placement) {
-                set(batch, entries.len(), placed, instance);
-            }
-            self.entries.push(Entry { key, group: group as u32, member: entries.len() as u32 });
+            let instance = match (source, &placed.placement) {
+                (Source::Objects(batch), Placement::One(instance)) => {
+                    set(batch, entries.len(), placed, instance)
+                }
+                _ => Instance::default(),
+            };
+            self.entries.push(Entry { key, group: group as u32, member: entries.len() as u32, instance });
             entries.push(index as u32);
         }
         for group in &mut self.groups {
@@ -191,26 +198,31 @@ fn likeness(placed: &Placed) -> (Revision, [Option<u32>; 5]) {
     (placed.model.revision(), numbers.map(|number| number.map(f32::to_bits)))
 }
 
-/// Makes `id` the instance for an object. Its colour and clip go in, so that they do not split the group.
+/// An object's colour and clip go into its instance, so that they do not split its group.
+fn drawn(placed: &Placed, instance: &Instance) -> Instance {
+    let colour = std::array::from_fn(|channel| instance.colour[channel] * placed.colour[channel]);
+    Instance { colour, playback: instance.playback.within(placed.playback), ..*instance }
+}
+
 #[inline(always)]
-fn set(batch: &mut Batch, id: usize, placed: &Placed, instance: &Instance) {
-    #[cold]
-    fn write(batch: &mut Batch, id: usize, instance: Instance) {
+fn is_drawn_as(placed: &Placed, instance: &Instance, known: &Instance) -> bool {
+    // Comparing in place is faster than comparing a copy that has only just been written.
+    let is_plain = placed.colour == [1.0; 3] && placed.playback == Playback::NONE;
+    (is_plain && Instance::same(Some(known), Some(instance)))
+        || Instance::same(Some(known), Some(&drawn(placed, instance)))
+}
+
+/// Makes `id` the instance for an object, and returns it.
+#[cold]
+fn set(batch: &mut Batch, id: usize, placed: &Placed, instance: &Instance) -> Instance {
+    let instance = drawn(placed, instance);
+    if !Instance::same(batch.contents.get(id), Some(&instance)) {
         match batch.get_mut(id) {
             Some(slot) => *slot = instance,
             None => _ = batch.push(instance),
         }
     }
-    // Comparing in place is faster than comparing a copy that has only just been written.
-    let plain = placed.colour == [1.0; 3] && placed.playback == Playback::NONE;
-    if plain && Instance::same(batch.contents.get(id), Some(instance)) {
-        return;
-    }
-    let colour = std::array::from_fn(|channel| instance.colour[channel] * placed.colour[channel]);
-    let instance = Instance { colour, playback: instance.playback.within(placed.playback), ..*instance };
-    if !Instance::same(batch.contents.get(id), Some(&instance)) {
-        write(batch, id, instance);
-    }
+    instance
 }
 
 fn many(placed: &Placed, scene: &Scene) -> Result<Source, String> {

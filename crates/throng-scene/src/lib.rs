@@ -12,6 +12,7 @@ mod cells;
 mod chunk;
 pub mod cull;
 mod detail;
+mod entries;
 mod groups;
 mod instance;
 mod key;
@@ -26,6 +27,7 @@ mod scatter;
 mod scene;
 mod shader;
 mod style;
+mod threads;
 mod wgsl;
 
 pub use air::{Fog, Sky, Wind};
@@ -60,5 +62,6 @@ pub mod internal {
     pub use crate::light::LightKind;
     pub use crate::record::{PlaybackRecord, Record, TILE_METRES, hash, split_position};
     pub use crate::scatter::{Field, PLANTS_PER_TILE, Sowing, TILE_BUCKETS, TILE_SQUARES, Tile};
+    pub use crate::threads::in_steady_shares;
     pub use crate::wgsl::{Token, declarations, tokens};
 }

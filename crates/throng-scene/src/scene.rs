@@ -1,9 +1,8 @@
 //! Everything that one frame shows.
 
-use std::cell::Cell;
+use throng_model::{Model, Revision};
 
-use throng_model::Model;
-
+use crate::entries::Entries;
 use crate::{Camera, Detail, Fog, Key, Placed, Placement, Playback, Rig, Sky, Style, Sun, Wind};
 
 /// How light too bright for the target is brought into range.
@@ -51,25 +50,6 @@ pub struct Scene {
     placed: Entries,
 }
 
-/// A scene's list. Its memory goes to the thread's next scene, because growing a new list every frame
-/// costs more than filling it.
-#[derive(Clone, Debug, PartialEq)]
-struct Entries(Vec<Placed>);
-
-thread_local! {
-    static SPARE: Cell<Vec<Placed>> = const { Cell::new(Vec::new()) };
-}
-
-impl Drop for Entries {
-    fn drop(&mut self) {
-        // A list that has become mostly empty is let go.
-        if self.0.capacity() <= 4 * self.0.len() {
-            self.0.clear();
-            _ = SPARE.try_with(|spare| spare.set(std::mem::take(&mut self.0)));
-        }
-    }
-}
-
 impl Default for Scene {
     fn default() -> Self {
         Self::new(Camera::default())
@@ -90,7 +70,7 @@ impl Scene {
             detail: Detail::default(),
             exposure: 1.0,
             tone_mapping: ToneMapping::default(),
-            placed: Entries(SPARE.try_with(Cell::take).unwrap_or_default()),
+            placed: Entries::new(),
         }
     }
 
@@ -105,8 +85,9 @@ impl Scene {
         placement: impl Into<Placement>,
     ) -> &mut Placed {
         // `push` would build the entry on the stack and copy it, which takes longer than all the rest.
-        let index = self.placed.0.len();
-        self.placed.0.extend(std::iter::once_with(|| Placed {
+        let placed = self.placed.edit();
+        let index = placed.len();
+        placed.extend(std::iter::once_with(|| Placed {
             // First, because the count's atomic increment waits for every write before it.
             model: model.clone(),
             key: key.into(),
@@ -115,36 +96,48 @@ impl Scene {
             playback: Playback::NONE,
             style: Style::default(),
         }));
-        &mut self.placed.0[index]
+        &mut placed[index]
     }
 
     /// Everything placed, in the order given.
     pub fn placed(&self) -> &[Placed] {
-        &self.placed.0
+        self.placed.all()
     }
 
     /// The entry with this key. This is a linear search.
     pub fn get(&self, key: impl Into<Key>) -> Option<&Placed> {
         let key = key.into();
-        self.placed.0.iter().find(|placed| placed.key == key)
+        self.placed().iter().find(|placed| placed.key == key)
     }
 
     /// The entry with this key, to edit.
     pub fn get_mut(&mut self, key: impl Into<Key>) -> Option<&mut Placed> {
         let key = key.into();
-        self.placed.0.iter_mut().find(|placed| placed.key == key)
+        self.placed.edit().iter_mut().find(|placed| placed.key == key)
     }
 
     /// Takes out the entry with this key.
     pub fn remove(&mut self, key: impl Into<Key>) -> Option<Placed> {
         let key = key.into();
-        let index = self.placed.0.iter().position(|placed| placed.key == key)?;
-        Some(self.placed.0.remove(index))
+        let index = self.placed().iter().position(|placed| placed.key == key)?;
+        Some(self.placed.edit().remove(index))
     }
 
     /// Takes out everything placed, keeping the camera, light and air, and the list's memory.
     pub fn clear(&mut self) {
-        self.placed.0.clear();
+        self.placed.edit().clear();
+    }
+
+    /// A clone that shares this scene's list until either is edited.
+    #[doc(hidden)]
+    pub fn share(&mut self) -> Self {
+        self.placed.share();
+        self.clone()
+    }
+
+    /// The same for as long as nothing placed is edited.
+    pub(crate) fn revision(&self) -> Revision {
+        self.placed.revision()
     }
 
     /// The sun that lights the scene: the rig's if there is a rig.

@@ -156,13 +156,13 @@ impl SceneFile {
 
     /// The scene at a moment. It depends on `seconds` alone, not on which moments were asked for before.
     ///
-    /// Still things cost a reference count each. Spinning batches are rewritten in place, on all cores, so drop
+    /// Still things cost nothing. Spinning batches are rewritten in place, on all cores, so drop
     /// one frame's scene before asking for the next, or they are copied first.
     pub fn scene_at(&mut self, seconds: f64) -> Scene {
         self.spins.iter().for_each(|spin| spin.apply(&mut self.scene, seconds));
         self.scene.time = seconds;
         self.scene.camera = self.flight.camera_at(seconds);
-        self.scene.clone()
+        self.scene.share()
     }
 
     /// The point that the camera looks at, at time 0.

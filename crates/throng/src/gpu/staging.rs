@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use rayon::prelude::*;
+use throng_scene::internal::in_steady_shares;
 use wgpu::{Buffer, BufferUsages, CommandEncoder, WriteOnly};
 
 use super::errors::lock;
@@ -128,12 +128,16 @@ impl Staging {
                     let ((whole, rest), each) = (own.into_chunks::<BLOCK>(), BLOCK / column.size);
                     (column.fill)(start + whole.len() * each, rest);
                     blocks.extend(
-                        (start..).step_by(each).zip(whole).map(|(from, block)| (from, &column.fill, block)),
+                        (start..)
+                            .step_by(each)
+                            .zip(whole)
+                            .map(|(from, block)| (from, &column.fill, Some(block))),
                     );
                 }
                 blocks.sort_by_key(|block| block.0);
-                let blocks = blocks.into_par_iter().with_min_len(32);
-                blocks.for_each(|(from, fill, block)| fill(from, block.into()));
+                in_steady_shares(&mut blocks, 32, |_, (from, fill, block)| {
+                    block.take().into_iter().for_each(|block| fill(*from, block.into()));
+                });
             });
             for Column { target, size, .. } in columns {
                 let bytes = (rows * size) as u64;

@@ -12,6 +12,8 @@ use crate::resident::thing::{Tabled, Thing};
 pub struct Seen {
     pub thing: u32,
     pub cell: u32,
+    /// 0 is the camera's.
+    pub view: u8,
     pub place: CellFromEye,
     /// The least and greatest distance over scale and pixels a metre, by which levels are chosen.
     pub measures: [f32; 2],
@@ -42,17 +44,17 @@ pub fn distances(view: &View) -> [f32; 2] {
     if view.orthographic { [1.0; 2] } else { [0.0, f32::MAX] }.map(|distance| distance.max(hidden))
 }
 
-/// What each view sees, thing by thing; and within a thing, for the camera, nearest first.
-pub fn look(things: &[Option<Thing>], views: &[View], casters_only: bool, wind_reach: f32) -> Vec<Vec<Seen>> {
-    let mut seen: Vec<Vec<Seen>> = views.iter().map(|_| Vec::with_capacity(things.len())).collect();
+/// What the views see, thing by thing, and within a thing nearest first.
+pub fn look(things: &[Option<Thing>], views: &[View], casters_only: bool, wind_reach: f32) -> Vec<Seen> {
+    let mut seen: Vec<Seen> = Vec::with_capacity(things.len() * views.len());
     let clamps: Vec<_> = views.iter().map(distances).collect();
     for (index, thing, Tabled { rule, .. }) in drawable(things) {
         let casts = thing.stated.style.casts_shadows && !thing.is_additive();
         let views = &views[..if casts { views.len() } else { usize::from(!casters_only) }];
-        let (padding, first) = (wind_reach * thing.sway.abs(), seen[0].len());
+        let (padding, first) = (wind_reach * thing.sway.abs(), seen.len());
         for (cell, own) in (0..).zip(&thing.copies.cells) {
             let mut known: Option<(DVec3, CellFromEye)> = None;
-            for ((view, [least, greatest]), seen) in views.iter().zip(&clamps).zip(&mut seen) {
+            for ((view, [least, greatest]), number) in views.iter().zip(&clamps).zip(0..) {
                 known.take_if(|known| known.0 != view.position);
                 let place = known
                     .get_or_insert_with(|| (view.position, own.bounds.seen_from(view.position, padding)))
@@ -64,19 +66,23 @@ pub fn look(things: &[Option<Thing>], views: &[View], casters_only: bool, wind_r
                     let measures =
                         [measure(place.nearest, place.scales[1]), measure(place.farthest, place.scales[0])];
                     let steps = rule.steps_between(measures[0], measures[1]).map(|step| step as u8);
-                    seen.push(Seen { thing: index as u32, cell, place, measures, steps });
+                    seen.push(Seen { thing: index as u32, cell, view: number, place, measures, steps });
                 }
             }
         }
-        seen[0][first..].sort_by_key(|seen| seen.place.nearest.to_bits());
+        if thing.copies.cells.len() > 1 {
+            seen[first..].sort_by_cached_key(|seen| seen.place.nearest.to_bits());
+        }
     }
     seen
 }
 
-/// How far the seen cells reach along `direction`, up to a power of two of at most `most` metres.
-pub fn reach_along(seen: &[Seen], direction: glam::Vec3, most: f32) -> f32 {
-    let reaches =
-        seen.iter().map(|Seen { place, .. }| place.centre.dot(direction) + place.half.dot(direction.abs()));
+/// How far the cells that a view sees reach along `direction`, up to a power of two of at most `most` metres.
+pub fn reach_along(seen: &[Seen], view: u8, direction: glam::Vec3, most: f32) -> f32 {
+    let reaches = seen
+        .iter()
+        .filter(|seen| seen.view == view)
+        .map(|Seen { place, .. }| place.centre.dot(direction) + place.half.dot(direction.abs()));
     (reaches.fold(1e-3, f32::max) * 1.01).log2().ceil().exp2().min(most)
 }
 

@@ -77,8 +77,10 @@ fn near_to_far(to_viewer: Vec3) -> u32 {
 }
 
 impl Draft {
-    pub fn new(sorting: Sorting, buckets: &Buckets) -> Self {
-        let (spans, lots, sections, shading) = Default::default();
+    /// It has room for about this many `cells`.
+    pub fn new(sorting: Sorting, buckets: &Buckets, cells: usize) -> Self {
+        let (spans, lots) = (Vec::with_capacity(cells), Vec::with_capacity(3 * cells));
+        let (sections, shading) = Default::default();
         Self {
             sorting,
             spans,
@@ -122,16 +124,9 @@ impl Draft {
         section
     }
 
-    pub fn add(
-        &mut self,
-        buckets: &Buckets,
-        views: &Views,
-        view: usize,
-        seen: &Seen,
-        thing: &Thing,
-        tabled: &Tabled,
-    ) {
+    pub fn add(&mut self, buckets: &Buckets, views: &Views, seen: &Seen, thing: &Thing, tabled: &Tabled) {
         let (Stored::Gpu(storage), Some(rows)) = (&thing.copies.stored, &tabled.rows) else { return };
+        let view = usize::from(seen.view);
         self.is_unbindable |= !thing.look.geometry.fits_binding;
         let ([finest, coarsest], pixels) =
             (seen.steps.map(usize::from), views.pixels_across(view, seen, thing, tabled));

@@ -86,7 +86,7 @@ pub struct Planner<'a> {
 struct Sighting<'a> {
     resident: &'a Resident,
     views: &'a Views,
-    seen: &'a [Vec<Seen>],
+    seen: &'a [Seen],
 }
 
 impl Planner<'_> {
@@ -150,7 +150,7 @@ impl Planner<'_> {
         views: &Views,
         strips: &mut Vec<Strip>,
         notes: &mut Notes,
-    ) -> Vec<Vec<Seen>> {
+    ) -> Vec<Seen> {
         let look = |resident: &Resident| {
             look(&resident.things, &views.culled, views.lens.casters_only, views.wind_reach)
         };
@@ -159,7 +159,6 @@ impl Planner<'_> {
             |seen: &&Seen| seen.thing(&resident.things).1.unbaked_step == Some(seen.steps[1].into());
         let mut wanted: Vec<_> = seen
             .iter()
-            .flatten()
             .filter(is_unbaked)
             .map(|seen| (seen.place.nearest.to_bits(), seen.thing as usize))
             .collect();
@@ -248,8 +247,8 @@ impl Planner<'_> {
     /// The camera's, the cascades', and the additive things' if they are drawn apart.
     fn orders(&self, route: Route, occlusion: Occlusion, sighting: &Sighting<'_>) -> Vec<Order> {
         let Sighting { resident, views, seen } = *sighting;
-        let order = |sorting, flags, pass| Order {
-            draft: Draft::new(sorting, &resident.buckets),
+        let order = |sorting, flags, pass, cells| Order {
+            draft: Draft::new(sorting, &resident.buckets, cells),
             flags,
             pass,
             has_late_round: false,
@@ -261,27 +260,27 @@ impl Planner<'_> {
         let keeps = ROUND_KEEPS_SMALL * u32::from(is_forward) | ROUND_KEEPS_BACKS * u32::from(is_wireframe);
         let plain = Sorting { is_lit: false, splits_views: false, is_occludable: false };
         let camera = Sorting { is_lit: is_forward, is_occludable: occlusion != Occlusion::Off, ..plain };
+        let in_picture = seen.iter().filter(|seen| seen.view == 0).count();
         let mut orders = vec![
-            order(camera, sieved | keeps, Flags::LINES.when(is_wireframe)),
-            order(Sorting { splits_views: !is_computed, ..plain }, sieved, Flags::CASTERS),
-            order(Sorting { is_lit: true, ..plain }, ROUND_SIEVED, Flags::empty()),
+            order(camera, sieved | keeps, Flags::LINES.when(is_wireframe), in_picture),
+            order(
+                Sorting { splits_views: !is_computed, ..plain },
+                sieved,
+                Flags::CASTERS,
+                seen.len() - in_picture,
+            ),
+            order(Sorting { is_lit: true, ..plain }, ROUND_SIEVED, Flags::empty(), 0),
         ];
         orders[0].has_late_round = occlusion == Occlusion::TwoPhase;
         // The hardware skips what is behind nearer things. Lone cells keep the order stated, which settles their ties.
-        let is_spread = |seen: &Seen| seen.thing(&resident.things).0.copies.cells.len() > 1;
-        let mut near_first: Vec<_> = seen[0].iter().collect();
-        if !is_computed {
-            near_first.sort_by_cached_key(|seen| {
-                if is_spread(seen) { seen.place.nearest.to_bits() } else { u32::MAX }
-            });
-        }
-        let shadows = seen[1..].iter().map(|seen| seen.iter().collect());
-        for (view, seen) in [near_first].into_iter().chain(shadows).enumerate() {
-            for seen in seen {
-                let (thing, tabled) = seen.thing(&resident.things);
-                let order = if view > 0 { 1 } else { 2 * usize::from(!is_forward && thing.is_additive()) };
-                orders[order].draft.add(&resident.buckets, views, view, seen, thing, tabled);
-            }
+        let is_spread = |seen: &Seen| seen.view == 0 && seen.thing(&resident.things).0.copies.cells.len() > 1;
+        let (mut near_first, rest): (Vec<_>, Vec<_>) =
+            seen.iter().partition(|seen| !is_computed && is_spread(seen));
+        near_first.sort_by_key(|seen| seen.place.nearest.to_bits());
+        for seen in near_first.into_iter().chain(rest) {
+            let (thing, tabled) = seen.thing(&resident.things);
+            let order = if seen.view > 0 { 1 } else { 2 * usize::from(!is_forward && thing.is_additive()) };
+            orders[order].draft.add(&resident.buckets, views, seen, thing, tabled);
         }
         orders
     }
@@ -314,15 +313,15 @@ impl Sighting<'_> {
             instances += thing.copies.instances;
             counters.cells_considered += thing.copies.cells.len() as u64;
         }
-        (counters.instances_per_level, counters.cells_drawn) = (vec![0; levels], self.seen[0].len() as u64);
-        for cells in self.seen[0].chunk_by(|a, b| a.thing == b.thing) {
-            let (thing, tabled) = cells[0].thing(&self.resident.things);
-            counters.instances_considered +=
-                cells.iter().map(|seen| u64::from(thing.copies.cells[seen.cell as usize].live)).sum::<u64>();
-            if tabled
-                .missed_impostor
-                .is_some_and(|start| start > 0.0 && cells.iter().any(|seen| seen.measures[1] > start))
-            {
+        counters.instances_per_level = vec![0; levels];
+        let mut noted = None;
+        for seen in self.seen.iter().filter(|seen| seen.view == 0) {
+            let (thing, tabled) = seen.thing(&self.resident.things);
+            counters.cells_drawn += 1;
+            counters.instances_considered += u64::from(thing.copies.cells[seen.cell as usize].live);
+            let is_missed =
+                tabled.missed_impostor.is_some_and(|start| start > 0.0 && seen.measures[1] > start);
+            if is_missed && noted.replace(seen.thing) != Some(seen.thing) {
                 note_missed_impostor(thing, notes);
             }
         }

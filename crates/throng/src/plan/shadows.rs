@@ -109,12 +109,14 @@ impl Cascades {
     }
 
     /// Adds what drawing and reading them takes. Each reaches as far towards the sun as the cells that it sees.
-    pub fn describe(&self, seen: &[Vec<Seen>], frame: &mut Frame) {
+    pub fn describe(&self, seen: &[Seen], frame: &mut Frame) {
         let [across, up, to_sun] = self.axes;
         frame.cascade_ends = self.ends.into();
-        for (index, (&Cascade { centre, radius, .. }, seen)) in self.each.iter().zip(seen).enumerate() {
-            let (far, near) =
-                (centre.z - radius, reach_along(seen, to_sun, 1000.0 * radius).max(centre.z + radius));
+        for (index, &Cascade { centre, radius, .. }) in self.each.iter().enumerate() {
+            let (far, near) = (
+                centre.z - radius,
+                reach_along(seen, 1 + index as u8, to_sun, 1000.0 * radius).max(centre.z + radius),
+            );
             let rows = [
                 across.extend(-centre.x) / radius,
                 up.extend(-centre.y) / radius,

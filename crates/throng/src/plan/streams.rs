@@ -123,10 +123,11 @@ impl Streams {
         resident: &Resident,
         choosing: &Choosing,
         views: &Views,
-        seen: &[Vec<Seen>],
+        seen: &[Seen],
         counters: &mut Counters,
     ) {
-        for (number, (view, seen)) in views.culled.iter().zip(seen).enumerate() {
+        for (number, view) in views.culled.iter().enumerate() {
+            let seen: Vec<_> = seen.iter().filter(|seen| usize::from(seen.view) == number).collect();
             for cells in seen.chunk_by(|a, b| a.thing == b.thing) {
                 let (index, (thing, _)) = (cells[0].thing as usize, cells[0].thing(&resident.things));
                 let view = if thing.stated.is_many { *view } else { view.density_scale(1.0) };

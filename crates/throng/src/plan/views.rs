@@ -105,12 +105,12 @@ impl Views {
         &self,
         scene: &Scene,
         settings: &Settings,
-        seen: &[Vec<Seen>],
+        seen: &[Seen],
         occlusion: Occlusion,
     ) -> (Frame, Mat4) {
         let (camera, lens) = (&scene.camera, &self.lens);
         let fits_depth = camera.is_orthographic() && !lens.shares_depth && settings.culling_camera.is_none();
-        let far = if fits_depth { reach_along(&seen[0], camera.forward(), 1e7) } else { 65_536.0 };
+        let far = if fits_depth { reach_along(seen, 0, camera.forward(), 1e7) } else { 65_536.0 };
         let clip = |reversed| {
             lens.jitter()
                 * camera.projection_to(lens.aspect(), reversed, far)
@@ -132,7 +132,7 @@ impl Views {
         own.looming = if occlusion == Occlusion::TwoPhase { LOOMING * own.size.y } else { 0.0 };
         frame.position_from_clip = own.clip_from_position.as_dmat4().inverse().as_mat4();
         if let Some(cascades) = &self.cascades {
-            cascades.describe(&seen[1..], &mut frame);
+            cascades.describe(seen, &mut frame);
         }
         (frame, clip(true))
     }

@@ -20,7 +20,7 @@ const MOST_WORKGROUPS: u32 = 4096;
 /// A late round seldom has much to do, and starting workgroups is then most of its cost.
 const MOST_LATE_WORKGROUPS: u32 = 1024;
 /// Pixels across under which a triangle, and a card, is left to its own thread.
-const NEVER_QUEUED: [f32; 2] = [12.0, 6.0];
+const NEVER_QUEUED: [f32; 2] = [16.0, 6.0];
 
 pub struct Dispatch {
     pub setup: Setup,

@@ -38,9 +38,15 @@ struct Corners {
 
 fn corners_of(picked: Picked, instance: Instance) -> Corners {
     var corners: Corners;
-    // One call in a loop, so that a corner gets the same instructions whichever of the three it is.
+    // All three are fetched at once, and then placed by one call in a loop, so that a corner gets the same
+    // instructions whichever it is.
+    var next = stored_corner(picked.entry, picked.triangle, 0u);
+    var second = stored_corner(picked.entry, picked.triangle, 1u);
+    let third = stored_corner(picked.entry, picked.triangle, 2u);
     for (var corner = 0u; corner < 3u; corner++) {
-        let placed = placed_corner(picked.entry, picked.triangle, corner, instance);
+        let placed = deform(next, instance);
+        next = second;
+        second = third;
         let uv = map_uv(part.maps[0], placed.uvs, 1.0);
         corners.clip = mat3x4f(corners.clip[1], corners.clip[2], to_clip(placed.position));
         corners.u = vec3f(corners.u.yz, uv.x);

@@ -43,7 +43,7 @@ impl Statement {
 
     pub fn is_of(&self, group: &Group) -> bool {
         self.key == group.key
-            && self.model.revision() == group.model.revision()
+            && self.model.is_unchanged_from(&group.model)
             && (self.source, self.colour, self.playback)
                 == (std::mem::discriminant(&group.source), group.colour, group.playback)
             && self.style == group.style

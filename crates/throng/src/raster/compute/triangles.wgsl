@@ -1,7 +1,7 @@
 // Triangles in the compute rasteriser.
 
 // A thread fills at most this many pixels itself, since its neighbours wait for it.
-const SMALL = 128u;
+const SMALL = 256u;
 // A caster of at most this many texels is cheaper to fill than to look up in the marks.
 const UNTESTED = 16u;
 
