@@ -274,7 +274,7 @@ impl Planner<'_> {
         orders[0].has_late_round = occlusion == Occlusion::TwoPhase;
         // The hardware skips what is behind nearer things. Lone cells keep the order stated, which settles their ties.
         let is_spread = |seen: &Seen| seen.view == 0 && seen.thing(&resident.things).0.copies.cells.len() > 1;
-        let (mut near_first, rest): (Vec<_>, Vec<_>) =
+        let (mut near_first, rest): (Vec<&Seen>, Vec<&Seen>) =
             seen.iter().partition(|seen| !is_computed && is_spread(seen));
         near_first.sort_by_key(|seen| seen.place.nearest.to_bits());
         for seen in near_first.into_iter().chain(rest) {
