@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use cpu_time::ProcessTime;
 use fastrand::Rng;
-use throng_model::Model;
+use throng_model::{Material, Model};
 use throng_scene::cull::{Cullable, Culled, View, cull_indices};
 use throng_scene::internal::Groups;
 use throng_scene::{Batch, Camera, Instance, Notes, Ray, Scene};
@@ -49,17 +49,26 @@ fn culling() {
     }
 }
 
-fn keyed_objects() {
-    let (models, mut groups) = ([Model::cube(), Model::sphere(), Model::quad()], Groups::default());
+fn painted_cube(shade: f32) -> Model {
+    let mut cube = Model::cube();
+    cube.set_material(0, Material::new([shade; 3]));
+    cube
+}
+
+fn keyed_objects(kinds: usize) {
+    let models: Vec<_> = (0..kinds).map(|kind| painted_cube(kind as f32 / kinds as f32)).collect();
+    let mut groups = Groups::default();
     let props: Vec<Instance> = wood(10_000).iter().map(|(_, instance)| *instance).collect();
     let mut frame = || {
         let mut scene = Scene::default();
-        props.iter().enumerate().for_each(|(key, prop)| _ = scene.place(key, &models[key % 3], prop));
+        props.iter().enumerate().for_each(|(key, prop)| _ = scene.place(key, &models[key % kinds], prop));
         groups.update(&scene, &mut Notes::default());
     };
     let ms = median_ms(501, &mut frame);
     let allocations = allocation_counter::measure(frame).count_total;
-    println!("state and diff 10,000 unchanged objects: {ms:.3} ms, {allocations} allocations");
+    println!(
+        "state and diff 10,000 unchanged objects of {kinds} models: {ms:.3} ms, {allocations} allocations"
+    );
 }
 
 fn editing() {
@@ -92,7 +101,8 @@ fn picking() {
 
 fn main() {
     culling();
-    keyed_objects();
+    keyed_objects(3);
+    keyed_objects(1000);
     editing();
     picking();
 }

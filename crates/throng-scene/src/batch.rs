@@ -11,7 +11,7 @@ use crate::Instance;
 use crate::cells::Cells;
 use crate::chunk::{CHUNK, Chunk, Packing, Snapshot};
 use crate::record::{drawable, largest_scale};
-use crate::threads::in_steady_shares;
+use crate::threads::in_shares;
 
 /// What a batch shares with its clones and edited descendants: their most recent cells.
 #[derive(Clone)]
@@ -168,7 +168,7 @@ impl Batch {
     /// Edits every instance, on all cores. The fastest way to rewrite a large batch.
     pub fn update(&mut self, edit: impl Fn(usize, &mut Instance) + Sync) {
         let dynamic = self.is_dynamic();
-        in_steady_shares(self.chunks_mut(), 8, |c, chunk| {
+        in_shares(self.chunks_mut(), 4, |c, chunk| {
             let chunk = Chunk::edit(chunk);
             chunk.iter_mut(c * CHUNK).for_each(|(id, instance)| edit(id, instance));
             if dynamic {

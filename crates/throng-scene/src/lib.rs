@@ -62,6 +62,6 @@ pub mod internal {
     pub use crate::light::LightKind;
     pub use crate::record::{PlaybackRecord, Record, TILE_METRES, hash, split_position};
     pub use crate::scatter::{Field, PLANTS_PER_TILE, Sowing, TILE_BUCKETS, TILE_SQUARES, Tile};
-    pub use crate::threads::in_steady_shares;
+    pub use crate::threads::in_shares;
     pub use crate::wgsl::{Token, declarations, tokens};
 }

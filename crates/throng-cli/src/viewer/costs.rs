@@ -110,7 +110,11 @@ impl Costs {
             }
             row(ui, "Triangles", grouped(counters.triangles_drawn));
             row(ui, "    at full detail", grouped(full_detail_triangles(scene)));
-            row(ui, "Draws", grouped(counters.draws));
+            row(
+                ui,
+                "Draws, dispatches",
+                format!("{}, {}", grouped(report.draws), grouped(report.dispatches)),
+            );
             row(ui, "Uploaded", format!("{} bytes", grouped(report.bytes_uploaded)));
             row(ui, "Memory", format!("{:.1} MiB", report.gpu_bytes as f64 / f64::from(1 << 20)));
         });

@@ -252,7 +252,7 @@ fn the_count_dial_turns_a_model_into_a_field_of_copies() {
     window.send("mouseup 1");
     let report = window.quit().1;
     assert!((20..5000).contains(&report["instances_drawn"].as_u64().unwrap()), "{report}");
-    assert_eq!(report["draws"], 1);
+    assert_eq!(report["kinds_drawn"], 1);
 }
 
 #[test]

@@ -141,3 +141,25 @@ fn what_cannot_be_placed_gets_an_error_under_its_key() {
         );
     }
 }
+
+#[test]
+fn every_way_of_editing_a_kept_or_shared_scene_is_noticed() {
+    let edits: [fn(&mut Scene); 3] = [
+        |scene| scene.get_mut(1).unwrap().placement = Instance::at([0, 7, 0]).into(),
+        |scene| _ = scene.remove(0),
+        |scene| _ = scene.place(9, &Model::cube(), Instance::at([0, 7, 0])),
+    ];
+    let places = |groups: &mut Groups, scene: &Scene| {
+        update(groups, scene);
+        objects(groups, 0).iter().map(|(_, instance)| instance.position).collect::<Vec<_>>()
+    };
+    for (edit, shares) in edits.into_iter().flat_map(|edit| [(edit, false), (edit, true)]) {
+        let (mut groups, mut scene) = (Groups::default(), row(3));
+        let before = places(&mut groups, &scene);
+        let copy = if shares { scene.share() } else { scene.clone() };
+        edit(&mut scene);
+        let after = places(&mut groups, &scene);
+        assert!(after != before && after == places(&mut Groups::default(), &scene));
+        assert_eq!(places(&mut groups, &copy), before);
+    }
+}

@@ -26,8 +26,9 @@ impl Scratch {
         } else {
             context.limits.max_buffer_size
         };
-        // Slack saves growing again next frame; large buffers get less of it.
-        let roomy = if bytes < 1 << 20 { bytes.max(4096).next_power_of_two() } else { bytes + bytes / 16 };
+        // Slack saves growing again next frame. One that has had to grow is likely to again.
+        let slack = if (1..bytes).contains(&size) { (bytes / 2).min(16 << 20) } else { 0 }.max(bytes / 16);
+        let roomy = if bytes < 1 << 20 { bytes.max(4096).next_power_of_two() } else { bytes + (slack & !15) };
         let make = || context.memory.buffer(label, roomy.min(limit & !15).max(bytes), usage);
         wgpu::Buffer::clone(self.buffer.get_or_insert_with(make))
     }

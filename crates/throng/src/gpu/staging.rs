@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use throng_scene::internal::in_steady_shares;
+use throng_scene::internal::in_shares;
 use wgpu::{Buffer, BufferUsages, CommandEncoder, WriteOnly};
 
 use super::errors::lock;
@@ -135,7 +135,7 @@ impl Staging {
                     );
                 }
                 blocks.sort_by_key(|block| block.0);
-                in_steady_shares(&mut blocks, 32, |_, (from, fill, block)| {
+                in_shares(&mut blocks, 32, |_, (from, fill, block)| {
                     block.take().into_iter().for_each(|block| fill(*from, block.into()));
                 });
             });

@@ -19,6 +19,8 @@ use crate::shader::flags::Flags;
 const MOST_WORKGROUPS: u32 = 4096;
 /// A late round seldom has much to do, and starting workgroups is then most of its cost.
 const MOST_LATE_WORKGROUPS: u32 = 1024;
+/// A workgroup's last stride over the entries must not wrap.
+const MOST_NUMBERED: u64 = (u32::MAX - MOST_WORKGROUPS) as u64;
 /// Pixels across under which a triangle, and a card, is left to its own thread.
 const NEVER_QUEUED: [f32; 2] = [16.0, 6.0];
 
@@ -162,7 +164,7 @@ impl Work {
         );
         let room =
             Room { list: most, work: most.checked_sub(tasks)?, counts: most.checked_sub(block_counts + 1)? };
-        if load.entries > u32::MAX.into() || orders.iter().any(|order| order.draft.is_unbindable) {
+        if load.entries > MOST_NUMBERED || orders.iter().any(|order| order.draft.is_unbindable) {
             return None;
         }
         let mut sieved = orders

@@ -103,13 +103,24 @@ impl Pipelines {
         lock(&self.made).layouts.entry(group).or_insert_with(|| group.create(&self.device)).clone()
     }
 
+    /// wgpu counts the turns of every loop, in case it has no end. Without that, a frame takes a tenth less time on an H200.
+    #[allow(unsafe_code)]
+    fn compile(&self, variant: &Variant) -> ShaderModule {
+        let source = wgpu::ShaderSource::Wgsl(variant.source().into());
+        let checks = wgpu::ShaderRuntimeChecks {
+            force_loop_bounding: variant.hooks.is_some(),
+            ..wgpu::ShaderRuntimeChecks::checked()
+        };
+        let descriptor = wgpu::ShaderModuleDescriptor { label: Some("throng"), source };
+        // SAFETY: Only the bound on loops is given up, and only where there is no WGSL of the user's. Each of Throng's own
+        // loops moves an integer towards its limit at every turn, so it ends whatever the buffers and textures hold.
+        unsafe { self.device.create_shader_module_trusted(descriptor, checks) }
+    }
+
     fn parts(&self, variant: &Variant) -> (ShaderModule, wgpu::PipelineLayout) {
         let known = lock(&self.made).modules.get(variant).cloned();
         let module = known.unwrap_or_else(|| {
-            let source = wgpu::ShaderSource::Wgsl(variant.source().into());
-            let module = self
-                .device
-                .create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("throng"), source });
+            let module = self.compile(variant);
             lock(&self.made).modules.insert(variant.clone(), module.clone());
             module
         });

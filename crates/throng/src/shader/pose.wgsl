@@ -18,8 +18,8 @@ fn find_frame(clip_index: u32, seconds: f32, stride: u32) -> vec2f {
     let at = fract(seconds / clip.x) * clip.x;
     var texel = u32(motion_texel(u32(clip.y) + u32(at * clip.z)).x);
     var span = motion_texel(texel);
-    // The last frame's span never ends.
-    while at >= span.y {
+    // The last frame's span never ends, and there are fewer frames than texels before the clip's buckets.
+    for (var left = u32(clip.y); left > 0u && at >= span.y; left--) {
         texel += stride;
         span = motion_texel(texel);
     }

@@ -13,6 +13,7 @@ test_on_every_path!(
     multisampling_smooths_edges_and_cut_outs,
     the_hosts_own_matrices_give_the_hosts_own_depth,
     views_prepared_together_draw_in_either_order,
+    a_prepared_frame_outlives_changes_to_its_models,
     a_depth_only_draw_serves_as_a_prepass,
     a_target_that_cannot_be_drawn_to_gives_a_note,
     measurements_arrive_tagged_with_their_frame,
@@ -69,7 +70,9 @@ impl Host {
 
     fn prepare(&mut self, scene: &Scene, target: &Target) -> Frame {
         let frame = self.renderer.prepare(&mut self.encoder, scene, target);
-        assert!(frame.report().notes.is_empty(), "{}", frame.report().notes);
+        // A card that has the compute rasteriser is told that a host's pass cannot use it.
+        let notes = &frame.report().notes;
+        assert!(notes.iter().all(|note| note.kind == NoteKind::HardwareRaster), "{notes}");
         frame
     }
 
@@ -241,6 +244,21 @@ fn views_prepared_together_draw_in_either_order(path: Path) {
     }
 }
 
+fn a_prepared_frame_outlives_changes_to_its_models(path: Path) {
+    let (first, mut host) = (still_life([3, 4, 15]), Host::new(path));
+    host.renderer.settings_mut().wait_for_impostors = true;
+    let mut second = first.clone();
+    it(&mut second).material(0, half_cut_out(unlit()));
+    second.remove("impostor");
+    // Enough to make every pool grow, and so move.
+    second.place("scan", &crate::kinds::scan(), sized(4.0));
+    let (scenes, depth) = ([first, second], host.texture(Format::Depth32Float, 1));
+    let frames = scenes.each_ref().map(|scene| host.prepare(scene, &Target::new(SIZE, SRGB)));
+    for (index, (frame, scene)) in frames.iter().zip(&scenes).enumerate() {
+        assert_shows(&host.draw(frame, SRGB, &depth, Some(0.0)), &draw(path, scene), index);
+    }
+}
+
 fn a_depth_only_draw_serves_as_a_prepass(path: Path) {
     let mut host = Host::new(path);
     let screen =
@@ -318,6 +336,11 @@ fn a_target_that_cannot_be_drawn_to_gives_a_note(path: Path) {
         );
         host.submit();
     }
+    let (colour, too_narrow) = (whole(&host.texture(SRGB, 1)), whole(&host.texture(Format::Rgba8Uint, 1)));
+    let outputs = Outputs::new(&colour).identities(&too_narrow);
+    let notes = host.renderer.render_to(&mut host.encoder, &scene, outputs).notes;
+    assert!(notes.iter().any(|note| note.kind == NoteKind::Target && note.message.contains("Rgba32Uint")));
+    host.submit();
     for (format, samples) in [(SRGB, 4), (Format::Depth32Float, 1)] {
         let view = whole(&host.texture(format, samples));
         assert!(host.renderer.render(&mut host.encoder, &scene, &view).notes.has_errors());

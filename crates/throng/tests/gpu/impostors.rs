@@ -8,6 +8,8 @@ use crate::{canvas::*, fixtures::*, kinds, pictures::*};
 test_on_every_path!(
     impostors_on_the_ground_keep_their_pixels_and_their_depth,
     an_animated_model_has_an_impostor_only_while_nothing_moves_it,
+    every_model_has_its_own_impostor_within_the_budget,
+    running_frames_bake_the_nearest_first_and_end_with_the_same_picture,
 );
 
 fn impostors_on_the_ground_keep_their_pixels_and_their_depth(path: Path) {
@@ -55,4 +57,68 @@ fn an_animated_model_has_an_impostor_only_while_nothing_moves_it(path: Path) {
     let one_plays = with(chart(), &figure, Batch::from_iter([sized(6.0), sized(6.0).play(Playback::of(0))]));
     let is_impostor = |scene: &Scene| canvas.draw(scene).counters().triangles_drawn <= 4;
     assert_eq!([&still, &playing, &posed, &one_plays].map(is_impostor), [true, false, false, false]);
+}
+
+/// Balls of many colours, each three pixels across and farther away than the last.
+fn far_balls(count: usize) -> Scene {
+    let (mut scene, sphere) = (chart(), Model::sphere());
+    for number in 0..count {
+        let model = made_of(sphere.clone(), unlit().with_colour([ball_red(number), 1.0, 0.0, 1.0]));
+        let [x, y] = ball_spot(number);
+        scene.place(number, &model, Batch::from_iter([Instance::at([x, y, -20 * number as i32]).scale(3.0)]));
+    }
+    scene
+}
+
+fn ball_red(number: usize) -> f32 {
+    number as f32 / 40.0
+}
+
+fn ball_spot(number: usize) -> [i32; 2] {
+    [(number % 8) as i32 * 8 - 32, (number / 8) as i32 * 8 - 24]
+}
+
+fn impostors_in(counters: &Counters) -> u64 {
+    counters.instances_per_level[Model::sphere().levels().len()]
+}
+
+fn every_model_has_its_own_impostor_within_the_budget(path: Path) {
+    let mut scene = far_balls(40);
+    scene.detail.tolerance = Some(4.0);
+    let within = |bytes: u64| {
+        let mut canvas = Canvas::fresh(path);
+        let picture = canvas.set(|settings| settings.impostor_budget = bytes).draw_with_notes(&scene);
+        for (number, [x, y]) in (0..40).map(ball_spot).enumerate() {
+            assert_colour(picture.rgb(x, y), [ball_red(number), 1.0, 0.0]);
+        }
+        picture
+    };
+    let [snug, short] = [40 << 17, 10 << 16].map(within);
+    assert!(snug.report.notes.is_empty(), "{}", snug.report.notes);
+    assert_eq!([&snug, &short].map(|picture| impostors_in(picture.counters())), [40, 10]);
+    assert!(snug.report.gpu_bytes - short.report.gpu_bytes <= 40 << 17);
+    assert_note_of(&short, NoteKind::NoImpostor);
+}
+
+fn running_frames_bake_the_nearest_first_and_end_with_the_same_picture(path: Path) {
+    let (mut scene, mut canvas) = (far_balls(24), Canvas::fresh(path));
+    scene.detail.tolerance = Some(4.0);
+    canvas.draw(&chart());
+    let frame = |canvas: &mut Canvas, scene: &Scene| {
+        let report = canvas.headless().submit(scene).unwrap();
+        let is_pending = report.notes.iter().any(|note| note.kind == NoteKind::ImpostorPending);
+        let counters = canvas.headless().finish().unwrap().pop().unwrap().counters;
+        assert_eq!(counters.instances_drawn, scene.placed().len() as u64, "meshes must stand in");
+        assert_eq!(is_pending, impostors_in(&counters) < counters.instances_drawn);
+        impostors_in(&counters)
+    };
+    let first = frame(&mut canvas, &scene);
+    assert!((1..24).contains(&first), "{first} were baked at once");
+    // Those were the nearest: without the rest, a frame has nothing to bake.
+    let mut nearest = scene.clone();
+    (first..24).for_each(|number| _ = nearest.remove(number));
+    let [at_once, settled] = [(); 2].map(|()| canvas.headless().submit(&nearest).unwrap().draws);
+    assert_eq!(at_once, settled);
+    assert!((0..24).any(|_| frame(&mut canvas, &scene) == 24));
+    assert_same(&canvas.draw(&scene), &Canvas::new(path).draw(&scene));
 }

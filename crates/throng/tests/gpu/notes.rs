@@ -23,21 +23,22 @@ fn each_fault_has_a_note_that_lasts_as_long_as_it_does(path: Path) {
     let (card, mut canvas, one) = (card(), Canvas::new(path), |instance| Batch::from_iter([instance]));
     let mut repeated = sound();
     repeated.place("sound", &card, sized(50.0));
-    for (scene, severity, words) in [
-        (with(sound(), &card, one(sized(f32::NAN))), Severity::Warning, ["it:", "transform"]),
-        (with(sound(), &card, sized(0.0)), Severity::Warning, ["it:", "transform"]),
-        (
-            with(sound(), &card, one(sized(50.0).parameters(Default::default()))),
-            Severity::Warning,
-            ["it:", "NEUTRAL"],
-        ),
-        (with(sound(), &card, Population::new(Layout::Matrix, &[1.0; 17])), Severity::Error, ["it:", "17"]),
-        (with(sound(), &card, Scatter::on("nowhere")), Severity::Error, ["it:", "nowhere"]),
-        (repeated, Severity::Warning, ["sound:", "more than once"]),
+    let (warning, error) = (Severity::Warning, Severity::Error);
+    let (invalid, unusable) = (NoteKind::InvalidInstances, NoteKind::Placement);
+    let (unset, ragged) =
+        (sized(50.0).parameters(Default::default()), Population::new(Layout::Matrix, &[1.0; 17]));
+    for (scene, severity, kind, words) in [
+        (with(sound(), &card, one(sized(f32::NAN))), warning, invalid, ["it:", "transform"]),
+        (with(sound(), &card, sized(0.0)), warning, invalid, ["it:", "transform"]),
+        (with(sound(), &card, one(unset)), warning, invalid, ["it:", "NEUTRAL"]),
+        (with(sound(), &card, ragged), error, unusable, ["it:", "17"]),
+        (with(sound(), &card, Scatter::on("nowhere")), error, unusable, ["it:", "nowhere"]),
+        (repeated, warning, NoteKind::DuplicateKey, ["sound:", "more than once"]),
     ] {
         for _frame in 0..2 {
             let picture = canvas.draw_with_notes(&scene);
             assert_note(&picture, severity, &words);
+            assert_note_of(&picture, kind);
             assert_eq!(picture.covered(), 100);
         }
         canvas.draw(&sound());

@@ -103,6 +103,17 @@ fn cuts_removed_walls_and_level_switches_lose_nothing(path: Path) {
 
 fn no_shadow_that_is_seen_loses_its_caster(path: Path) {
     let mut scene = landscape();
+    let views =
+        [([0, 5, 30], [1.0, -0.3, 0.2]), ([3, 1, 28], [-0.2, -1.0, 0.4]), ([0, 40, 45], [0.1, -0.5, 1.0])];
+    let scenes = views.map(|(eye, light)| {
+        (scene.camera, scene.sun) =
+            (Camera::look_at(eye, [0, 1, 0]), Some(Sun::towards(light).shadows(90.0)));
+        scene.clone()
+    });
+    // Not a multiple of any block of marks.
+    let mut canvas = Canvas::new(path);
+    compare(canvas.set(|settings| settings.shadow_size = 500), &scenes);
+
     // A hook may ask about the shadow far from its own surface.
     let elsewhere = Shader::new(
         "fn lighting(s: Surface) -> vec3f {
@@ -112,13 +123,7 @@ fn no_shadow_that_is_seen_loses_its_caster(path: Path) {
         }",
     );
     scene.place("probe", &Model::cube(), Instance::at([-2, 2, 22]).scale(3.0)).shader(&elsewhere);
-    let views =
-        [([0, 5, 30], [1.0, -0.3, 0.2]), ([3, 1, 28], [-0.2, -1.0, 0.4]), ([0, 40, 45], [0.1, -0.5, 1.0])];
-    let scenes = views.map(|(eye, light)| {
-        (scene.camera, scene.sun) =
-            (Camera::look_at(eye, [0, 1, 0]), Some(Sun::towards(light).shadows(90.0)));
-        scene.clone()
-    });
-    // Not a multiple of any block of marks.
-    compare(Canvas::new(path).set(|settings| settings.shadow_size = 500), &scenes);
+    let on = canvas.set(|settings| settings.occlusion = true).draw_with_notes(&scene);
+    assert_note_of(&on, NoteKind::AllCasters);
+    assert_same(&on, &canvas.set(|settings| settings.occlusion = false).draw(&scene));
 }

@@ -120,3 +120,9 @@ pub fn assert_note(picture: &Picture, severity: Severity, words: &[&str]) {
         "no {severity} has {words:?}:\n{notes}"
     );
 }
+
+#[track_caller]
+pub fn assert_note_of(picture: &Picture, kind: NoteKind) {
+    let notes = &picture.report.notes;
+    assert!(notes.iter().any(|note| note.kind == kind), "no note is of the kind {kind:?}:\n{notes}");
+}

@@ -93,6 +93,12 @@ impl ComputeBuffers {
 }
 
 impl Rasteriser {
+    /// What the compute pass binds. The render pass binds the first three.
+    fn bound(&self, binder: &Binder<'_>, casters: bool) -> [Bound; 4] {
+        let nearest = if casters { &self.shadows } else { &self.visibility };
+        [&binder.lists().counts, nearest, &self.handed, &self.tiles].map(Bound::all)
+    }
+
     /// Draws a round: in a compute pass, and then in a render pass if anything may have been handed over.
     pub fn draw(
         &self,
@@ -102,16 +108,9 @@ impl Rasteriser {
         names: [&'static str; 2],
     ) {
         let casters = round.whole.setup.flags.contains(Flags::CASTERS);
-        let bound = [
-            &binder.lists().counts,
-            if casters { &self.shadows } else { &self.visibility },
-            &self.handed,
-            &self.tiles,
-        ]
-        .map(Bound::all);
         let wide_loads =
             binder.context.device.features().contains(wgpu::Features::SHADER_INT64_ATOMIC_ALL_OPS);
-        let own = binder.bind(Group::Raster { casters }, bound.clone());
+        let own = binder.bind(Group::Raster { casters }, self.bound(binder, casters));
         let mut pass = recorder.compute(names[0]);
         for section in &round.sections {
             let variant = binder.variant(
@@ -129,11 +128,27 @@ impl Rasteriser {
         if !round.sections.iter().any(|section| section.hands_over) {
             return;
         }
-        let (own, [width, height]) = (
-            binder.bind(Group::Handed { casters }, bound.into_iter().take(3)),
-            self.sizes[usize::from(casters)],
+        self.draw_handed(
+            binder,
+            &mut recorder.render(names[1], &[&self.unwritten], None, Start::Loaded),
+            round,
+            casters,
         );
-        let mut pass = recorder.render(names[1], &[&self.unwritten], None, Start::Loaded);
+        // Mesa 22's software driver lets a dispatch overtake a draw's atomics, but waits before it clears one of its buffers.
+        if binder.context.is_software {
+            recorder.encoder.clear_buffer(&self.handed, 0, Some(4));
+        }
+    }
+
+    fn draw_handed(
+        &self,
+        binder: &mut Binder<'_>,
+        pass: &mut wgpu::RenderPass<'_>,
+        round: &Round,
+        casters: bool,
+    ) {
+        let own = binder.bind(Group::Handed { casters }, self.bound(binder, casters).into_iter().take(3));
+        let [width, height] = self.sizes[usize::from(casters)];
         pass.set_viewport(0.0, 0.0, width as f32, height as f32, 0.0, 1.0);
         pass.set_scissor_rect(0, 0, width, height);
         let unwritten = wgpu::ColorTargetState {
