@@ -5,13 +5,13 @@ use std::sync::{Arc, Mutex};
 use throng_scene::Counters;
 use wgpu::BufferUsages;
 
-use crate::gpu::timer::{MOST_PASSES, Recorder};
+use crate::gpu::timer::{MOST_STAGES, Queries, Recorder};
 use crate::gpu::{Context, lock};
 use crate::layout::work::Totals;
 use crate::plan::Demand;
 use crate::report::Measurement;
 
-const TIMESTAMP_BYTES: u64 = 16 * MOST_PASSES as u64;
+const TIMESTAMP_BYTES: u64 = 8 * (MOST_STAGES as u64 + 1);
 const TOTALS_BYTES: u64 = size_of::<Totals>() as u64;
 /// Measurements that nobody collects are dropped past this many.
 const MOST_WAITING: usize = 1 << 14;
@@ -50,7 +50,7 @@ impl Measurer {
         !context.is_software && context.device.features().contains(wgpu::Features::TIMESTAMP_QUERY)
     }
 
-    pub fn queries(&mut self, context: &Context, wanted: bool) -> Option<wgpu::QuerySet> {
+    pub fn queries(&mut self, context: &Context, wanted: bool) -> Option<Queries> {
         if !wanted || !Self::can_time(context) {
             return None;
         }
@@ -59,14 +59,15 @@ impl Measurer {
             let set = wgpu::QuerySetDescriptor {
                 label: None,
                 ty: wgpu::QueryType::Timestamp,
-                count: 2 * MOST_PASSES as u32,
+                count: MOST_STAGES as u32 + 1,
             };
             (
                 device.create_query_set(&set),
                 buffer(device, TIMESTAMP_BYTES, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC),
             )
         });
-        Some(queries.0.clone())
+        let inside_passes = device.features().contains(wgpu::Features::TIMESTAMP_QUERY_INSIDE_PASSES);
+        Some(Queries { set: queries.0.clone(), inside_passes })
     }
 
     pub fn demand(&self) -> Demand {
@@ -96,7 +97,7 @@ impl Measurer {
         counters: Counters,
         counts: Option<&wgpu::Buffer>,
     ) {
-        let Recorder { encoder, names, .. } = recorder;
+        let (encoder, names) = recorder.finish();
         let mut measurement =
             Measurement { frame: context.frame, counters, gpu_ms: None, passes: Vec::new() };
         if counts.is_none() && names.is_empty() {
@@ -107,7 +108,7 @@ impl Measurer {
         let readback =
             spare.unwrap_or_else(|| buffer(&context.device, TIMESTAMP_BYTES + TOTALS_BYTES, usage));
         if let Some((queries, resolved)) = self.queries.as_ref().filter(|_| !names.is_empty()) {
-            encoder.resolve_query_set(queries, 0..2 * names.len() as u32, resolved, 0);
+            encoder.resolve_query_set(queries, 0..names.len() as u32 + 1, resolved, 0);
             encoder.copy_buffer_to_buffer(resolved, 0, &readback, 0, TIMESTAMP_BYTES);
         }
         if let Some(counts) = counts {
@@ -148,13 +149,13 @@ fn add_totals(counters: &mut Counters, totals: &Totals) {
 fn add_times(
     measurement: &mut Measurement,
     names: &[&'static str],
-    stamps: [[u64; 2]; MOST_PASSES],
+    stamps: [u64; MOST_STAGES + 1],
     ms_per_tick: f64,
 ) {
     let ms = |start: u64, end: u64| end.saturating_sub(start) as f64 * ms_per_tick;
     // Passes overlap, and clears fall between them, so each is charged from the end of the one before.
-    let mut finished = stamps[0][0];
-    for (&name, [_, end]) in names.iter().zip(stamps) {
+    let mut finished = stamps[0];
+    for (&name, &end) in names.iter().zip(&stamps[1..]) {
         let time = ms(finished, end);
         finished = finished.max(end);
         match measurement.passes.iter_mut().find(|pass| pass.0 == name) {
@@ -162,7 +163,7 @@ fn add_times(
             None => measurement.passes.push((name, time)),
         }
     }
-    measurement.gpu_ms = (!names.is_empty()).then(|| ms(stamps[0][0], finished));
+    measurement.gpu_ms = (!names.is_empty()).then(|| ms(stamps[0], finished));
 }
 
 fn buffer(device: &wgpu::Device, size: u64, usage: BufferUsages) -> wgpu::Buffer {

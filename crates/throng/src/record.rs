@@ -11,7 +11,7 @@ use crate::gpu::memory::Shape;
 use crate::gpu::scratch::ScratchTexture;
 use crate::gpu::timer::{Recorder, Start};
 use crate::layout::uniforms::CASCADES;
-use crate::plan::work::Round;
+use crate::plan::rounds::Round;
 use crate::plan::{Occlusion, Plan, Request, Route};
 use crate::post::{History, Post, Viewpoint};
 use crate::raster::bake::{Oven, bake};
@@ -106,15 +106,14 @@ impl Stages<'_, '_, '_> {
         };
         let shader = Shader::new(self.binder, plan, drawn, &picture, outputs.identities);
         if plan.shadow_size.is_some() {
-            shader.classify(self.binder, &mut self.recorder.compute("shadow receivers"));
+            shader.classify(self.binder, self.recorder.compute("shadow receivers"));
             self.draw_shadows(Some(&visibility));
         }
-        let mut pass = self.recorder.compute("shade");
+        let pass = self.recorder.compute("shade");
         if plan.shadow_size.is_none() {
-            shader.classify(self.binder, &mut pass);
+            shader.classify(self.binder, pass);
         }
-        shader.shade(self.binder, &mut pass);
-        drop(pass);
+        shader.shade(self.binder, pass);
         self.draw_additive(&visibility, &picture);
         picture
     }
@@ -139,7 +138,7 @@ impl Stages<'_, '_, '_> {
         // The shadows go first, since the camera's sieved triangles must last until they are drawn.
         self.draw_shadows(None);
         if self.plan.route == Route::Streamed {
-            return Draws::of_streams(self.binder, self.recorder.encoder, self.plan, 0);
+            return Draws::of_streams(self.binder, self.recorder.encoder(), self.plan, 0);
         }
         let (round, occluder) = (self.plan.camera_rounds().first(), self.request.target.occluder.as_ref());
         let hosts_depth = occluder.filter(|_| self.plan.occlusion == Occlusion::Host).map(depth_aspect);
@@ -150,11 +149,11 @@ impl Stages<'_, '_, '_> {
     /// Builds a pyramid from `depth` if it is given, fills the list, and sieves it if the hardware is to draw it.
     fn cull(&mut self, name: &'static str, round: &Round, depth: Option<Bound>, is_sieved: bool) {
         let Some(pyramid) = &self.pyramid else { return };
-        let mut pass = self.recorder.compute(name);
-        depth.into_iter().for_each(|depth| pyramid.build(self.binder, &mut pass, depth));
-        cull(self.binder, &mut pass, round, &pyramid.buffer);
+        let pass = self.recorder.compute(name);
+        depth.into_iter().for_each(|depth| pyramid.build(self.binder, pass, depth));
+        cull(self.binder, pass, round, &pyramid.buffer);
         if is_sieved {
-            hardware::sieve(self.binder, &mut pass, round);
+            hardware::sieve(self.binder, pass, round);
         }
     }
 
@@ -198,7 +197,7 @@ impl Stages<'_, '_, '_> {
                 ..Default::default()
             };
             let streamed =
-                Draws::of_streams(self.binder, self.recorder.encoder, self.plan, 1 + cascade as usize);
+                Draws::of_streams(self.binder, self.recorder.encoder(), self.plan, 1 + cascade as usize);
             let mut pass = self.recorder.render(
                 "shadows",
                 &[],
@@ -253,7 +252,7 @@ impl Stages<'_, '_, '_> {
         if self.plan.route == Route::Compute {
             return Visibility::Compute(self.workshop.compute.begin(
                 self.binder.context,
-                self.recorder.encoder,
+                self.recorder.encoder(),
                 self.plan,
             ));
         }

@@ -54,7 +54,8 @@ impl Tier {
 
 /// The features of `adapter` worth requesting for Throng. None is required.
 pub fn wanted_features(adapter: &Adapter) -> Features {
-    adapter.features() & (WIDE_ATOMICS | Features::SHADER_INT64_ATOMIC_ALL_OPS | Features::TIMESTAMP_QUERY)
+    let timing = Features::TIMESTAMP_QUERY | Features::TIMESTAMP_QUERY_INSIDE_PASSES;
+    adapter.features() & (WIDE_ATOMICS | Features::SHADER_INT64_ATOMIC_ALL_OPS | timing)
 }
 
 /// The limits worth requesting for Throng: the adapter's own. Lower ones work, on a lower [`Tier`].

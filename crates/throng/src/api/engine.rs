@@ -185,11 +185,7 @@ impl Engine {
         let (slot, lease) = self.slots.lease(context.frame);
         let data = slot.upload(context, encoder, &mut plan, &resident.held_poses);
 
-        let mut recorder = Recorder {
-            encoder,
-            queries: self.measurer.queries(context, job.settings.timing),
-            names: Vec::new(),
-        };
+        let mut recorder = Recorder::new(encoder, self.measurer.queries(context, job.settings.timing));
         let instances = &mut resident.stores.instances;
         let fills = std::mem::take(&mut instances.fills).run(
             context,

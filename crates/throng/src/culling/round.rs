@@ -3,7 +3,7 @@
 use wgpu::ComputePass;
 
 use crate::gpu::binding::Bound;
-use crate::plan::work::{Dispatch, Round};
+use crate::plan::rounds::{Dispatch, Round};
 use crate::shader::flags::Flags;
 use crate::shader::groups::Group;
 use crate::shader::pipelines::Variant;

@@ -1,8 +1,10 @@
-//! Begins passes, with timestamps if they are wanted.
+//! Begins a frame's stages, with timestamps if they are wanted.
+//!
+//! Query 0 is the start of the first stage, and query n the end of the nth.
 
-use wgpu::CommandEncoder;
+use wgpu::{CommandEncoder, ComputePass, QuerySet};
 
-pub const MOST_PASSES: usize = 32;
+pub const MOST_STAGES: usize = 31;
 
 /// How a render pass finds its attachments.
 #[derive(Clone, Copy, PartialEq)]
@@ -12,31 +14,79 @@ pub enum Start {
     Loaded,
 }
 
-/// An encoder whose passes are timed if there are queries.
-pub struct Recorder<'a> {
-    pub encoder: &'a mut CommandEncoder,
-    pub queries: Option<wgpu::QuerySet>,
-    /// Of the passes that were timed.
-    pub names: Vec<&'static str>,
+pub struct Queries {
+    pub set: QuerySet,
+    /// Whether the device can write one in the middle of a pass.
+    pub inside_passes: bool,
 }
 
-impl Recorder<'_> {
-    /// The first of the pass's two timestamps.
-    fn next(&mut self, name: &'static str) -> Option<u32> {
-        self.queries.as_ref().filter(|_| self.names.len() < MOST_PASSES)?;
-        self.names.push(name);
-        Some(2 * self.names.len() as u32 - 2)
+/// The queries that a stage writes.
+struct Stamps {
+    set: QuerySet,
+    start: Option<u32>,
+    end: u32,
+}
+
+/// An encoder whose stages are timed if there are queries. Compute stages that follow each other share a pass, since
+/// beginning one costs the CPU as much as several dispatches.
+pub struct Recorder<'a> {
+    encoder: &'a mut CommandEncoder,
+    queries: Option<Queries>,
+    open: Option<ComputePass<'static>>,
+    /// Those of the last stage in the open pass, if its end is still to be written.
+    unended: Option<Stamps>,
+    names: Vec<&'static str>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(encoder: &'a mut CommandEncoder, queries: Option<Queries>) -> Self {
+        Self { encoder, queries, open: None, unended: None, names: Vec::new() }
     }
 
-    pub fn compute(&mut self, name: &'static str) -> wgpu::ComputePass<'_> {
-        let timestamp_writes = self.next(name).zip(self.queries.as_ref()).map(|(first, query_set)| {
-            wgpu::ComputePassTimestampWrites {
-                query_set,
-                beginning_of_pass_write_index: Some(first),
-                end_of_pass_write_index: Some(first + 1),
-            }
+    /// The encoder, outside any pass.
+    pub fn encoder(&mut self) -> &mut CommandEncoder {
+        self.end_stage();
+        self.open = None;
+        self.encoder
+    }
+
+    /// The encoder, and the names of the stages that were timed.
+    pub fn finish(mut self) -> (&'a mut CommandEncoder, Vec<&'static str>) {
+        self.encoder();
+        (self.encoder, self.names)
+    }
+
+    fn begin_stage(&mut self, name: &'static str) -> Option<Stamps> {
+        self.end_stage();
+        let set = self.queries.as_ref().filter(|_| self.names.len() < MOST_STAGES)?.set.clone();
+        let start = self.names.is_empty().then_some(0);
+        self.names.push(name);
+        Some(Stamps { set, start, end: self.names.len() as u32 })
+    }
+
+    fn end_stage(&mut self) {
+        if let (Some(pass), Some(stamps)) = (&mut self.open, self.unended.take()) {
+            pass.write_timestamp(&stamps.set, stamps.end);
+        }
+    }
+
+    pub fn compute(&mut self, name: &'static str) -> &mut ComputePass<'static> {
+        let mut stamps = self.begin_stage(name);
+        let inside_passes = self.queries.as_ref().is_some_and(|queries| queries.inside_passes);
+        self.unended = stamps.take_if(|_| inside_passes);
+        self.open.take_if(|_| stamps.is_some());
+        let timestamp_writes = stamps.as_ref().map(|stamps| wgpu::ComputePassTimestampWrites {
+            query_set: &stamps.set,
+            beginning_of_pass_write_index: stamps.start,
+            end_of_pass_write_index: Some(stamps.end),
         });
-        self.encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(name), timestamp_writes })
+        let descriptor = wgpu::ComputePassDescriptor { label: Some(name), timestamp_writes };
+        let pass =
+            self.open.get_or_insert_with(|| self.encoder.begin_compute_pass(&descriptor).forget_lifetime());
+        if let Some(Stamps { set, start: Some(start), .. }) = &self.unended {
+            pass.write_timestamp(set, *start);
+        }
+        pass
     }
 
     /// A render pass whose attachments are all stored.
@@ -65,17 +115,15 @@ impl Recorder<'_> {
             depth_ops: Some(operations(clear)),
             stencil_ops: None,
         });
-        let first = self.next(name);
-        self.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        let stamps = self.begin_stage(name);
+        self.encoder().begin_render_pass(&wgpu::RenderPassDescriptor {
             label: Some(name),
             color_attachments: &colours.iter().map(colour).collect::<Vec<_>>(),
             depth_stencil_attachment: depth,
-            timestamp_writes: first.zip(self.queries.as_ref()).map(|(first, query_set)| {
-                wgpu::RenderPassTimestampWrites {
-                    query_set,
-                    beginning_of_pass_write_index: Some(first),
-                    end_of_pass_write_index: Some(first + 1),
-                }
+            timestamp_writes: stamps.as_ref().map(|stamps| wgpu::RenderPassTimestampWrites {
+                query_set: &stamps.set,
+                beginning_of_pass_write_index: stamps.start,
+                end_of_pass_write_index: Some(stamps.end),
             }),
             ..Default::default()
         })

@@ -67,7 +67,7 @@ impl Mixer {
             layout: &pipeline.get_bind_group_layout(0),
             entries,
         });
-        let mut recorder = Recorder { encoder, queries: None, names: Vec::new() };
+        let mut recorder = Recorder::new(encoder, None);
         let mut pass = recorder.render(
             "average",
             &[target],

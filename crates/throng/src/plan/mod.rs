@@ -1,20 +1,27 @@
 //! What one frame needs, as plain data: its route, its views, the cells that each sees, and the work that follows.
 
+mod bakes;
 mod capacities;
 mod casters;
 mod cells;
 mod drafts;
+mod frame;
 mod lens;
 mod planner;
+pub mod rounds;
 mod route;
 mod setups;
 mod shadows;
+mod sighting;
 pub mod streams;
 mod views;
 pub mod work;
+mod writer;
 
+pub use self::bakes::Bake;
 pub use self::capacities::Demand;
 pub use self::cells::cell_bounds;
-pub use self::planner::{Bake, Plan, Planner};
+pub use self::frame::Plan;
+pub use self::planner::Planner;
 pub use self::route::{Abilities, LARGEST_TRIANGLE, Occlusion, Request, Route, pyramid_words, shadow_bytes};
 pub use self::setups::Setup;

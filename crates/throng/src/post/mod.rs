@@ -66,7 +66,7 @@ impl Post {
             Blending { size: Vec2::new(texture.width() as f32, texture.height() as f32), ..blending };
         let uniforms = self.uniforms.upload(
             binder.context,
-            recorder.encoder,
+            recorder.encoder(),
             bytemuck::bytes_of(&blending),
             wgpu::BufferUsages::UNIFORM,
         );

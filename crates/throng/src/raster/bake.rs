@@ -39,7 +39,7 @@ pub fn bake(binder: &mut Binder<'_>, recorder: &mut Recorder<'_>, oven: &mut Ove
             to.origin.y += strip.number * strip.size.view_size;
             let size =
                 wgpu::Extent3d { width: ROW_TEXELS, height: strip.size.view_size, depth_or_array_layers: 1 };
-            recorder.encoder.copy_texture_to_texture(from, to, size);
+            recorder.encoder().copy_texture_to_texture(from, to, size);
         }
     }
 }

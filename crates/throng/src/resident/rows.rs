@@ -35,7 +35,7 @@ struct Drawn {
 
 pub fn level_word(thing: &Thing, level: u8) -> u32 {
     let hand_made = thing.stated.model.levels().get(usize::from(level)).is_some_and(|level| level.hand_made);
-    u32::from(level) | HAND_MADE * u32::from(hand_made)
+    u32::from(level) | (HAND_MADE * u32::from(hand_made))
 }
 
 fn pieces_of(thing: &Thing, level: u8) -> Vec<Drawn> {

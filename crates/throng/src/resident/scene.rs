@@ -8,7 +8,6 @@ use throng_scene::{Key, NoteKind, Notes, Scene};
 
 use super::buckets::Buckets;
 use super::copies::{Copies, Storer};
-use super::impostors::Strip;
 use super::look::{self, Look};
 use super::rows::Tabler;
 use super::stores::Stores;
@@ -16,12 +15,7 @@ use super::thing::{Choosing, Statement, Thing};
 use super::upload::Upload;
 use crate::gpu::memory::Refusal;
 use crate::gpu::{Context, KEEP_FRAMES};
-use crate::layout::tables::ROW_TEXELS;
 use crate::shader::pipelines::Pipelines;
-
-/// A frame that does not wait bakes about this many triangles and rows of texels: a few milliseconds on a laptop.
-const BAKED_TRIANGLES: u64 = 2 << 20;
-const BAKED_ROWS: u32 = ROW_TEXELS;
 
 /// What every thing's place on the GPU depends on.
 #[derive(Clone, Copy)]
@@ -284,7 +278,7 @@ impl Resident {
         }
     }
 
-    fn write_tables(&mut self, upload: &mut Upload<'_>, notes: &mut Notes) {
+    pub(super) fn write_tables(&mut self, upload: &mut Upload<'_>, notes: &mut Notes) {
         let (Some(Conditions { choosing, view, on_gpu, .. }), moved) =
             (self.conditions, self.stores.take_moved())
         else {
@@ -304,57 +298,5 @@ impl Resident {
             thing.tabled =
                 tabler.table(thing).map_err(|refusal| note_refusal(&thing.stated.key, &refusal, notes)).ok();
         }
-    }
-
-    /// Takes the strips of these things' impostors to bake, in order, and all of them if the frame `waits`. Things whose
-    /// impostors are still not whole then end their chains with meshes.
-    pub fn bake(
-        &mut self,
-        upload: &mut Upload<'_>,
-        wanted: &[usize],
-        waits: bool,
-        notes: &mut Notes,
-    ) -> Vec<Strip> {
-        let (impostors, mut strips, mut spent) = (&mut self.stores.impostors, Vec::new(), (0, 0));
-        let granted =
-            |&index: &usize| self.things[index].as_ref().and_then(|thing| Some((index, thing, thing.grant?)));
-        if waits {
-            impostors.atlas.expected =
-                wanted.iter().filter_map(granted).map(|(.., grant)| grant.size.rows()).sum();
-        }
-        let mut pending = 0;
-        'things: for (index, thing, grant) in wanted.iter().filter_map(granted) {
-            while impostors.baked(grant).is_none()
-                && (waits || (spent.0 < BAKED_TRIANGLES && spent.1 < BAKED_ROWS))
-            {
-                match impostors.next_strip(upload, index, grant) {
-                    Ok(strip) => strips.extend(strip),
-                    Err(refusal) => {
-                        let message =
-                            format!("far copies are drawn as meshes, not as its impostor: {}", refusal.cause);
-                        notes.warn_of(NoteKind::NoImpostor, &thing.stated.key, message);
-                        continue 'things;
-                    }
-                }
-                let views = grant.size.views_in_row().min(grant.size.views.pow(2));
-                spent = (
-                    spent.0 + u64::from(views) * thing.stated.model.triangles() as u64,
-                    spent.1 + grant.size.view_size,
-                );
-            }
-            pending += usize::from(impostors.baked(grant).is_none());
-        }
-        if pending > 0 {
-            let message = "some are still being baked, so their far copies are drawn as meshes";
-            notes.warn_of(NoteKind::ImpostorPending, "impostors", message);
-        }
-        for &index in wanted {
-            if let Some(thing) = &mut self.things[index] {
-                thing.is_waiting = thing.grant.is_some_and(|grant| impostors.baked(grant).is_none());
-                thing.tabled = None;
-            }
-        }
-        self.write_tables(upload, notes);
-        strips
     }
 }

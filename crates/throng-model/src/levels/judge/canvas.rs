@@ -2,7 +2,6 @@
 
 use glam::{BVec4A, Mat3A, Vec2, Vec3, Vec3A, Vec4, Vec4Swizzles};
 
-use super::shade::Fragment;
 use crate::levels::figure::{Figure, Posed};
 use crate::levels::nearest::{Wide, dot, minus, transposed, widen};
 use crate::levels::paint::Paint;
@@ -17,6 +16,18 @@ const TIE: f32 = 1e-3;
 
 /// In a face with no more fours than this in a row, testing them all is quicker than finding where each row starts.
 const NARROW: usize = 4;
+
+/// What one face gives to one pixel.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Fragment {
+    /// As on the canvas.
+    pub shown: u32,
+    /// A column and row of the canvas.
+    pub at: Vec2,
+    pub pixel: u32,
+    /// How much of the pixel it covers.
+    pub share: f32,
+}
 
 /// An orthographic view of a figure in one of its poses.
 #[derive(Clone, Copy)]

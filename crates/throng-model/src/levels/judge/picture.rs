@@ -5,8 +5,8 @@ use std::ops::AddAssign;
 
 use glam::{BVec4A, Vec2, Vec4, Vec4Swizzles};
 
-use super::canvas::{Canvas, LANES, SKY};
-use super::shade::{Fragment, Lighting, Surface};
+use super::canvas::{Canvas, Fragment, LANES, SKY};
+use super::shade::{Lighting, Surface};
 use crate::levels::scan::{floor, integers};
 
 /// A difference of shade smaller than this, with white 1 from black, goes unseen.

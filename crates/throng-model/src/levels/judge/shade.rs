@@ -7,7 +7,7 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Mat3A, Vec2, Vec2Swizzles, Vec3, Vec3A, Vec4, Vec4Swizzles};
 
-use super::canvas::{Canvas, View};
+use super::canvas::{Canvas, Fragment, View};
 use crate::Material;
 use crate::levels::figure::{Figure, Posed};
 use crate::levels::nearest::{dot, transposed};
@@ -18,18 +18,6 @@ use crate::levels::topology::{chance, corners};
 const SUN: f32 = 3.0 / PI;
 const ABOVE: Vec3A = Vec3A::new(0.4, 0.48, 0.62);
 const BELOW: Vec3A = Vec3A::new(0.17, 0.16, 0.12);
-
-/// What one face gives to one pixel.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Fragment {
-    /// As on the canvas.
-    pub shown: u32,
-    /// A column and row of the canvas.
-    pub at: Vec2,
-    pub pixel: u32,
-    /// How much of the pixel it covers.
-    pub share: f32,
-}
 
 /// A point, ready to be lit. Each vector has a number in its last lane, so that all fit one line of cache.
 #[derive(Clone, Copy, Default)]

@@ -8,7 +8,7 @@ use crate::gpu::memory::Shape;
 use crate::gpu::scratch::{Scratch, ScratchTexture};
 use crate::gpu::timer::{Recorder, Start};
 use crate::layout::work::{Handed, Triangle};
-use crate::plan::work::Round;
+use crate::plan::rounds::Round;
 use crate::plan::{Plan, shadow_bytes};
 use crate::shader::flags::Flags;
 use crate::shader::groups::Group;
@@ -111,7 +111,7 @@ impl Rasteriser {
         let wide_loads =
             binder.context.device.features().contains(wgpu::Features::SHADER_INT64_ATOMIC_ALL_OPS);
         let own = binder.bind(Group::Raster { casters }, self.bound(binder, casters));
-        let mut pass = recorder.compute(names[0]);
+        let pass = recorder.compute(names[0]);
         for section in &round.sections {
             let variant = binder.variant(
                 Program::Raster,
@@ -119,12 +119,11 @@ impl Rasteriser {
                 Flags::COMPUTE | Flags::WIDE_LOADS.when(wide_loads),
             );
             set_groups!(pass, binder.groups(&section.setup, Some(&own)), section.setup.offsets);
-            binder.dispatch(&mut pass, variant.clone(), "rasterise", [section.workgroups, 1]);
+            binder.dispatch(pass, variant.clone(), "rasterise", [section.workgroups, 1]);
             if section.tile_workgroups > 0 {
-                binder.dispatch(&mut pass, variant, "fill_tiles", [section.tile_workgroups, 1]);
+                binder.dispatch(pass, variant, "fill_tiles", [section.tile_workgroups, 1]);
             }
         }
-        drop(pass);
         if !round.sections.iter().any(|section| section.hands_over) {
             return;
         }
@@ -136,7 +135,7 @@ impl Rasteriser {
         );
         // Mesa 22's software driver lets a dispatch overtake a draw's atomics, but waits before it clears one of its buffers.
         if binder.context.is_software {
-            recorder.encoder.clear_buffer(&self.handed, 0, Some(4));
+            recorder.encoder().clear_buffer(&self.handed, 0, Some(4));
         }
     }
 

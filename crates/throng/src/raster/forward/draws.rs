@@ -6,8 +6,8 @@ use wgpu::{BindGroup, RenderPass};
 
 use super::mesh::Mesh;
 use crate::gpu::binding::Bound;
+use crate::plan::rounds::Round;
 use crate::plan::streams::{Stream, Streamed};
-use crate::plan::work::Round;
 use crate::plan::{Plan, Setup};
 use crate::raster::output::Output;
 use crate::shader::flags::Flags;

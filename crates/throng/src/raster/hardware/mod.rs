@@ -7,7 +7,7 @@ use wgpu::{ComputePass, RenderPass, TextureFormat};
 
 use super::output::Output;
 use crate::gpu::binding::Bound;
-use crate::plan::work::Round;
+use crate::plan::rounds::Round;
 use crate::shader::flags::Flags;
 use crate::shader::groups::Group;
 use crate::shader::pipelines::Variant;

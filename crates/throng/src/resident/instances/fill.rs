@@ -96,7 +96,7 @@ impl Fills {
         let upload = |(words, scratch): (&Vec<u32>, &mut Scratch)| {
             scratch.upload(
                 context,
-                recorder.encoder,
+                recorder.encoder(),
                 bytemuck::cast_slice(words),
                 wgpu::BufferUsages::STORAGE,
             )
@@ -131,8 +131,8 @@ impl Fills {
             }
         }
         let uniforms =
-            scratch[0].upload(context, recorder.encoder, uniforms.finish(), wgpu::BufferUsages::UNIFORM);
-        let mut pass = recorder.compute("make instances");
+            scratch[0].upload(context, recorder.encoder(), uniforms.finish(), wgpu::BufferUsages::UNIFORM);
+        let pass = recorder.compute("make instances");
         for (entry, offset, source, stretch) in &dispatches {
             let written = pages.buffers(stretch.page).into_iter().flatten().map(Bound::all);
             let bound =

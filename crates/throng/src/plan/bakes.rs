@@ -1,0 +1,37 @@
+//! The strips of impostors that a frame bakes.
+
+use super::setups::{Setup, Setups};
+use crate::layout::tables::ROW_TEXELS;
+use crate::layout::uniforms::Call;
+use crate::resident::impostors::Strip;
+use crate::resident::{Resident, parts};
+use crate::shader::flags::Flags;
+
+/// One strip of an impostor, and how each piece of its model is drawn into it.
+pub struct Bake {
+    pub strip: Strip,
+    /// Its first row in the texture that it is baked in. A bake at row 0 starts a new pass.
+    pub row: u32,
+    pub views: u32,
+    pub pieces: Vec<Setup>,
+}
+
+pub fn bakes(strips: Vec<Strip>, resident: &Resident, setups: &mut Setups<'_>) -> Vec<Bake> {
+    let mut next_row = 0;
+    let bake = |strip: Strip| {
+        let thing = resident.things[strip.thing].as_ref()?;
+        let (tabled, size) = (thing.tabled.as_ref()?, strip.size);
+        let row = if next_row + size.view_size > ROW_TEXELS { 0 } else { next_row };
+        next_row = row + size.view_size;
+        let call = Call { subject: row, first: strip.number * size.views_in_row(), ..Call::default() };
+        let piece = |slot: usize| {
+            let mut setup = setups.unlit(tabled.buckets[slot], call, Flags::STREAMED);
+            setup.flags -= Flags::WIND | Flags::FADE | Flags::FOLDED | Flags::SURFACE_CUTS;
+            setup.offsets.part = setups.uniforms.push(&parts::for_baking(thing, &tabled.parts[slot], size));
+            setup
+        };
+        let pieces = thing.look.geometry.levels[0].iter().map(|piece| piece.slot).map(piece).collect();
+        Some(Bake { strip, row, views: size.views_in_row().min(size.views.pow(2) - call.first), pieces })
+    };
+    strips.into_iter().filter_map(bake).collect()
+}
