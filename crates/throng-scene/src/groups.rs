@@ -2,11 +2,10 @@
 //!
 //! Objects with one model and style are gathered into a batch in the order stated, so from here on
 //! there are only batches, scatters and GPU buffers. While the entries keep their keys, models and
-//! styles, an object costs one comparison, or none if the scene is kept and not edited; otherwise the groups are formed again, reusing their
-//! batches so that only instances that differ are uploaded.
+//! styles, an object costs one comparison, or none if the scene is kept and not edited. Otherwise the
+//! groups are formed again, reusing their batches so that only instances that differ are uploaded.
 
-use std::collections::{HashMap, HashSet};
-
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use throng_model::{Model, Revision};
 
 use crate::chunk::Packing;
@@ -65,6 +64,8 @@ pub struct Groups {
     /// In order of their first entries.
     pub groups: Vec<Group>,
     entries: Vec<Entry>,
+    /// The entries before the groups were last formed. Its memory is used again.
+    earlier: Vec<Entry>,
     duplicates: Notes,
     revision: Option<Revision>,
 }
@@ -120,16 +121,19 @@ impl Groups {
     }
 
     fn regroup(&mut self, scene: &Scene) {
-        let mut spare: HashMap<_, Vec<Batch>> = HashMap::new();
+        let mut spare: FxHashMap<_, Vec<(Batch, Vec<u32>)>> = FxHashMap::default();
         for group in self.groups.drain(..).rev() {
             if let Source::Objects(batch) = group.source {
-                spare.entry(group.model.geometry_revision()).or_default().push(batch);
+                spare.entry(group.model.geometry_revision()).or_default().push((batch, group.entries));
             }
         }
+        std::mem::swap(&mut self.entries, &mut self.earlier);
         self.entries.clear();
         self.duplicates = Notes::default();
-        let mut keys = HashSet::with_capacity(scene.placed().len());
-        let mut alike: HashMap<_, Vec<usize>> = HashMap::new();
+        let mut keys = FxHashSet::with_capacity_and_hasher(scene.placed().len(), FxBuildHasher);
+        let mut alike: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        // A reused group's `entries` are the earlier ones until they are written over, up to this count.
+        let mut members: Vec<usize> = Vec::new();
         for (index, placed) in scene.placed().iter().enumerate() {
             let key = placed.key.clone();
             if !keys.insert(&placed.key) {
@@ -147,36 +151,42 @@ impl Groups {
                     candidates.iter().copied().find(|&g| self.groups[g].style == placed.style).unwrap_or_else(
                         || {
                             let reused = spare.get_mut(&placed.model.geometry_revision()).and_then(Vec::pop);
-                            let mut batch = reused.unwrap_or_default();
+                            let (mut batch, entries) = reused.unwrap_or_default();
                             batch.packing = Packing::Ordered;
-                            *candidates.push_mut(self.add(placed, Source::Objects(batch)))
+                            *candidates.push_mut(self.add(placed, Source::Objects(batch), entries))
                         },
                     )
                 }
-                _ => self.add(placed, Source::Nothing),
+                _ => self.add(placed, Source::Nothing, Vec::new()),
             };
-            let Group { entries, source, .. } = &mut self.groups[group];
-            let instance = match (source, &placed.placement) {
-                (Source::Objects(batch), Placement::One(instance)) => {
-                    set(batch, entries.len(), placed, instance)
-                }
+            members.resize(self.groups.len(), 0);
+            let (Group { entries, source, .. }, member) = (&mut self.groups[group], members[group]);
+            let known = entries.get(member).map(|&earlier| &self.earlier[earlier as usize].instance);
+            let instance = match (source, &placed.placement, known) {
+                (_, Placement::One(instance), Some(known)) if is_drawn_as(placed, instance, known) => *known,
+                (Source::Objects(batch), Placement::One(instance), _) => set(batch, member, placed, instance),
                 _ => Instance::default(),
             };
-            self.entries.push(Entry { key, group: group as u32, member: entries.len() as u32, instance });
-            entries.push(index as u32);
+            self.entries.push(Entry { key, group: group as u32, member: member as u32, instance });
+            match entries.get_mut(member) {
+                Some(earlier) => *earlier = index as u32,
+                None => entries.push(index as u32),
+            }
+            members[group] += 1;
         }
-        for group in &mut self.groups {
-            if let Source::Objects(batch) = &mut group.source
-                && batch.len() > group.entries.len()
-            {
-                let kept: Vec<_> = batch.iter().take(group.entries.len()).map(|(_, i)| *i).collect();
+        for (group, count) in
+            self.groups.iter_mut().zip(members).filter(|(group, count)| group.entries.len() > *count)
+        {
+            group.entries.truncate(count);
+            if let Source::Objects(batch) = &mut group.source {
+                let kept: Vec<_> = batch.iter().take(count).map(|(_, i)| *i).collect();
                 batch.clear();
                 batch.extend(kept);
             }
         }
     }
 
-    fn add(&mut self, placed: &Placed, source: Source) -> usize {
+    fn add(&mut self, placed: &Placed, source: Source, entries: Vec<u32>) -> usize {
         self.groups.push(Group {
             key: placed.key.clone(),
             model: placed.model.clone(),
@@ -184,7 +194,7 @@ impl Groups {
             colour: [1.0; 3],
             playback: Playback::NONE,
             source,
-            entries: Vec::new(),
+            entries,
         });
         self.groups.len() - 1
     }

@@ -132,16 +132,26 @@ impl Resident {
         let is_kept = |thing: &Option<Thing>, group: &Group| {
             keeps_things && thing.as_ref().is_none_or(|thing| thing.stated.is_of(group))
         };
-        let in_place = self.things.len() == groups.len()
-            && self.things.iter().zip(groups).all(|(thing, group)| is_kept(thing, group));
+        // Only what lies between the first difference and the last is looked up.
+        let is_same = |(thing, group): &(&Option<Thing>, &Group)| is_kept(thing, group);
+        let head = self.things.iter().zip(groups).take_while(is_same).count();
+        let tail =
+            self.things[head..].iter().rev().zip(groups[head..].iter().rev()).take_while(is_same).count();
+        let (old, new) = (head..self.things.len() - tail, &groups[head..groups.len() - tail]);
+        let in_place = old.is_empty() && new.is_empty();
         if !in_place {
-            let known = self.things.drain(..).zip(self.notes.drain(..));
-            let mut by_key: FxHashMap<_, _> =
-                known.filter_map(|known| Some((known.0.as_ref()?.stated.key.clone(), known))).collect();
+            let known = self.things[old.clone()].iter_mut().zip(&mut self.notes[old.clone()]);
+            let mut by_key: FxHashMap<_, _> = known
+                .filter_map(|(thing, notes)| {
+                    Some((thing.as_ref()?.stated.key.clone(), (thing.take(), std::mem::take(notes))))
+                })
+                .collect();
             let find = |group: &Group| {
                 by_key.remove(&group.key).filter(|known| is_kept(&known.0, group)).unwrap_or_default()
             };
-            (self.things, self.notes) = groups.iter().map(find).unzip();
+            let (things, notes): (Vec<_>, Vec<_>) = new.iter().map(find).unzip();
+            self.things.splice(old.clone(), things);
+            self.notes.splice(old, notes);
         }
         for (thing, group) in self.things.iter_mut().zip(groups) {
             if let Some(thing) = thing.as_mut().filter(|thing| !thing.copies.are_of(&group.source)) {

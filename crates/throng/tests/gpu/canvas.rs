@@ -31,6 +31,8 @@ impl Path {
         settings.tier = self.tier();
         settings.raster = if self == Self::Compute { Raster::Compute } else { Raster::Hardware };
         settings.shadow_size = 256;
+        // Timing the two rasterisers, amid other tests, could give two renderers different answers.
+        settings.compute_triangle_size = Some(64);
         settings
     }
 
