@@ -5,13 +5,16 @@ use super::drafts::{Draft, DraftSection, Load};
 use super::route::Abilities;
 use super::setups::Setup;
 use crate::layout::describe::Shared;
-use crate::layout::work::{self as words, JOB_SLOTS, Lot, ROUND_LATE, Span, Tally, Triangle};
+use crate::layout::work::{self as words, JOB_SLOTS, Lot, ROUND_LATE, ROUND_SIEVED, Span, Tally, Triangle};
 use crate::shader::flags::Flags;
 
 /// Enough to fill the largest GPUs several times over; each workgroup loops over its share.
 pub const MOST_WORKGROUPS: u32 = 4096;
 /// A late round seldom has much to do, and starting workgroups is then most of its cost.
 const MOST_LATE_WORKGROUPS: u32 = 1024;
+/// Turns that a workgroup of a sieved round may take on a software driver, where an idle workgroup costs as much as a
+/// turn. Many more would reach Mesa's limit of 65,535 iterations for all of a shader's loops.
+const SOFTWARE_TURNS: u64 = 32;
 
 pub struct Dispatch {
     pub setup: Setup,
@@ -105,6 +108,8 @@ impl Sizes<'_> {
 
     pub fn workgroups(&self, round: &words::Round, wanted: u64) -> u32 {
         let most = if round.flags & ROUND_LATE == 0 { MOST_WORKGROUPS } else { MOST_LATE_WORKGROUPS };
+        let shares_turns = self.abilities.is_software && round.flags & ROUND_SIEVED != 0;
+        let wanted = wanted.div_ceil(if shares_turns { SOFTWARE_TURNS } else { 1 });
         wanted.clamp(1, most.min(self.abilities.most_workgroups).into()) as u32
     }
 }
