@@ -73,7 +73,8 @@ fn main() -> Result<(), Error> {
     game.state();
     game.scene.camera = Camera::look_at([0, 20, 0], [150, 0, 150]);
     println!("{OBJECTS} objects of {MODELS} models, on {}", gpu.adapter().get_info().name);
-    game.headless.render(&game.scene)?;
+    // Untimed, since it uploads every model and compiles the pipelines.
+    game.headless.submit(&game.scene)?;
     game.run("a scene that is kept", |_| (), |_| ())?;
     game.run("stated afresh each frame", |_| (), Game::state)?;
     let replace = |game: &mut Game| {
