@@ -100,6 +100,18 @@ need_eslint() {
   export NODE_PATH=$folder/node_modules
 }
 
+# Puts npm's build of Dawn on NODE_PATH.
+need_dawn() {
+  local folder=$PWD/target/dawn package=webgpu@0.6.2
+  has_command npm || install_packages "Dawn needs Node.js" nodejs npm
+  if [ "$(cat "$folder/installed" 2>/dev/null)" != $package ]; then
+    echo "Installing Dawn into $folder" >&2
+    npm install --silent --no-audit --no-fund --prefix "$folder" $package
+    echo $package >"$folder/installed"
+  fi
+  export NODE_PATH=$folder/node_modules
+}
+
 # Puts cargo-semver-checks first on the PATH. A debug build is several times quicker to make, and fast enough.
 need_semver_checks() {
   local version=0.51.0

@@ -28,12 +28,14 @@ Examples:
   throng render meadow -o meadow.png --size 1280x720
   throng render park.toml -o levels.png --show levels
   throng render park.toml -o park.png --depth depth.npy --ids ids.npy
+  throng render crowd -o crowd.png --normals normals.npy --motion motion.npy
   throng render park.toml -o park.png --frames 0..119          Writes park_0000.png to park_0119.png
   throng render park.toml -o 'view-##.png' --poses poses.csv   One picture for each camera pose";
 
 const BENCH_EXAMPLES: &str = "\
 Examples:
   throng bench forest
+  throng bench forest --host --temporal
   throng bench park.toml --raster hardware --png last.png --json";
 
 #[cfg(feature = "viewer")]
@@ -121,6 +123,14 @@ pub struct Render {
     /// Also write each pixel's instance ID (uint32; 0 for nothing), and their table as OUT.json
     #[arg(long, value_name = "OUT.npy")]
     pub ids: Option<PathBuf>,
+    /// Also write each pixel's unit shading normal, in world axes (float32, 3 a pixel; 0 for the sky)
+    #[arg(long, value_name = "OUT.npy")]
+    pub normals: Option<PathBuf>,
+    /// Also write the pixels that each surface has moved in 1/--fps s, x right and y down (float32, 2 a pixel)
+    #[arg(long, value_name = "OUT.npy")]
+    pub motion: Option<PathBuf>,
+    #[command(flatten)]
+    pub way: Way,
     #[command(flatten)]
     pub switches: Switches,
 }
@@ -136,7 +146,20 @@ pub struct Bench {
     #[arg(long, value_name = "FILE")]
     pub png: Option<PathBuf>,
     #[command(flatten)]
+    pub way: Way,
+    #[command(flatten)]
     pub switches: Switches,
+}
+
+/// How `render` and `bench` come by their frames.
+#[derive(Args, Clone, Copy)]
+pub struct Way {
+    /// Draw through `prepare` and `draw`, into a pass with colour and depth, as a host does
+    #[arg(long)]
+    pub host: bool,
+    /// Blend jittered frames over time. The first picture takes --samples of them, and each later one builds on the last
+    #[arg(long)]
+    pub temporal: bool,
 }
 
 #[cfg(feature = "viewer")]

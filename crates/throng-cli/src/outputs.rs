@@ -19,18 +19,23 @@ pub struct Outputs {
     pub colour: PathBuf,
     pub depth: Option<PathBuf>,
     pub ids: Option<PathBuf>,
+    pub normals: Option<PathBuf>,
+    pub motion: Option<PathBuf>,
 }
 
 impl Outputs {
     /// Finds mistakes before the work is done, rather than after.
     pub fn check(&self) -> Outcome {
         check_name(&self.colour, "png", "the picture is a PNG")?;
-        for array in [&self.depth, &self.ids].into_iter().flatten() {
-            check_name(array, "npy", "depth and IDs are NumPy arrays")?;
+        for array in [&self.depth, &self.ids, &self.normals, &self.motion].into_iter().flatten() {
+            check_name(array, "npy", "depth, IDs, normals and motion are NumPy arrays")?;
         }
         let table = self.ids.as_ref().map(|ids| ids.with_extension("json"));
-        let paths: Vec<_> =
-            [&self.depth, &self.ids, &table].into_iter().flatten().chain([&self.colour]).collect();
+        let paths: Vec<_> = [&self.depth, &self.ids, &table, &self.normals, &self.motion]
+            .into_iter()
+            .flatten()
+            .chain([&self.colour])
+            .collect();
         for (index, path) in paths.iter().enumerate() {
             if paths[..index].contains(path) {
                 return Err(Failure::Usage(format!("two outputs would both be {}", path.display())));
@@ -46,18 +51,34 @@ impl Outputs {
             colour: number(&self.colour),
             depth: self.depth.as_ref().map(number),
             ids: self.ids.as_ref().map(number),
+            normals: self.normals.as_ref().map(number),
+            motion: self.motion.as_ref().map(number),
         }
     }
 
     pub fn write(&self, picture: &Picture, rows: &Rows) -> Outcome {
-        let size = [picture.colour.width, picture.colour.height];
+        let (rows_down, columns) = (picture.colour.height, picture.colour.width);
         picture.colour.save(&self.colour)?;
         if let (Some(path), Some(depth)) = (&self.depth, &picture.depth) {
-            write_npy(path, "<f4", size, depth.iter().map(|metres| metres.to_le_bytes()))?;
+            write_npy(path, "<f4", &[rows_down, columns], depth.iter().map(|metres| metres.to_le_bytes()))?;
         }
         if let (Some(path), Some(ids)) = (&self.ids, &picture.ids) {
-            write_npy(path, "<u4", size, ids.pixels.iter().map(|id| id.to_le_bytes()))?;
+            write_npy(path, "<u4", &[rows_down, columns], ids.pixels.iter().map(|id| id.to_le_bytes()))?;
             write_atomically(path.with_extension("json"), |file| writeln!(file, "{}", id_table(ids, rows)))?;
+        }
+        let vectors = [
+            (&self.normals, picture.normals.as_ref().map(|it| it.as_flattened()), 3),
+            (&self.motion, picture.motion.as_ref().map(|it| it.as_flattened()), 2),
+        ];
+        for (path, values, length) in vectors {
+            if let Some((path, values)) = path.as_ref().zip(values) {
+                write_npy(
+                    path,
+                    "<f4",
+                    &[rows_down, columns, length],
+                    values.iter().map(|value| value.to_le_bytes()),
+                )?;
+            }
         }
         Ok(())
     }
@@ -116,14 +137,10 @@ fn split_at_number(name: &str) -> Option<(&str, usize, &str)> {
 }
 
 /// NumPy's format 1.0: a magic string, then a Python dictionary padded to a multiple of 64 bytes, then the rows.
-fn write_npy(
-    path: &Path,
-    kind: &str,
-    [width, height]: [u32; 2],
-    mut values: impl Iterator<Item = [u8; 4]>,
-) -> Outcome {
+fn write_npy(path: &Path, kind: &str, shape: &[u32], mut values: impl Iterator<Item = [u8; 4]>) -> Outcome {
     const HEADER_BYTES: u16 = 128 - 10;
-    let header = format!("{{'descr': '{kind}', 'fortran_order': False, 'shape': ({height}, {width}), }}");
+    let shape = shape.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
+    let header = format!("{{'descr': '{kind}', 'fortran_order': False, 'shape': ({shape}), }}");
     Ok(write_atomically(path, |file| {
         file.write_all(b"\x93NUMPY\x01\x00")?;
         file.write_all(&HEADER_BYTES.to_le_bytes())?;

@@ -20,7 +20,13 @@ use crate::stage::Stage;
 const MOST_ENCODERS: usize = 8;
 
 pub fn run(args: &Render, console: &mut Console) -> Outcome {
-    let outputs = Outputs { colour: args.output.clone(), depth: args.depth.clone(), ids: args.ids.clone() };
+    let outputs = Outputs {
+        colour: args.output.clone(),
+        depth: args.depth.clone(),
+        ids: args.ids.clone(),
+        normals: args.normals.clone(),
+        motion: args.motion.clone(),
+    };
     let poses = args.poses.as_deref().map(|path| read_poses(path, console)).transpose()?;
     let sequence = sequence(args, poses.as_deref())?;
     let outputs_of = |frame| if sequence.is_some() { outputs.numbered(frame) } else { outputs.clone() };
@@ -28,17 +34,26 @@ pub fn run(args: &Render, console: &mut Console) -> Outcome {
     let (first, last) = (*frames.start(), *frames.end());
     outputs_of(first).check()?;
 
-    let mut stage = Stage::open(&args.scene, &args.switches, console)?;
+    let mut stage = Stage::open(&args.scene, &args.switches, args.way, console)?;
     stage.headless.set_samples(args.samples);
     stage.headless.set_depth_and_ids(args.depth.is_some() || args.ids.is_some());
+    stage.headless.set_normals(args.normals.is_some());
     console.begin("Rendering", u64::from(last - first) + 1);
     let rows = if args.ids.is_some() { stage.rows() } else { Rows::new() };
     let pictures = frames.map(|frame| {
-        let mut scene = stage.scene_at(args.time + f64::from(frame) / args.fps);
-        if let Some(poses) = &poses {
-            scene.camera = poses[frame as usize].apply(scene.camera);
-        }
-        let picture = stage.headless.render(&scene)?;
+        let mut state = |frames_before: u32| {
+            let mut scene =
+                stage.scene_at(args.time + (f64::from(frame) - f64::from(frames_before)) / args.fps);
+            if let Some(poses) = &poses {
+                scene.camera = poses[frame.saturating_sub(frames_before) as usize].apply(scene.camera);
+            }
+            scene
+        };
+        let (earlier, scene) = (args.motion.is_some().then(|| state(1)), state(0));
+        let picture = match &earlier {
+            Some(earlier) => stage.headless.render_after(earlier, &scene)?,
+            None => stage.headless.render(&scene)?,
+        };
         console.notes(&picture.report.notes);
         console.step();
         Ok((outputs_of(frame), picture))

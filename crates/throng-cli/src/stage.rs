@@ -6,7 +6,7 @@ use std::thread;
 use throng::io::{SceneFile, SceneOptions};
 use throng::{Gpu, Headless, Lod, Model, Placed, Scene};
 
-use crate::args::Switches;
+use crate::args::{Switches, Way};
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
 use crate::gallery::{self, Exhibit};
@@ -56,7 +56,7 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn open(name: &Path, switches: &Switches, console: &mut Console) -> Outcome<Self> {
+    pub fn open(name: &Path, switches: &Switches, way: Way, console: &mut Console) -> Outcome<Self> {
         console.begin("Loading", 1);
         // Starting a driver takes about as long as loading a large scene.
         let (subject, renderer) = thread::scope(|scope| {
@@ -68,7 +68,9 @@ impl Stage {
         if let Subject::File(file) = &subject {
             console.notes(file.notes());
         }
-        let (headless, adapter) = renderer?;
+        let (mut headless, adapter) = renderer?;
+        headless.set_hosted(way.host);
+        headless.settings_mut().temporal = way.temporal;
         Ok(Self { headless, adapter, subject, switches: switches.clone() })
     }
 

@@ -158,6 +158,12 @@ impl Model {
         Arc::ptr_eq(&self.0, &other.0) || self.revision() == other.revision()
     }
 
+    /// Lives for as long as this model, or a clone of it that has not been edited.
+    #[doc(hidden)]
+    pub fn life(&self) -> std::sync::Weak<dyn Send + Sync> {
+        Arc::downgrade(&self.0) as _
+    }
+
     /// Changes with parts, nodes, levels and clips, but not with materials or tolerance.
     #[doc(hidden)]
     pub fn geometry_revision(&self) -> Revision {

@@ -20,6 +20,12 @@ struct Image {
 }
 
 impl Texture {
+    /// Lives for as long as this texture, or a clone of it.
+    #[doc(hidden)]
+    pub fn life(&self) -> std::sync::Weak<dyn Send + Sync> {
+        Arc::downgrade(&self.0) as _
+    }
+
     /// Takes four bytes for each texel.
     pub fn new(width: u32, height: u32, pixels: Vec<u8>) -> Result<Self, ModelError> {
         if width == 0 || height == 0 {

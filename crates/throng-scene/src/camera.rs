@@ -54,9 +54,12 @@ impl Camera {
         Self { position, rotation, lens: Lens::Perspective { fov: 60f32.to_radians() }, near: 0.05 }
     }
 
-    /// A host's own matrices: a right-handed `view`, and a perspective or orthographic `projection`
-    /// with depth from 0 to 1, either way round.
+    /// A host's own matrices: a `view` that looks along −Z, and a perspective or orthographic `projection`
+    /// with depth from 0 to 1, either way round. Either may mirror, and a perspective pair may look along +Z.
     pub fn from_matrices(view: Mat4, projection: Mat4) -> Self {
+        let turned = Mat4::from_scale(Vec3::new(1.0, 1.0, -1.0));
+        let (view, projection) =
+            if projection.z_axis.w > 0.0 { (turned * view, projection * turned) } else { (view, projection) };
         let position = view.as_dmat4().inverse().w_axis.truncate();
         Self { position, rotation: Mat3::from_mat4(view), lens: Lens::Matrix(projection), near: 0.0 }
     }
@@ -104,6 +107,14 @@ impl Camera {
     /// Whether size on screen is independent of distance.
     pub fn is_orthographic(&self) -> bool {
         self.projection(1.0, true).z_axis.w == 0.0
+    }
+
+    /// Whether it shows the world's mirror image, as a reflection's camera does.
+    #[doc(hidden)]
+    pub fn is_mirrored(&self) -> bool {
+        let lens = self.projection(1.0, true);
+        let across_and_up = lens.x_axis.x * lens.y_axis.y - lens.x_axis.y * lens.y_axis.x;
+        (self.rotation.determinant() < 0.0) != (across_and_up < 0.0)
     }
 
     /// From view space to clip space, for a target `aspect` times as wide as tall.

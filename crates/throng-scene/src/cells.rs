@@ -11,7 +11,6 @@ use glam::Vec3A;
 use rayon::prelude::*;
 use throng_model::Revision;
 
-use crate::Instance;
 use crate::cell::{Cell, SMALLEST_CELL};
 use crate::chunk::{CHUNK, Chunk, Packing, Snapshot};
 use crate::record::drawable;
@@ -66,7 +65,7 @@ impl Cells {
 
     pub(crate) fn describes(&self, contents: &Snapshot) -> bool {
         match &self.seen {
-            Seen::Contents(seen) => Arc::ptr_eq(&seen.chunks, &contents.chunks),
+            Seen::Contents(seen) => seen.is(contents),
             Seen::Stamps(seen) => seen.iter().copied().eq(contents.chunks.iter().map(|c| c.revision)),
         }
     }
@@ -89,7 +88,7 @@ impl Cells {
         }
         let mut runs: Vec<Range<usize>> = match (&self.seen, &earlier.seen) {
             (Seen::Contents(now), Seen::Contents(then)) => {
-                let edited = changed_ids(then, now).filter(|&id| id < earlier.slots.min(self.slots));
+                let edited = now.changed_since(then).filter(|&id| id < earlier.slots.min(self.slots));
                 let slots = edited.map(|id| self.slot_of(id));
                 slots.map(|slot| slot..slot + 1).chain(std::iter::once(earlier.slots..self.slots)).collect()
             }
@@ -199,7 +198,7 @@ impl Cells {
             stale.into_iter().zip(fitted).for_each(|(cell, fitted)| next.cells[cell] = fitted);
             return Some(next);
         };
-        for id in changed_ids(then, now) {
+        for id in now.changed_since(then) {
             next.edits_since_sorting += 1;
             if next.edits_since_sorting > slots / 8 + SMALLEST_CELL {
                 return None;
@@ -222,17 +221,6 @@ impl Cells {
 
 fn cell_size(slots: usize) -> usize {
     slots.div_ceil(MOST_CELLS).next_power_of_two().clamp(SMALLEST_CELL, LARGEST_CELL)
-}
-
-/// The IDs in `now` whose instance is not the one in `then`.
-fn changed_ids<'a>(then: &'a Snapshot, now: &'a Snapshot) -> impl Iterator<Item = usize> + 'a {
-    now.chunks.iter().enumerate().flat_map(|(c, chunk)| {
-        let old = then.chunks.get(c);
-        let count = if old.is_some_and(|old| Arc::ptr_eq(old, chunk)) { 0 } else { chunk.instances.len() };
-        (0..count)
-            .filter(move |&i| !Instance::same(old.and_then(|old| old.get(i)), chunk.get(i)))
-            .map(move |i| c * CHUNK + i)
-    })
 }
 
 fn spatial_order(contents: &Snapshot, cell_size: usize) -> Order {

@@ -60,6 +60,24 @@ impl Snapshot {
         self.chunks.get(id / CHUNK)?.get(id % CHUNK)
     }
 
+    /// Whether neither has been edited since one was cloned from the other.
+    #[inline]
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.chunks, &other.chunks)
+    }
+
+    /// The IDs, in order, whose instance is not the one in `then`.
+    pub fn changed_since<'a>(&'a self, then: &'a Self) -> impl Iterator<Item = usize> + 'a {
+        self.chunks.iter().enumerate().flat_map(|(c, chunk)| {
+            let old = then.chunks.get(c);
+            let count =
+                if old.is_some_and(|old| Arc::ptr_eq(old, chunk)) { 0 } else { chunk.instances.len() };
+            (0..count)
+                .filter(move |&i| !Instance::same(old.and_then(|old| old.get(i)), chunk.get(i)))
+                .map(move |i| c * CHUNK + i)
+        })
+    }
+
     /// One past the highest ID given out.
     pub fn slots(&self) -> usize {
         self.chunks.last().map_or(0, |last| (self.chunks.len() - 1) * CHUNK + last.instances.len())

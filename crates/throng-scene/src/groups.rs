@@ -63,6 +63,8 @@ const DUPLICATE: u32 = u32::MAX;
 pub struct Groups {
     /// In order of their first entries.
     pub groups: Vec<Group>,
+    /// How often they have been formed. In between, each object keeps its group and its place in it.
+    pub formations: u64,
     entries: Vec<Entry>,
     /// The entries before the groups were last formed. Its memory is used again.
     earlier: Vec<Entry>,
@@ -121,6 +123,7 @@ impl Groups {
     }
 
     fn regroup(&mut self, scene: &Scene) {
+        self.formations += 1;
         let mut spare: FxHashMap<_, Vec<(Batch, Vec<u32>)>> = FxHashMap::default();
         for group in self.groups.drain(..).rev() {
             if let Source::Objects(batch) = group.source {

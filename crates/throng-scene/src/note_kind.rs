@@ -52,6 +52,12 @@ pub enum NoteKind {
     Uncalibrated,
     /// Casters of shadows that are not seen are drawn too.
     AllCasters,
+    /// Some motion is missing from the motion vectors.
+    NoMotion,
+    /// Temporal anti-aliasing is off, though the settings ask for it.
+    NoTemporal,
+    /// A shadow map's levels, ranges and scatters are measured from the light.
+    NoViewer,
 }
 
 impl NoteKind {
@@ -81,6 +87,9 @@ impl NoteKind {
             Self::ListFull => "list_full",
             Self::Uncalibrated => "uncalibrated",
             Self::AllCasters => "all_casters",
+            Self::NoMotion => "no_motion",
+            Self::NoTemporal => "no_temporal",
+            Self::NoViewer => "no_viewer",
         }
     }
 }

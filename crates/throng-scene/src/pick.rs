@@ -38,7 +38,9 @@ impl Scene {
         }
         let mut nearest = None;
         let mut keys = HashSet::new();
-        for placed in self.placed().iter().filter(|placed| keys.insert(&placed.key) && placed.style.visible) {
+        let is_seen = |style: &crate::Style| style.visible && !style.casts_only;
+        for placed in self.placed().iter().filter(|placed| keys.insert(&placed.key) && is_seen(&placed.style))
+        {
             let probe = Probe::new(self, placed, ray);
             match &placed.placement {
                 Placement::One(instance) => probe.instance(0, instance, &mut nearest),

@@ -87,6 +87,8 @@ impl Placed {
         };
         /// Sets whether it casts the sun's shadow. By default it does.
         casts_shadows(casts: bool) |it| it.style.casts_shadows = casts;
+        /// Keeps it out of the picture and from being picked, but not out of shadows: a stand-in for a host's own geometry.
+        casts_only(only: bool) |it| it.style.casts_only = only;
         /// Sets whether shadows fall on it. By default they do.
         receives_shadows(receives: bool) |it| it.style.receives_shadows = receives;
         /// Fades copies out by this distance from the camera, in metres.

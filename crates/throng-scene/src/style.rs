@@ -47,6 +47,8 @@ pub struct Style {
     pub visible: bool,
     /// See [`Placed::casts_shadows`](crate::Placed::casts_shadows).
     pub casts_shadows: bool,
+    /// See [`Placed::casts_only`](crate::Placed::casts_only).
+    pub casts_only: bool,
     /// See [`Placed::receives_shadows`](crate::Placed::receives_shadows).
     pub receives_shadows: bool,
     /// See [`Placed::blend`](crate::Placed::blend).
@@ -72,6 +74,7 @@ impl Default for Style {
         Self {
             visible: true,
             casts_shadows: true,
+            casts_only: false,
             receives_shadows: true,
             blend: Blend::Opaque,
             billboard: None,

@@ -7,7 +7,7 @@
 //! | To draw | Use |
 //! |---|---|
 //! | With no window | [`Headless`] |
-//! | Into a texture, by the fastest path | [`Renderer::render`] |
+//! | Into a texture | [`Renderer::render`] |
 //! | Inside your own render pass | [`Renderer::prepare`], then [`Frame::draw`] |
 
 mod api;
@@ -23,6 +23,7 @@ mod measure;
 mod plan;
 mod post;
 mod raster;
+mod recall;
 mod record;
 mod report;
 mod resident;
@@ -49,14 +50,14 @@ pub use throng_scene::{
 };
 pub use {glam, wgpu};
 
-pub use crate::api::{Frame, Identity, Renderer};
+pub use crate::api::{Cascades, Frame, Identity, Renderer, Warmer};
 pub use crate::device::Gpu;
 pub use crate::error::Error;
 pub use crate::headless::{Headless, IdRange, Ids, Image, Picture};
 pub use crate::plan::cell_bounds;
 pub use crate::report::{Measurement, Report};
 pub use crate::settings::{Cull, Lod, Raster, Settings, Show};
-pub use crate::target::{Outputs, Target};
+pub use crate::target::{Attachment, HostShadows, Outputs, Target, ViewHandle};
 pub use crate::tier::{Tier, wanted_features, wanted_limits};
 
 /// The everyday names, with the `wgpu` and `glam` that Throng uses.

@@ -99,7 +99,7 @@ impl Measurer {
     ) {
         let (encoder, names) = recorder.finish();
         let mut measurement =
-            Measurement { frame: context.frame, counters, gpu_ms: None, passes: Vec::new() };
+            Measurement { frame: context.clock.call, counters, gpu_ms: None, passes: Vec::new() };
         if counts.is_none() && names.is_empty() {
             return lock(&self.inbox).deliver(measurement);
         }
@@ -115,6 +115,7 @@ impl Measurer {
             encoder.copy_buffer_to_buffer(counts, 0, &readback, TIMESTAMP_BYTES, TOTALS_BYTES);
         }
         let (inbox, mapped, has_totals) = (self.inbox.clone(), readback.clone(), counts.is_some());
+        let fades = context.clock.call == context.clock.ago(0);
         let ms_per_tick = f64::from(context.queue.get_timestamp_period()) / 1e6;
         encoder.map_buffer_on_submit(&readback, wgpu::MapMode::Read, .., move |outcome| {
             let Some(view) = outcome.ok().and_then(|()| mapped.get_mapped_range(..).ok()) else { return };
@@ -125,7 +126,7 @@ impl Measurer {
             drop(view);
             mapped.unmap();
             let mut inbox = lock(&inbox);
-            let faded = |demand: u32| demand - demand.div_ceil(DEMAND_FRAMES);
+            let faded = |demand: u32| demand - if fades { demand.div_ceil(DEMAND_FRAMES) } else { 0 };
             let Demand { entries, triangles } = inbox.demand;
             inbox.demand = Demand {
                 entries: totals.entries.max(faded(entries)),
@@ -152,6 +153,10 @@ fn add_times(
     stamps: [u64; MOST_STAGES + 1],
     ms_per_tick: f64,
 ) {
+    // Metal may leave timestamps at zero, or mark them as errors.
+    if names.is_empty() || stamps[..=names.len()].iter().any(|stamp| [0, u64::MAX].contains(stamp)) {
+        return;
+    }
     let ms = |start: u64, end: u64| end.saturating_sub(start) as f64 * ms_per_tick;
     // Passes overlap, and clears fall between them, so each is charged from the end of the one before.
     let mut finished = stamps[0];
@@ -163,7 +168,7 @@ fn add_times(
             None => measurement.passes.push((name, time)),
         }
     }
-    measurement.gpu_ms = (!names.is_empty()).then(|| ms(stamps[0], finished));
+    measurement.gpu_ms = Some(ms(stamps[0], finished));
 }
 
 fn buffer(device: &wgpu::Device, size: u64, usage: BufferUsages) -> wgpu::Buffer {
@@ -173,4 +178,28 @@ fn buffer(device: &wgpu::Device, size: u64, usage: BufferUsages) -> wgpu::Buffer
         usage,
         mapped_at_creation: false,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn timestamps_that_were_never_written_give_no_times() {
+        let timed = |written: [u64; 3]| {
+            let mut measurement =
+                Measurement { frame: 1, counters: Counters::default(), gpu_ms: None, passes: Vec::new() };
+            add_times(
+                &mut measurement,
+                &["cull", "shade"],
+                std::array::from_fn(|at| *written.get(at).unwrap_or(&0)),
+                0.5,
+            );
+            (measurement.gpu_ms, measurement.passes)
+        };
+        assert_eq!(timed([10, 12, 18]), (Some(4.0), vec![("cull", 1.0), ("shade", 3.0)]));
+        for written in [[0; 3], [0, 12, 18], [10, 0, 18], [10, 12, u64::MAX]] {
+            assert_eq!(timed(written), (None, vec![]), "{written:?}");
+        }
+    }
 }

@@ -21,6 +21,8 @@ pub struct Report {
     pub draws: u64,
     /// Compute dispatches, in every pass and view.
     pub dispatches: u64,
+    /// Pipelines that the call had to wait for. A [`Warmer`](crate::Warmer) makes them beforehand.
+    pub pipelines_compiled: u64,
     /// Bytes of instance data sent to the GPU.
     pub bytes_uploaded: u64,
     /// Bytes of buffers and textures that the renderer holds on the GPU, staging aside.
@@ -42,6 +44,7 @@ impl Report {
             instances: 0,
             draws: 0,
             dispatches: 0,
+            pipelines_compiled: 0,
             bytes_uploaded: 0,
             gpu_bytes: 0,
             cpu_ms: 0.0,

@@ -38,7 +38,7 @@ pub enum Lod {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Raster {
-    /// Compute where [`Renderer::render`](crate::Renderer::render) can use it and it should be faster.
+    /// Compute where it can be used and should be faster.
     #[default]
     Auto,
     /// The hardware pipeline.
@@ -97,7 +97,8 @@ pub struct Settings {
     /// Triangles wider or taller than this many pixels, at most 1,536, leave the compute rasteriser
     /// for the hardware. `None` is 64 or 1,536, as timing the two decides.
     pub compute_triangle_size: Option<u32>,
-    /// Whether [`Renderer::render`](crate::Renderer::render) blends jittered frames over time.
+    /// Whether jittered frames are blended over time: by [`Renderer::render`](crate::Renderer::render), and by `prepare`
+    /// for a target with a [view](crate::Target::view). A view with a jitter of your own is left to your filter.
     /// The picture then depends on earlier frames.
     pub temporal: bool,
     /// Culls and picks levels for this camera instead of the scene's, to inspect culling from outside.

@@ -15,17 +15,18 @@ use crate::resident::buckets::Recipe;
 use crate::resident::images::Sampling;
 use crate::shader::flags::Flags;
 use crate::shader::groups::Group;
-use crate::shader::pipelines::{Pipelines, Variant};
-use crate::shader::programs::Program;
+use crate::shader::pipelines::{Pipelines, Tally};
+use crate::shader::variant::{Key, Kind};
 
 /// Samplers, and what is bound where nothing is read.
 pub struct Fixtures {
     samplers: FxHashMap<Sampling, wgpu::Sampler>,
     comparer: wgpu::Sampler,
+    pub bilinear: wgpu::Sampler,
     white: Texture,
-    floats: Texture,
-    integers: Texture,
-    shadows: Texture,
+    pub floats: Texture,
+    pub integers: Texture,
+    pub shadows: Texture,
     /// Only for the tiers that have storage.
     buffer: Option<Buffer>,
 }
@@ -51,6 +52,11 @@ impl Fixtures {
                 compare: Some(wgpu::CompareFunction::GreaterEqual),
                 ..Default::default()
             }),
+            bilinear: context.device.create_sampler(&wgpu::SamplerDescriptor {
+                mag_filter: FilterMode::Linear,
+                min_filter: FilterMode::Linear,
+                ..Default::default()
+            }),
             white,
             floats: texture(TextureFormat::Rgba8Unorm, None, TextureUsages::COPY_DST),
             integers: texture(TextureFormat::Rgba32Uint, None, TextureUsages::COPY_DST),
@@ -74,16 +80,19 @@ pub struct FrameData {
     /// `None` on the streamed route.
     pub lists: Option<ListBuffers>,
     pub streams: Vec<wgpu::Buffer>,
-    pub held_poses: Option<wgpu::TextureView>,
+    /// Held poses, and what has changed since the view's last frame.
+    pub rows: Option<wgpu::TextureView>,
+    pub host_shadows: Option<wgpu::TextureView>,
     /// Unless there are no shadows, or the compute rasteriser draws them.
     pub shadow_maps: Option<wgpu::TextureView>,
 }
 
 /// What has been recorded.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct Calls {
     pub draws: u64,
     pub dispatches: u64,
+    pub pipelines: Tally,
 }
 
 pub struct Binder<'a> {
@@ -92,9 +101,9 @@ pub struct Binder<'a> {
     pub resident: &'a Resident,
     pub data: &'a FrameData,
     pub calls: Calls,
-    fixtures: &'a mut Fixtures,
-    /// With the shadow maps, and without, for drawing into them.
-    frame_groups: [BindGroup; 2],
+    pub fixtures: &'a mut Fixtures,
+    /// By the shadow maps that they have: Throng's, which cannot be bound while they are drawn, and the host's.
+    frame_groups: [Option<BindGroup>; 4],
     /// The maps and the scene of each bucket and page met so far. Most are bound several times in a frame.
     known: FxHashMap<(Option<u32>, u32), Vec<BindGroup>>,
 }
@@ -107,25 +116,6 @@ impl<'a> Binder<'a> {
         resident: &'a Resident,
         data: &'a FrameData,
     ) -> Self {
-        let frame_groups = [data.shadow_maps.as_ref(), None].map(|maps| {
-            let windows = [
-                Bound::window::<Frame>,
-                Bound::window::<Call>,
-                Bound::window::<Lights>,
-                Bound::window::<[u8; Shader::MAX_UNIFORM_BYTES]>,
-                Bound::window::<Part>,
-            ];
-            let rest = [
-                Bound::texture(maps.unwrap_or(&fixtures.shadows)),
-                Bound::Sampler(fixtures.comparer.clone()),
-                Bound::texture(data.held_poses.as_ref().unwrap_or(&fixtures.floats)),
-            ];
-            pipelines.bind(
-                context,
-                Group::Frame,
-                windows.map(|window| window(&data.uniforms)).into_iter().chain(rest).collect(),
-            )
-        });
         Self {
             context,
             pipelines,
@@ -133,7 +123,7 @@ impl<'a> Binder<'a> {
             data,
             calls: Calls::default(),
             fixtures,
-            frame_groups,
+            frame_groups: Default::default(),
             known: FxHashMap::default(),
         }
     }
@@ -150,13 +140,34 @@ impl<'a> Binder<'a> {
         setup.bucket.map(|bucket| &self.resident.buckets.get(bucket).recipe)
     }
 
-    pub fn variant(&self, program: Program, setup: &Setup, more: Flags) -> Variant {
-        let hooks = self.recipe(setup).and_then(|recipe| Some(recipe.custom.as_ref()?.hooks.clone()));
-        Variant { program, flags: setup.flags | more, hooks }
+    pub fn kind(&self, setup: &Setup) -> Kind {
+        self.recipe(setup)
+            .map_or_else(|| Kind { flags: setup.flags, ..Kind::default() }, |recipe| recipe.kind(setup.flags))
     }
 
-    pub fn frame_group(&self, flags: Flags) -> BindGroup {
-        self.frame_groups[usize::from(!flags.contains(Flags::SHADOWS))].clone()
+    pub fn frame_group(&mut self, flags: Flags) -> BindGroup {
+        let ([own, hosts], data) =
+            ([Flags::SHADOWS, Flags::HOST_SHADOWS].map(|flag| flags.contains(flag)), self.data);
+        let make = || {
+            let hooks = Bound::window::<[u8; Shader::MAX_UNIFORM_BYTES]>;
+            let windows = [
+                Bound::window::<Frame>,
+                Bound::window::<Call>,
+                Bound::window::<Lights>,
+                hooks,
+                hooks,
+                Bound::window::<Part>,
+            ];
+            let rest = [
+                Bound::texture(data.shadow_maps.as_ref().filter(|_| own).unwrap_or(&self.fixtures.shadows)),
+                Bound::Sampler(self.fixtures.comparer.clone()),
+                Bound::texture(data.rows.as_ref().unwrap_or(&self.fixtures.integers)),
+            ];
+            let of_host = data.host_shadows.as_ref().filter(|_| hosts).map(Bound::texture);
+            let bound = windows.map(|window| window(&data.uniforms)).into_iter().chain(rest).chain(of_host);
+            self.pipelines.bind(self.context, Group::frame(flags), bound.collect())
+        };
+        self.frame_groups[usize::from(own) + 2 * usize::from(hosts)].get_or_insert_with(make).clone()
     }
 
     fn or_stand_in(&self, buffer: Option<&wgpu::Buffer>) -> Bound {
@@ -174,7 +185,7 @@ impl<'a> Binder<'a> {
     }
 
     fn maps(&mut self, recipe: &Recipe) -> BindGroup {
-        let (stores, Fixtures { samplers, white, floats, integers, .. }) =
+        let (stores, Fixtures { samplers, white, integers, .. }) =
             (&self.resident.stores, &mut *self.fixtures);
         let mut sampler = |sampling: Sampling| {
             Bound::Sampler(samplers.entry(sampling).or_insert_with(|| sampling.create(self.context)).clone())
@@ -188,18 +199,13 @@ impl<'a> Binder<'a> {
         }
         let user = recipe.custom.as_ref().map(|custom| custom.textures).unwrap_or_default();
         bound.extend(user.map(|texture| array(texture.map(|texture| texture.0))));
-        let page = |is_wanted: bool| {
-            recipe.rows_page.filter(|_| recipe.flags.contains(Flags::IMPOSTOR) == is_wanted)
+        let pool = if recipe.flags.contains(Flags::IMPOSTOR) {
+            &stores.impostors.atlas
+        } else {
+            &stores.geometries.motion
         };
-        bound.extend([
-            sampler(Sampling::default()),
-            Bound::texture(
-                page(false).and_then(|page| stores.geometries.motion.texture(page)).unwrap_or(floats),
-            ),
-            Bound::texture(
-                page(true).and_then(|page| stores.impostors.atlas.texture(page)).unwrap_or(integers),
-            ),
-        ]);
+        let rows = recipe.rows_page.and_then(|page| pool.texture(page));
+        bound.extend([sampler(Sampling::default()), Bound::texture(rows.unwrap_or(integers))]);
         self.bind(Group::Maps, bound)
     }
 
@@ -242,16 +248,18 @@ impl<'a> Binder<'a> {
         groups
     }
 
-    pub fn dispatch(
-        &mut self,
-        pass: &mut ComputePass<'_>,
-        variant: Variant,
-        entry: &'static str,
-        [across, down]: [u32; 2],
-    ) {
-        pass.set_pipeline(&self.pipelines.compute(variant, entry));
-        pass.dispatch_workgroups(across, down, 1);
-        self.calls.dispatches += 1;
+    pub fn dispatch(&mut self, pass: &mut ComputePass<'_>, key: Key, [across, down]: [u32; 2]) {
+        if self.pipelines.set_compute(pass, key, &mut self.calls.pipelines) {
+            pass.dispatch_workgroups(across, down, 1);
+            self.calls.dispatches += 1;
+        }
+    }
+
+    /// Sets the pipeline for one draw, and says whether there is one.
+    #[must_use]
+    pub fn begin_draw(&mut self, pass: &mut wgpu::RenderPass<'_>, key: Key) -> bool {
+        self.calls.draws += 1;
+        self.pipelines.set_render(pass, key, &mut self.calls.pipelines)
     }
 }
 

@@ -36,7 +36,7 @@ impl Tier {
             | DownlevelFlags::VERTEX_STORAGE;
         let portable = flags.contains(needed)
             && limits.max_storage_buffers_per_shader_stage >= 8
-            && limits.max_storage_textures_per_shader_stage >= 2
+            && limits.max_storage_textures_per_shader_stage >= 4
             && limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x) >= 256
             && limits.max_compute_workgroups_per_dimension >= 16
             && limits.max_storage_buffer_binding_size >= 1 << 14;
@@ -55,7 +55,8 @@ impl Tier {
 /// The features of `adapter` worth requesting for Throng. None is required.
 pub fn wanted_features(adapter: &Adapter) -> Features {
     let timing = Features::TIMESTAMP_QUERY | Features::TIMESTAMP_QUERY_INSIDE_PASSES;
-    adapter.features() & (WIDE_ATOMICS | Features::SHADER_INT64_ATOMIC_ALL_OPS | timing)
+    adapter.features()
+        & (WIDE_ATOMICS | Features::SHADER_INT64_ATOMIC_ALL_OPS | timing | Features::PIPELINE_CACHE)
 }
 
 /// The limits worth requesting for Throng: the adapter's own. Lower ones work, on a lower [`Tier`].

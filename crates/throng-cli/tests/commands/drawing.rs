@@ -17,11 +17,11 @@ fn cubes() -> Folder {
     Folder::with(&[("cubes.toml", CUBES), ("rows.csv", "x,y,z\n-1,0.5,0\n1,0,0\n0,0,50\n")])
 }
 
-fn npy(folder: &Folder, name: &str, kind: &str) -> Vec<[u8; 4]> {
+fn npy(folder: &Folder, name: &str, kind: &str, more: &str) -> Vec<[u8; 4]> {
     let bytes = folder.bytes(name);
     let start = 10 + usize::from(u16::from_le_bytes([bytes[8], bytes[9]]));
     assert!(bytes.starts_with(b"\x93NUMPY\x01\x00") && start % 64 == 0 && bytes[start - 1] == b'\n');
-    assert_mentions(&String::from_utf8_lossy(&bytes[..start]), &[kind, "'shape': (32, 64)"]);
+    assert_mentions(&String::from_utf8_lossy(&bytes[..start]), &[kind, &format!("'shape': (32, 64{more})")]);
     bytes[start..].as_chunks().0.to_vec()
 }
 
@@ -34,14 +34,61 @@ fn render_writes_a_mask_depth_ids_and_a_report() {
     assert_eq!((&report["instances_per_level"][0], &report["notes"]), (&json!(2), &json!([])));
     assert_eq!(folder.picture("a.png").pixels().filter(|pixel| pixel[0] == 255).count(), 2 * 16 * 16);
 
-    let depth: Vec<_> = npy(&folder, "d.npy", "<f4").into_iter().map(f32::from_le_bytes).collect();
-    let ids: Vec<_> = npy(&folder, "i.npy", "<u4").into_iter().map(u32::from_le_bytes).collect();
+    let depth: Vec<_> = npy(&folder, "d.npy", "<f4", "").into_iter().map(f32::from_le_bytes).collect();
+    let ids: Vec<_> = npy(&folder, "i.npy", "<u4", "").into_iter().map(u32::from_le_bytes).collect();
     let table: Value = serde_json::from_slice(&folder.bytes("i.json")).unwrap();
     let first = table[0]["first"].as_u64().unwrap() as u32;
     assert_eq!((&table[0]["key"], &table[0]["count"]), (&json!("cubes"), &json!(3)));
     let [left, right, sky] = [2 * 64 + 16, 16 * 64 + 48, 30 * 64 + 16];
     assert_eq!([ids[left], ids[right], ids[sky]], [first, first + 1, 0]);
     assert!((depth[left] - 9.5).abs() < 0.01 && depth[sky] == f32::INFINITY);
+}
+
+#[test]
+fn render_writes_normals_and_motion_by_either_way_in() {
+    let poses = "x,y,z,target_x,target_y,target_z\n0,0,10,0,0,0\n0.125,-0.25,10,0.125,-0.25,0\n";
+    let folder = Folder::with(&[("cubes.toml", CUBES), ("rows.csv", "x,y,z\n0,0,0\n"), ("poses.csv", poses)]);
+    let floats = |name: &str, more: &str| {
+        npy(&folder, name, "<f4", more).into_iter().map(f32::from_le_bytes).collect::<Vec<_>>()
+    };
+    let near = |found: &[f32], expected: &[f32]| {
+        assert!(
+            found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 0.02),
+            "{found:?} is not {expected:?}"
+        )
+    };
+    let middle = 16 * 64 + 32;
+    for way in ["", "--host", "--temporal", "--host --temporal --tier downlevel"] {
+        folder.run(
+            &format!("render cubes.toml -o a.png --normals n.npy --motion m.npy --fps 60 {way} {SMALL}"),
+            0,
+        );
+        near(&floats("n.npy", ", 3")[3 * middle..], &[0.0, 0.0, 1.0]);
+        near(&floats("n.npy", ", 3"), &[0.0; 3]);
+        // The face is 8 pixels from the axis, and has turned by a tenth of a radian.
+        near(&floats("m.npy", ", 2")[2 * middle..], &[0.5 - (0.5 * 0.1f32.cos() - 8.0 * 0.1f32.sin()), 0.0]);
+    }
+    folder.run(
+        &format!("render cubes.toml -o a.png --motion m.npy --poses poses.csv --fps 1000000 {SMALL}"),
+        0,
+    );
+    near(&floats("m_0000.npy", ", 2")[2 * middle..], &[0.0, 0.0]);
+    near(&floats("m_0001.npy", ", 2")[2 * middle..], &[-2.0, -4.0]);
+    assert_mentions(&folder.run("render cube -o a.png --motion m.png", 2).stderr, &[".npy"]);
+}
+
+#[test]
+fn bench_takes_either_way_in_and_blends_over_time() {
+    let folder = cubes();
+    let [plain, hosted, blended] = ["", "--host", "--host --temporal"].map(|way| {
+        let report = folder
+            .json(&format!("bench cubes.toml --size 64x32 --frames 3 --png a.png --show mask {way}"), 0);
+        (report["draws"].as_u64().unwrap(), folder.picture("a.png"))
+    });
+    assert!(hosted.0 == plain.0 + 1 && hosted.1 == plain.1);
+    assert!(
+        [&plain, &blended].map(|it| it.1.pixels().any(|pixel| (1..255).contains(&pixel[0]))) == [false, true]
+    );
 }
 
 #[test]

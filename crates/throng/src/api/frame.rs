@@ -1,17 +1,61 @@
-//! A culled view, ready to be drawn in the host's render pass.
+//! A prepared view, ready to be drawn in the host's render pass.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 
+use wgpu::RenderPass;
+
+use super::cascades::Cascades;
 use super::slots::Lease;
 use crate::raster::Output;
-use crate::raster::forward::{Draws, Layer};
+use crate::raster::forward::Layer;
+use crate::record::{Drawing, HostPasses};
 use crate::report::Report;
+use crate::shader::pipelines::Tally;
 
-pub struct Drawing {
-    pub draws: Draws,
-    pub output: Output,
-    pub lease: Arc<Lease>,
+pub struct Prepared {
+    drawing: Drawing,
+    passes: HostPasses,
+    cascades: Option<Cascades>,
+    lease: Arc<Lease>,
+    had_prepass: AtomicBool,
+    /// A bit for each layer that is still to be drawn from the instances.
+    undrawn: AtomicU8,
+}
+
+impl Prepared {
+    /// Makes the pipelines of `draw`, so that a failure can be reported.
+    pub fn new(
+        drawing: Drawing,
+        passes: HostPasses,
+        cascades: Option<Cascades>,
+        lease: Arc<Lease>,
+        had_prepass: bool,
+        tally: &mut Tally,
+    ) -> Self {
+        let additive = passes
+            .lit
+            .iter()
+            .filter(|_| passes.can_add)
+            .flat_map(|lit| drawing.draws.pipelines(Layer::Additive, lit));
+        let keys = drawing.opaque_pipelines(&Output { accepts_ties: had_prepass, ..passes.main.clone() });
+        keys.into_iter().chain(additive).for_each(|key| _ = drawing.pipelines.get(key, tally));
+        let undrawn = u8::from(drawing.composite.is_none()) << Layer::Opaque as u8
+            | u8::from(passes.can_add && drawing.draws.has(Layer::Additive)) << Layer::Additive as u8;
+        lease.drawn.store(undrawn == 0, Relaxed);
+        Self { drawing, passes, cascades, lease, had_prepass: had_prepass.into(), undrawn: undrawn.into() }
+    }
+
+    fn mark_drawn(&self, layer: Layer) {
+        let others = !(1 << layer as u8);
+        self.lease.drawn.fetch_or(self.undrawn.fetch_and(others, Relaxed) & others == 0, Relaxed);
+    }
+
+    fn opaque(&self, pass: &mut RenderPass<'_>, with_sky: bool) {
+        let output = Output { accepts_ties: self.had_prepass.load(Relaxed), ..self.passes.main.clone() };
+        self.drawing.opaque(pass, &output, with_sky && !output.writes.is_empty(), &mut Tally::default());
+        self.mark_drawn(Layer::Opaque);
+    }
 }
 
 /// One view of a scene, from [`Renderer::prepare`](crate::Renderer::prepare).
@@ -19,35 +63,68 @@ pub struct Drawing {
 /// Draw it in a pass that matches its [`Target`](crate::Target) and runs after the commands that
 /// `prepare` recorded. Drawing replaces the pass's pipeline, bind groups and buffers.
 pub struct Frame {
-    pub(super) drawing: Option<Drawing>,
+    pub(super) prepared: Option<Prepared>,
     pub(super) report: Report,
-    pub(super) had_prepass: AtomicBool,
 }
 
 impl Frame {
-    /// Draws everything opaque, then everything additive. It does not draw the sky.
-    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>) {
-        let Some(Drawing { draws, output, lease }) = &self.drawing else { return };
-        lease.drawn.store(true, Relaxed);
-        draws.draw(pass, Layer::Opaque, &Output { accepts_ties: self.had_prepass.load(Relaxed), ..*output });
-        if output.colour.is_some() {
-            draws.draw(pass, Layer::Additive, output);
+    /// Draws everything opaque, then everything additive unless that has a [pass of its own](crate::Target::lit_pass).
+    /// It does not draw the sky.
+    pub fn draw(&self, pass: &mut RenderPass<'_>) {
+        self.draw_all(pass, false);
+    }
+
+    /// As [`draw_sky`](Self::draw_sky) and then [`draw`](Self::draw), but with one pass over the screen, not two.
+    pub fn draw_with_sky(&self, pass: &mut RenderPass<'_>) {
+        self.draw_all(pass, true);
+    }
+
+    fn draw_all(&self, pass: &mut RenderPass<'_>, with_sky: bool) {
+        let Some(prepared) = &self.prepared else { return };
+        prepared.opaque(pass, with_sky);
+        if !prepared.passes.is_lit_apart {
+            self.draw_additive(pass);
         }
     }
 
-    /// Draws depth alone, in a pass with no colour attachment: a prepass, or the host's shadow map.
-    pub fn draw_depth(&self, pass: &mut wgpu::RenderPass<'_>) {
-        let Some(Drawing { draws, output, lease }) = &self.drawing else { return };
-        lease.drawn.fetch_or(output.colour.is_none(), Relaxed);
-        self.had_prepass.store(true, Relaxed);
-        draws.draw(pass, Layer::Opaque, &Output { colour: None, ..*output });
+    /// Draws everything opaque or cut out.
+    pub fn draw_opaque(&self, pass: &mut RenderPass<'_>) {
+        self.prepared.iter().for_each(|prepared| prepared.opaque(pass, false));
+    }
+
+    /// Draws everything additive. It writes no depth, so draw all opaque geometry and the sky first.
+    pub fn draw_additive(&self, pass: &mut RenderPass<'_>) {
+        let Some(prepared @ Prepared { passes: HostPasses { lit: Some(lit), can_add: true, .. }, .. }) =
+            &self.prepared
+        else {
+            return;
+        };
+        prepared.drawing.additive(pass, lit, &mut Tally::default());
+        prepared.mark_drawn(Layer::Additive);
+    }
+
+    /// Draws exactly the depth that [`draw`](Self::draw) does, for a prepass or the host's shadow map. The pass has no
+    /// colour attachment, but for the target's [`prepass_attachments`](crate::Target::prepass_attachments).
+    pub fn draw_depth(&self, pass: &mut RenderPass<'_>) {
+        let Some(prepared) = &self.prepared else { return };
+        prepared.had_prepass.store(true, Relaxed);
+        prepared.drawing.opaque(pass, &prepared.passes.prepass, false, &mut Tally::default());
+        if prepared.passes.main.writes.is_empty() {
+            prepared.mark_drawn(Layer::Opaque);
+        }
     }
 
     /// Draws the sky wherever depth is still clear. Call it before [`draw`](Self::draw) if anything is additive.
-    pub fn draw_sky(&self, pass: &mut wgpu::RenderPass<'_>) {
-        if let Some(drawing) = self.drawing.as_ref().filter(|drawing| drawing.output.colour.is_some()) {
-            drawing.draws.draw_sky(pass, &drawing.output);
+    pub fn draw_sky(&self, pass: &mut RenderPass<'_>) {
+        if let Some(Prepared { drawing, passes: HostPasses { lit: Some(lit), .. }, .. }) = &self.prepared {
+            drawing.sky(pass, lit, &mut Tally::default());
         }
+    }
+
+    /// The sun's shadows, if the target [asked for them](crate::Target::share_cascades) and could be drawn to. In a scene
+    /// with no shadows they light everything.
+    pub fn cascades(&self) -> Option<&Cascades> {
+        self.prepared.as_ref()?.cascades.as_ref()
     }
 
     /// What was sent, and what could not be given.

@@ -1,72 +1,112 @@
-//! The buffers that a view needs until it has been drawn. Views that are prepared together each have their own.
+//! The buffers and textures that a view needs until it has been drawn. Views that are prepared together each have their own.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
-use glam::Vec4;
-use wgpu::{BufferUsages, CommandEncoder, TextureFormat, TextureUsages};
+use wgpu::{BufferUsages, CommandEncoder, TextureFormat, TextureUsages, TextureView};
 
 use crate::gpu::memory::Shape;
 use crate::gpu::scratch::{Scratch, ScratchTexture};
-use crate::gpu::{Context, KEEP_FRAMES};
+use crate::gpu::{Clock, Context, KEEP_FRAMES};
 use crate::layout::tables::ROW_TEXELS;
 use crate::layout::uniforms::CASCADES;
 use crate::layout::work::Entry;
 use crate::plan::{Plan, Route};
-use crate::resident::motion;
+use crate::recall::{Changes, DenseRows};
+use crate::record::Sheets;
 use crate::stage::{FrameData, ListBuffers};
 
 /// Keeps a frame's buffers from being reused while it exists, and its instances while it is undrawn.
 pub struct Lease {
-    frame: u64,
+    call: u64,
     pub drawn: AtomicBool,
 }
 
 #[derive(Default)]
 pub struct Slot {
-    lease: Weak<Lease>,
-    last_used: u64,
     pub fills: Vec<Scratch>,
     uniforms: Scratch,
     lists: [Scratch; 3],
     streams: Vec<Scratch>,
-    held_poses: ScratchTexture,
+    rows: ScratchTexture,
     shadows: ScratchTexture,
 }
 
 #[derive(Default)]
-pub struct Slots(Vec<Slot>);
+struct Leased<T> {
+    value: T,
+    lease: Weak<Lease>,
+    last_used: u64,
+}
+
+impl<T: Default> Leased<T> {
+    fn is_free(&self) -> bool {
+        self.lease.strong_count() == 0
+    }
+
+    /// Takes the one at `index`, or a new one, and moves it to the end.
+    fn take<'a>(all: &'a mut Vec<Self>, index: Option<usize>, lease: &Arc<Lease>) -> &'a mut T {
+        let value = index.map(|index| all.remove(index).value).unwrap_or_default();
+        &mut all.push_mut(Self { value, lease: Arc::downgrade(lease), last_used: lease.call }).value
+    }
+}
+
+#[derive(Default)]
+pub struct Slots {
+    slots: Vec<Leased<Slot>>,
+    /// Each with the size of its picture.
+    sheets: Vec<Leased<([u32; 2], Sheets)>>,
+}
 
 impl Slots {
     fn leases(&self) -> impl Iterator<Item = Arc<Lease>> {
-        self.0.iter().filter_map(|slot| slot.lease.upgrade())
+        self.slots.iter().filter_map(|slot| slot.lease.upgrade())
     }
 
-    /// This frame, then the prepared ones that have not been drawn.
-    pub fn pending(&self, frame: u64) -> Vec<u64> {
-        [frame]
+    /// This call, then those whose frames have not been drawn.
+    pub fn pending(&self, clock: &Clock) -> Vec<u64> {
+        [clock.call]
             .into_iter()
-            .chain(self.leases().filter(|lease| !lease.drawn.load(Relaxed)).map(|lease| lease.frame))
+            .chain(self.leases().filter(|lease| !lease.drawn.load(Relaxed)).map(|lease| lease.call))
             .collect()
     }
 
-    /// The earliest frame whose models must stay where they are: one that is undrawn, or that may be drawn again.
-    pub fn oldest_reader(&self, frame: u64) -> u64 {
+    /// The earliest call whose models must stay where they are: its frame is undrawn, or may be drawn again.
+    pub fn oldest_reader(&self, clock: &Clock) -> u64 {
         let may_read =
-            |lease: &Arc<Lease>| !lease.drawn.load(Relaxed) || lease.frame + KEEP_FRAMES / 2 >= frame;
-        self.leases().filter(may_read).map(|lease| lease.frame).fold(frame, u64::min)
+            |lease: &Arc<Lease>| !lease.drawn.load(Relaxed) || lease.call >= clock.ago(KEEP_FRAMES / 2);
+        self.leases().filter(may_read).map(|lease| lease.call).fold(clock.call, u64::min)
     }
 
-    pub fn lease(&mut self, frame: u64) -> (&mut Slot, Arc<Lease>) {
-        let free = self.0.iter().rposition(|slot| slot.lease.strong_count() == 0);
-        let slot = free.map(|index| self.0.remove(index)).unwrap_or_default();
-        let lease = Arc::new(Lease { frame, drawn: AtomicBool::new(false) });
-        (self.0.push_mut(Slot { lease: Arc::downgrade(&lease), last_used: frame, ..slot }), lease)
+    pub fn lease(&mut self, clock: &Clock, size: [u32; 2]) -> (&mut Slot, &mut Sheets, Arc<Lease>) {
+        let lease = Arc::new(Lease { call: clock.call, drawn: AtomicBool::new(false) });
+        let free = self.slots.iter().rposition(Leased::is_free);
+        // Sheets of another size are made again, so only those that no view has used lately are taken.
+        let fitting = self.sheets.iter().rposition(|sheets| sheets.is_free() && sheets.value.0 == size);
+        let idle =
+            || self.sheets.iter().position(|sheets| sheets.is_free() && sheets.last_used < clock.ago(2));
+        let index = fitting.or_else(idle);
+        let sheets = Leased::take(&mut self.sheets, index, &lease);
+        sheets.0 = size;
+        (Leased::take(&mut self.slots, free, &lease), &mut sheets.1, lease)
     }
 
     pub fn sweep(&mut self, oldest: u64) {
-        self.0.retain(|slot| slot.last_used >= oldest || slot.lease.strong_count() > 0);
+        self.slots.retain(|slot| slot.last_used >= oldest || !slot.is_free());
+        self.sheets.retain(|sheets| sheets.last_used >= oldest || !sheets.is_free());
     }
+}
+
+/// The depth of a host's texture, as Throng binds it.
+pub fn depth_of(view: &TextureView, is_layered: bool) -> TextureView {
+    let dimension =
+        if is_layered { wgpu::TextureViewDimension::D2Array } else { wgpu::TextureViewDimension::D2 };
+    view.texture().create_view(&wgpu::TextureViewDescriptor {
+        aspect: wgpu::TextureAspect::DepthOnly,
+        dimension: Some(dimension),
+        mip_level_count: Some(1),
+        ..Default::default()
+    })
 }
 
 impl Slot {
@@ -75,10 +115,9 @@ impl Slot {
         context: &mut Context,
         encoder: &mut CommandEncoder,
         plan: &mut Plan,
-        held_poses: &[Vec4],
     ) -> FrameData {
         self.lists.iter_mut().for_each(|scratch| scratch.rest(context));
-        [&mut self.held_poses, &mut self.shadows].into_iter().for_each(|texture| texture.rest(context));
+        [&mut self.rows, &mut self.shadows].into_iter().for_each(|texture| texture.rest(context));
         plan.uniforms.replace_first(&plan.frame);
         self.streams.resize_with(plan.streams.buffers.len(), Scratch::default);
         let stream = |(survivors, scratch): (&Vec<_>, &mut Scratch)| {
@@ -93,8 +132,12 @@ impl Slot {
             uniforms: self.uniforms.upload(context, encoder, plan.uniforms.finish(), BufferUsages::UNIFORM),
             lists: (plan.route != Route::Streamed).then(|| self.upload_lists(context, encoder, plan)),
             streams,
-            held_poses: (!held_poses.is_empty())
-                .then(|| self.upload_poses(context, encoder, held_poses.to_vec())),
+            rows: (!plan.changes.texels.is_empty())
+                .then(|| self.upload_rows(context, encoder, &plan.changes)),
+            host_shadows: plan
+                .host_shadows
+                .as_ref()
+                .map(|shadows| depth_of(&shadows.map, shadows.is_layered())),
             shadow_maps,
         }
     }
@@ -124,22 +167,28 @@ impl Slot {
         ListBuffers { work, list, counts }
     }
 
-    fn upload_poses(
+    fn upload_rows(
         &mut self,
         context: &mut Context,
         encoder: &mut CommandEncoder,
-        mut texels: Vec<Vec4>,
-    ) -> wgpu::TextureView {
-        motion::square_off(&mut texels);
-        let rows = (texels.len() as u32 / ROW_TEXELS).next_power_of_two();
-        let shape = Shape::new([ROW_TEXELS, rows], TextureFormat::Rgba32Float, TextureUsages::COPY_DST);
-        let poses = self.held_poses.fit(context, "throng poses", shape);
-        context.staging.write_rows(
-            encoder,
-            poses.texture().as_image_copy(),
-            ROW_TEXELS,
-            bytemuck::cast_slice(&texels),
-        );
-        poses
+        changes: &Changes,
+    ) -> TextureView {
+        let mut row = changes.texels.len() as u32 / ROW_TEXELS;
+        let needed = row + changes.dense.iter().map(|dense| dense.rows).sum::<u32>();
+        // It shrinks only by a wide margin, since what moves changes from frame to frame.
+        let kept = Some(self.rows.size()[1]).filter(|kept| (needed..=16 * needed).contains(kept));
+        let height = kept.unwrap_or(needed.next_power_of_two().min(context.limits.max_texture_dimension_2d));
+        let shape = Shape::new([ROW_TEXELS, height], TextureFormat::Rgba32Uint, TextureUsages::COPY_DST);
+        let view = self.rows.fit(context, "throng frame rows", shape);
+        let mut to = view.texture().as_image_copy();
+        context.staging.write_rows(encoder, to, ROW_TEXELS, bytemuck::cast_slice(&changes.texels));
+        for DenseRows { buffer, rows } in &changes.dense {
+            let layout =
+                wgpu::TexelCopyBufferLayout { bytes_per_row: Some(16 * ROW_TEXELS), ..Default::default() };
+            (to.origin.y, row) = (row, row + rows);
+            let size = wgpu::Extent3d { width: ROW_TEXELS, height: *rows, depth_or_array_layers: 1 };
+            encoder.copy_buffer_to_texture(wgpu::TexelCopyBufferInfo { buffer, layout }, to, size);
+        }
+        view
     }
 }

@@ -58,8 +58,12 @@ fn judge_instance(round: Round, span: Span, slot: u32) -> Verdict {
     if dithers.y == 0u {
         return Verdict();
     }
+    if OCCLUDER && instance_is_hidden(frame.occluders[2], thing, basis, position) {
+        return Verdict();
+    }
     let late = is_late(round);
-    var verdict = Verdict(select(EARLY, LATE, late), u32(chosen.x), dithers.x, dithers.y, u32(determinant(basis) < 0.0), 0u);
+    let mirrored = u32(determinant(basis) < 0.0) ^ frame.views[u32(CASTERS)].mirrored;
+    var verdict = Verdict(select(EARLY, LATE, late), u32(chosen.x), dithers.x, dithers.y, mirrored, 0u);
     if !CASTERS && span_is_occludable(span) {
         let occluder = frame.occluders[u32(late)];
         // With no pyramid from before, only what looms large is drawn early, to hide the rest.
@@ -75,6 +79,7 @@ fn judge_instance(round: Round, span: Span, slot: u32) -> Verdict {
 // For each step and handedness: survivors in the low half, and those for which it is the finer level in the high.
 var<workgroup> survivors: array<atomic<u32>, 32>;
 var<workgroup> cell_is_hidden: u32;
+var<workgroup> lots_of_span: u32;
 
 fn add_to_totals(span: Span, kind: u32) {
     let counted = atomicLoad(&survivors[kind]);
@@ -113,8 +118,9 @@ fn judge(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) t
     if thread == 0u {
         let tested = !CASTERS && span_is_occludable(span) && span.count > 8u;
         cell_is_hidden = u32(tested && is_hidden(frame.occluders[u32(late)], span.centre, cube_axes(span.half)));
+        lots_of_span = span.lots;
     }
-    workgroupBarrier();
+    let lots = workgroupUniformLoad(&lots_of_span);
 
     var verdict = Verdict();
     if place < span.count {
@@ -139,7 +145,7 @@ fn judge(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) t
         }
     }
     let is_listed = is_new || (verdict.phase == EARLY && verdict.piecemeal != 0u);
-    for (var i = 0u; i < span.lots; i++) {
+    for (var i = 0u; i < lots; i++) {
         let lot_at = span.first_lot + LOT_WORDS * i;
         let lot = load_lot(lot_at);
         let clusters = vec2u(load_share(lot.shares + verdict.step).clusters, load_share(lot.shares + verdict.step + 1u).clusters);

@@ -3,9 +3,9 @@
 // Facing is the same in model space, under any transform, so the cone is tested there.
 fn faces_away(cluster: Cluster, record: Record) -> bool {
     let basis = record_basis(record);
-    let centre = basis * cluster.sphere.xyz + record_position(record, frame.eye_tile, frame.eye_offset);
+    let centre = basis * cluster.sphere.xyz + record_position(record, frame.now.eye_tile, frame.now.eye_offset);
     let parallel = any(way_to_viewer() != vec3f());
-    let from_viewer = select(centre, -way_to_viewer(), parallel) * normal_basis(basis);
+    let from_viewer = select(centre - viewer_position(), -way_to_viewer(), parallel) * normal_basis(basis);
     return dot(from_viewer, cluster.cone.xyz) >= (cluster.cone.w + 0.01) * length(from_viewer) + select(cluster.sphere.w, 0.0, parallel);
 }
 
@@ -28,8 +28,11 @@ fn may_show(round: Round, found: Found) -> bool {
     if CASTERS {
         return !MARKS || sphere_may_shade(centre, radius);
     }
-    // Both rounds make this one test, so the late one finds just the clusters that the early one put off.
     let axes = cube_axes(vec3f(radius));
+    if OCCLUDER && is_hidden(frame.occluders[2], centre, axes) {
+        return false;
+    }
+    // Both rounds make this one test, so the late one finds just the clusters that the early one put off.
     let put_off = !was_early || (found.verdict.piecemeal != 0u && is_hidden(frame.occluders[0], centre, axes));
     if !is_late(round) {
         return !put_off;
@@ -81,12 +84,13 @@ fn list_block(round: Round, section: Section, first: u32, thread: u32) {
 @compute @workgroup_size(BLOCK)
 fn list_clusters(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let round = load_round(call.subject);
+    let sections = for_all(thread, round.sections);
     // Sections take their turns round the workgroups, so that short ones do not pile on the first.
     var turn = group.x;
-    for (var i = 0u; i < round.sections; i++) {
+    for (var i = 0u; i < sections; i++) {
         let section = load_section(round.first_section + SECTION_WORDS * i);
         let is_bound = section.page == call.page && section.vertex_page == call.vertex_page;
-        let blocks = select(0u, (stored_entries(section) + BLOCK - 1u) / BLOCK, is_bound);
+        let blocks = for_all(thread, select(0u, (stored_entries(section) + BLOCK - 1u) / BLOCK, is_bound));
         for (; turn < blocks; turn += call.workgroups) {
             list_block(round, section, section.first_entry + turn * BLOCK, thread);
         }

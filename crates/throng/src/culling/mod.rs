@@ -3,4 +3,4 @@
 pub mod pyramid;
 mod round;
 
-pub use self::round::cull;
+pub use self::round::{cull, kernels};

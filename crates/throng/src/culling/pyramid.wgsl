@@ -6,9 +6,7 @@ fn depth_at(pixel: vec2u) -> f32 {
 #if COMPUTE
     return bitcast<f32>(visibility[pixel.y * reduction.size.x + pixel.x].y >> 2u);
 #else
-    let depth = textureLoad(depths, pixel, 0).x;
-    // The allowance is the rounding of a 24-bit standard depth.
-    return select(depth, 1.0 - depth - 2e-7, reduction.standard_depth != 0u);
+    return textureLoad(depths, pixel, 0).x * reduction.to_reversed.x + reduction.to_reversed.y;
 #endif
 }
 

@@ -22,7 +22,8 @@ fn scan(@builtin(local_invocation_index) thread: u32) {
         work[round.first_tally + TALLY_WORDS * round.tallies] = sums.y;
     }
     storageBarrier();
-    for (var first = 0u; first < round.sections; first += THREADS) {
+    let sections = for_all(thread, round.sections);
+    for (var first = 0u; first < sections; first += THREADS) {
         let at = round.first_section + SECTION_WORDS * (first + thread);
         var count = 0u;
         if first + thread < round.sections {

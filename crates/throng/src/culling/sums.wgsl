@@ -25,3 +25,13 @@ fn sum_before(thread: u32, threads: u32, value: u32) -> vec2u {
 fn stretch_of(thread: u32, threads: u32, count: u32) -> vec2u {
     return min(vec2u(thread, thread + 1u) * ((count + threads - 1u) / threads), vec2u(count));
 }
+
+var<workgroup> agreed: u32;
+
+// A value that every thread has alike, in a form that WGSL knows to be so: a loop with a barrier in it must count by one.
+fn for_all(thread: u32, value: u32) -> u32 {
+    if thread == 0u {
+        agreed = value;
+    }
+    return workgroupUniformLoad(&agreed);
+}

@@ -5,6 +5,7 @@ use std::num::NonZeroU64;
 use wgpu::{BindGroup, BindGroupLayout, BindingResource};
 
 use super::cache::Cache;
+use super::clock::Clock;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Bound {
@@ -49,7 +50,7 @@ impl BindGroups {
     pub fn get(
         &mut self,
         device: &wgpu::Device,
-        frame: u64,
+        call: u64,
         layout: BindGroupLayout,
         bound: Vec<Bound>,
     ) -> BindGroup {
@@ -62,11 +63,11 @@ impl BindGroups {
                 entries: &entries,
             })
         };
-        self.0.get((layout, bound), frame, make).clone()
+        self.0.get((layout, bound), call, make).clone()
     }
 
     /// A bind group keeps its contents alive, so these are kept only briefly.
-    pub fn sweep(&mut self, frame: u64) {
-        self.0.sweep(frame.saturating_sub(8));
+    pub fn sweep(&mut self, clock: &Clock) {
+        self.0.sweep(clock.ago(8));
     }
 }

@@ -1,11 +1,9 @@
 //! What every stage needs to make and fill GPU objects.
 
 use super::binding::BindGroups;
+use super::clock::Clock;
 use super::memory::Memory;
 use super::staging::Staging;
-
-/// Frames that unused GPU memory is kept for, so that alternating scenes do not thrash.
-pub const KEEP_FRAMES: u64 = 120;
 
 pub struct Context {
     pub device: wgpu::Device,
@@ -13,8 +11,9 @@ pub struct Context {
     pub limits: wgpu::Limits,
     pub is_software: bool,
     pub is_gl: bool,
-    /// The number of the frame being recorded.
-    pub frame: u64,
+    /// Whether it is Direct3D 12 with no 64-bit integers, which wgpu offers only with DXC.
+    pub lacks_dxc: bool,
+    pub clock: Clock,
     pub memory: Memory,
     pub staging: Staging,
     pub bind_groups: BindGroups,
@@ -29,7 +28,10 @@ impl Context {
             limits: device.limits(),
             is_software: about.device_type == wgpu::DeviceType::Cpu,
             is_gl: about.backend == wgpu::Backend::Gl,
-            frame: 0,
+            lacks_dxc: about.backend == wgpu::Backend::Dx12
+                && about.device_type != wgpu::DeviceType::Cpu
+                && !adapter.features().contains(wgpu::Features::SHADER_INT64),
+            clock: Clock::default(),
             memory: Memory::new(device),
             staging: Staging::new(device),
             bind_groups: BindGroups::default(),
@@ -41,8 +43,8 @@ impl Context {
         self.limits.max_storage_buffer_binding_size.min(self.limits.max_buffer_size) & !15
     }
 
-    pub fn end_frame(&mut self, encoder: &wgpu::CommandEncoder) {
-        self.staging.finish(encoder, self.frame);
-        self.bind_groups.sweep(self.frame);
+    pub fn end_call(&mut self, encoder: &wgpu::CommandEncoder) {
+        self.staging.finish(encoder, &self.clock);
+        self.bind_groups.sweep(&self.clock);
     }
 }

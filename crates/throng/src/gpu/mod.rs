@@ -2,14 +2,17 @@
 
 pub mod binding;
 pub mod cache;
+mod clock;
 mod context;
 mod errors;
 pub mod medium;
 pub mod memory;
 pub mod pool;
 pub mod scratch;
+pub mod shelf;
 pub mod staging;
 pub mod timer;
 
-pub use self::context::{Context, KEEP_FRAMES};
+pub use self::clock::{Clock, KEEP_FRAMES};
+pub use self::context::Context;
 pub use self::errors::{catching, lock};

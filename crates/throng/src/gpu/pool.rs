@@ -16,7 +16,7 @@ use super::medium::{Medium, Store};
 use super::memory::Refusal;
 
 /// Frames that a page stays mostly empty for before it shrinks.
-const PATIENCE: u64 = 4;
+const PATIENCE: usize = 4;
 
 /// Consecutive units of one page. They are the pool's again once nothing else holds this.
 pub struct Block {
@@ -41,7 +41,7 @@ struct Page {
     capacity: u32,
     holes: RangeAllocator<u32>,
     blocks: Vec<Arc<Block>>,
-    /// Units let go of, each with the frame in which that was noticed. Earlier frames may still read them.
+    /// Units let go of, each with the call in which that was noticed. Earlier calls may still read them.
     retired: Vec<(Range<u32>, u64)>,
     used: u32,
     well_used_in: u64,
@@ -181,18 +181,18 @@ impl Pool {
         if used > 0 {
             _ = holes.allocate_range(used);
         }
-        let (retired, well_used_in) = (Vec::new(), context.frame);
+        let (retired, well_used_in) = (Vec::new(), context.clock.call);
         self.pages[index] = Some(Page { store, capacity, holes, blocks, retired, used, well_used_in });
         Ok(())
     }
 
-    /// Takes back the blocks that nothing holds, once no frame before `oldest_reader` can read them.
-    pub fn collect(&mut self, frame: u64, oldest_reader: u64) {
+    /// Takes back the blocks that nothing holds, once no call before `oldest_reader` can read them.
+    pub fn collect(&mut self, call: u64, oldest_reader: u64) {
         self.expected = 0;
         for page in self.pages.iter_mut().flatten() {
             for block in page.blocks.extract_if(.., |block| Arc::strong_count(block) == 1) {
                 page.used -= block.units;
-                page.retired.push((block.range(), frame));
+                page.retired.push((block.range(), call));
             }
             for (range, _) in page.retired.extract_if(.., |(_, noticed)| *noticed <= oldest_reader) {
                 page.holes.free_range(range);
@@ -207,8 +207,8 @@ impl Pool {
             let snug = if urgent { page.used } else { page.used + page.used / 2 }.max(self.sizes.least);
             let is_sparse = if urgent { snug + 1 < page.capacity } else { 2 * snug <= page.capacity };
             if page.used > 0 && !is_sparse {
-                page.well_used_in = context.frame;
-            } else if urgent || context.frame > page.well_used_in + PATIENCE {
+                page.well_used_in = context.clock.call;
+            } else if urgent || page.well_used_in < context.clock.ago(PATIENCE) {
                 if page.used == 0 {
                     self.pages[index] = None;
                 } else if self.sizes.movable {

@@ -2,7 +2,7 @@
 
 use wgpu::BufferUsages;
 
-use super::context::{Context, KEEP_FRAMES};
+use super::context::Context;
 use super::memory::{Buffer, Shape, Texture};
 
 /// A buffer whose contents last one frame. It grows at once, and shrinks after a while.
@@ -16,9 +16,9 @@ impl Scratch {
     pub fn fit(&mut self, context: &Context, label: &str, bytes: u64, usage: BufferUsages) -> wgpu::Buffer {
         let size = self.buffer.as_ref().map_or(0, |buffer| buffer.size());
         if bytes >= size / 4 || size <= 1 << 16 {
-            self.last_well_used = context.frame;
+            self.last_well_used = context.clock.call;
         }
-        if size < bytes || context.frame > self.last_well_used + KEEP_FRAMES {
+        if size < bytes || self.last_well_used < context.clock.oldest_kept() {
             self.buffer = None;
         }
         let limit = if usage.contains(BufferUsages::STORAGE) {
@@ -35,7 +35,7 @@ impl Scratch {
 
     /// Lets go of the buffer if it has not been needed for a while.
     pub fn rest(&mut self, context: &Context) {
-        self.buffer.take_if(|_| context.frame > self.last_well_used + KEEP_FRAMES);
+        self.buffer.take_if(|_| self.last_well_used < context.clock.oldest_kept());
     }
 
     /// Fits the buffer to `bytes` and fills it with them.
@@ -62,15 +62,21 @@ pub struct ScratchTexture {
 impl ScratchTexture {
     pub fn fit(&mut self, context: &Context, label: &str, shape: Shape) -> wgpu::TextureView {
         let fits = |texture: &wgpu::Texture| {
-            ([texture.width(), texture.height()], texture.format()) == (shape.size, shape.format)
+            ([texture.width(), texture.height()], texture.format(), texture.usage())
+                == (shape.size, shape.format, shape.usage)
         };
         self.texture.take_if(|view| !fits(view.texture()));
-        self.last_used = context.frame;
+        self.last_used = context.clock.call;
         wgpu::TextureView::clone(self.texture.get_or_insert_with(|| context.memory.texture(label, shape)))
+    }
+
+    /// Zero if there is no texture.
+    pub fn size(&self) -> [u32; 2] {
+        self.texture.as_ref().map_or([0; 2], |view| [view.texture().width(), view.texture().height()])
     }
 
     /// Lets go of the texture if it has not been needed for a while.
     pub fn rest(&mut self, context: &Context) {
-        self.texture.take_if(|_| context.frame > self.last_used + KEEP_FRAMES);
+        self.texture.take_if(|_| self.last_used < context.clock.oldest_kept());
     }
 }

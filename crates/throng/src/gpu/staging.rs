@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 use throng_scene::internal::in_shares;
 use wgpu::{Buffer, BufferUsages, CommandEncoder, WriteOnly};
 
+use super::clock::Clock;
 use super::errors::lock;
 
 const SMALLEST_CHUNK: u64 = 1 << 18;
@@ -50,7 +51,7 @@ pub struct Staging {
     largest_write: usize,
     /// Mapped chunks in use, each with the bytes taken.
     open: Vec<(Buffer, u64)>,
-    /// Mapped chunks that came back, each with the frame it was last used in.
+    /// Mapped chunks that came back, each with the call it was last used in.
     idle: Arc<Mutex<Vec<(Buffer, u64)>>>,
 }
 
@@ -189,17 +190,18 @@ impl Staging {
     }
 
     /// Closes what was written, to come back once `encoder` has run.
-    pub fn finish(&mut self, encoder: &CommandEncoder, frame: u64) {
+    pub fn finish(&mut self, encoder: &CommandEncoder, clock: &Clock) {
+        let call = clock.call;
         for (chunk, _) in self.open.drain(..) {
             chunk.unmap();
             let (idle, returned) = (Arc::downgrade(&self.idle), chunk.clone());
             encoder.map_buffer_on_submit(&chunk, wgpu::MapMode::Write, .., move |mapped| {
                 if let (Ok(()), Some(idle)) = (mapped, idle.upgrade()) {
-                    lock(&idle).push((returned, frame));
+                    lock(&idle).push((returned, call));
                 }
             });
         }
-        let stale: Vec<_> = lock(&self.idle).extract_if(.., |(_, used)| frame >= *used + 30).collect();
+        let stale: Vec<_> = lock(&self.idle).extract_if(.., |(_, used)| *used < clock.ago(29)).collect();
         drop(stale);
     }
 }

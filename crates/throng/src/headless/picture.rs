@@ -15,6 +15,10 @@ pub struct Picture {
     pub depth: Option<Vec<f32>>,
     /// Which instance is at each pixel's centre.
     pub ids: Option<Ids>,
+    /// The unit shading normal at each pixel's centre, in world axes; zero for the sky.
+    pub normals: Option<Vec<[f32; 3]>>,
+    /// Pixels that the surface at each pixel's centre has moved, x right and y down. The sky moves as the camera turns.
+    pub motion: Option<Vec<[f32; 2]>>,
     /// The frame's report, with its own measurement.
     pub report: Report,
 }

@@ -188,10 +188,10 @@ impl Description {
         self.loader("", &read)
     }
 
-    /// `NAME_ROWS`, and `load_name(at)`, which reads one from a buffer of `vec4u`.
-    pub fn row_loader(&'static self, buffer: &str) -> String {
+    /// `NAME_ROWS`, and `load_name(at)`, which reads one from rows of `vec4u`. `fetch` is the code on either side of a row's number.
+    pub fn row_loader(&'static self, [before, after]: [&str; 2]) -> String {
         let rows: Vec<_> =
-            (0..self.bytes / 16).map(|row| format!("let row{row} = {buffer}[at + {row}u]; ")).collect();
+            (0..self.bytes / 16).map(|row| format!("let row{row} = {before}at + {row}u{after}; ")).collect();
         let read = |first: usize, count: usize| format!("row{}.{}", first / 4, &"xyzw"[first % 4..][..count]);
         format!(
             "const {}_ROWS = {}u;\n{}",

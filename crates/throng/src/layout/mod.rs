@@ -20,6 +20,7 @@ fn structs() -> impl Iterator<Item = &'static Description> {
         tables::SCATTER,
         tables::GEOMETRY,
         tables::ROWS,
+        tables::CHANGES,
         work::WORK,
         work::COUNTS,
         work::ELEMENTS,

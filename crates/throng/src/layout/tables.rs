@@ -15,7 +15,7 @@ constants! { CONSTANTS:
     SLOT_BITS = 22;
     SLOT_MASK = (1 << SLOT_BITS) - 1;
     FADE_STEPS = internal::FADE_STEPS;
-    /// Texels in a row of the textures that hold motion, held poses and impostors.
+    /// Texels in a row of the textures that hold clips, impostors and a frame's rows.
     ROW_TEXELS = 1024;
     /// Set beside a level's number if it was made by hand.
     HAND_MADE = 16;
@@ -140,7 +140,7 @@ structs! { ROWS:
         sway: f32,
         root_height: f32,
         per_height: f32,
-        /// A texel of `held_poses`.
+        /// A texel of `frame_rows`.
         held_pose: u32,
         playback: PlaybackRecord,
         thing_colour: Vec3,
@@ -169,5 +169,23 @@ structs! { ROWS:
         views_in_row: f32,
         /// Colour, metal and roughness, normals, occlusion, emission and light.
         maps: [Map; 6],
+    }
+}
+
+structs! { CHANGES:
+    /// How a thing was in a view's last frame. Its places are texels of `frame_rows`.
+    struct Changed {
+        thing: u32,
+        /// The records of its instances that have changed, in order of ID.
+        records: u32,
+        count: u32,
+        /// 1 if every ID has a record, in its own place.
+        is_dense: u32,
+        /// Each record's parameters, and then its playback if the stride is 2. The stride is 0 if they are not known.
+        extras: u32,
+        stride: u32,
+        held_pose: u32,
+        unused: u32,
+        playback: PlaybackRecord,
     }
 }

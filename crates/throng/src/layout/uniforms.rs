@@ -8,6 +8,7 @@ use super::describe::{constants, structs};
 
 constants! { CONSTANTS:
     CASCADES = 3;
+    HOST_CASCADES = 4;
     SHOW_LEVELS = 1;
     SHOW_WIREFRAME = 2;
     SHOW_MASK = 3;
@@ -37,7 +38,12 @@ structs! { STRUCTS:
         /// With no earlier pyramid, an instance is drawn early if its radius is this many pixels.
         looming: f32,
         plane_count: u32,
-        unused: [u32; 2],
+        /// 1 if it shows the world's mirror image.
+        mirrored: u32,
+        unused: u32,
+        /// Where its viewer is, if at a point, and the way that it faces away from.
+        viewer: Vec4,
+        back: Vec4,
         planes: [Vec4; MAX_PLANES],
     }
 
@@ -70,41 +76,93 @@ structs! { STRUCTS:
         unused: [u32; 2],
     }
 
-    struct Frame {
-        position_from_clip: Mat4,
+        /// Whatever moves things, or the camera, from frame to frame.
+    struct Moment {
+        /// Without jitter.
+        clip_from_position: Mat4,
         eye_tile: IVec3,
-        show: u32,
-        eye_offset: Vec3,
         time: f32,
+        eye_offset: Vec3,
+        sway_phase: f32,
         /// The camera's axes. Shadows keep them, so billboards cast the shape that is seen.
         right: Vec3,
-        exposure: f32,
+        gust_phase: f32,
         up: Vec3,
-        tone_mapped: u32,
+        flutter_phase: f32,
         back: Vec3,
         orthographic: u32,
+        wind: Vec3,
+        unused: u32,
+    }
+
+    /// One layer of a host's shadow map.
+    struct HostCascade {
+        clip_from_position: Mat4,
+        /// Metres across a texel, where w is 1.
+        texel: f32,
+        /// 1 if its depth grows away from the sun.
+        standard_depth: u32,
+        /// The side of a texel, out of the whole map's.
+        texel_share: Vec2,
+    }
+
+    /// The cascades, as a host's shaders read them.
+    struct ThrongCascades {
+        /// Three rows a cascade, from position to (u, v, depth).
+        rows: [Vec4; 3 * CASCADES as usize],
+        /// Metres from the eye at which each ends.
+        ends: Vec3,
+        /// Texels along a side.
+        size: f32,
+        /// Metres across each one's texels.
+        texels: Vec3,
+        orthographic: u32,
+        eye: Vec4,
+        back: Vec4,
+        to_sun: Vec4,
+    }
+
+    struct Frame {
+        position_from_clip: Mat4,
+        now: Moment,
+        /// The view's last frame, if motion is wanted; else `now`.
+        before: Moment,
+        /// From the eye of `before` to this frame's.
+        eye_moved: Vec3,
+        show: u32,
         zenith: Vec3,
         fog_density: f32,
         horizon: Vec3,
         noise: u32,
         ground: Vec3,
-        sway_phase: f32,
+        exposure: f32,
         light_above: Vec3,
-        gust_phase: f32,
+        tone_mapped: u32,
         light_below: Vec3,
-        flutter_phase: f32,
-        wind: Vec3,
-        far_depth: f32,
+        /// The share of a temporally blended pixel that may be history.
+        history_share: f32,
         cascade_ends: Vec3,
         /// Metres that wind may move a vertex, for a sway of 1.
         wind_reach: f32,
+        /// The scale and offset that take a depth to the host's.
+        to_hosts_depth: Vec2,
+        /// The jitter in clip space, if additive things are drawn after the filter that resolves it.
+        resolved_jitter: Vec2,
+        /// The host's depth where nothing is drawn, and its samples in a pixel.
+        far_depth: f32,
+        samples: f32,
+        /// The texel of `frame_rows` where the things that have changed since `before` are listed, and how many they are.
+        first_changed: u32,
+        changed: u32,
         /// The columns that take (ndc, 1) to the sky's ray there.
         sky_rays: [Vec4; 3],
         /// Three rows a cascade, from position to (u, v, depth).
         cascade_rows: [Vec4; 3 * CASCADES as usize],
         lists: Lists,
-        /// The last frame's pyramid, and this frame's.
-        occluders: [Occluder; 2],
+        /// Those that are not in use are zero.
+        host_cascades: [HostCascade; HOST_CASCADES as usize],
+        /// The last frame's pyramid, this frame's, and that of the host's depth.
+        occluders: [Occluder; 3],
         views: [View; 1 + CASCADES as usize],
     }
 
@@ -153,16 +211,9 @@ structs! { STRUCTS:
 
     struct Reduction {
         size: [u32; 2],
+        /// The scale and offset that take a texture's depth to a reversed one.
+        to_reversed: Vec2,
         first: u32,
-        /// 1 if the source's near is 0, and must be turned round.
-        standard_depth: u32,
-    }
-
-    struct Blending {
-        /// From this frame's clip space to the last frame's.
-        reprojection: Mat4,
-        size: Vec2,
-        history_share: f32,
         unused: u32,
     }
 

@@ -16,6 +16,12 @@ pub struct Bake {
     pub pieces: Vec<Setup>,
 }
 
+/// For drawing a bucket at rest, into an impostor.
+pub fn baking(setups: &mut Setups<'_>, bucket: u32, call: Call) -> Setup {
+    let setup = setups.unlit(bucket, call, Flags::STREAMED);
+    Setup { flags: setup.flags - (Flags::WIND | Flags::FADE | Flags::FOLDED | Flags::SURFACE_CUTS), ..setup }
+}
+
 pub fn bakes(strips: Vec<Strip>, resident: &Resident, setups: &mut Setups<'_>) -> Vec<Bake> {
     let mut next_row = 0;
     let bake = |strip: Strip| {
@@ -25,8 +31,7 @@ pub fn bakes(strips: Vec<Strip>, resident: &Resident, setups: &mut Setups<'_>) -
         next_row = row + size.view_size;
         let call = Call { subject: row, first: strip.number * size.views_in_row(), ..Call::default() };
         let piece = |slot: usize| {
-            let mut setup = setups.unlit(tabled.buckets[slot], call, Flags::STREAMED);
-            setup.flags -= Flags::WIND | Flags::FADE | Flags::FOLDED | Flags::SURFACE_CUTS;
+            let mut setup = baking(setups, tabled.buckets[slot], call);
             setup.offsets.part = setups.uniforms.push(&parts::for_baking(thing, &tabled.parts[slot], size));
             setup
         };

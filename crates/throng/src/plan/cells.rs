@@ -50,11 +50,13 @@ pub fn look(things: &[Option<Thing>], views: &[View], casters_only: bool, wind_r
     let clamps: Vec<_> = views.iter().map(distances).collect();
     for (index, thing, Tabled { rule, .. }) in drawable(things) {
         let casts = thing.stated.style.casts_shadows && !thing.is_additive();
-        let views = &views[..if casts { views.len() } else { usize::from(!casters_only) }];
+        let is_in_picture = if casters_only { casts } else { !thing.stated.style.casts_only };
+        let numbers = u8::from(!is_in_picture)..if casts { views.len() as u8 } else { 1 };
         let (padding, first) = (wind_reach * thing.sway.abs(), seen.len());
         for (cell, own) in (0..).zip(&thing.copies.cells) {
             let mut known: Option<(DVec3, CellFromEye)> = None;
-            for ((view, [least, greatest]), number) in views.iter().zip(&clamps).zip(0..) {
+            for number in numbers.clone() {
+                let (view, [least, greatest]) = (&views[usize::from(number)], &clamps[usize::from(number)]);
                 known.take_if(|known| known.0 != view.position);
                 let place = known
                     .get_or_insert_with(|| (view.position, own.bounds.seen_from(view.position, padding)))

@@ -1,6 +1,6 @@
 //! A frame's plan.
 
-use glam::Mat4;
+use glam::{DVec3, Mat4};
 use throng_scene::Counters;
 
 use super::bakes::Bake;
@@ -12,13 +12,23 @@ use super::streams::Streams;
 use super::work::Work;
 use crate::gpu::staging::Uniforms;
 use crate::layout::uniforms::Frame;
+use crate::recall::Changes;
+use crate::shader::flags::Flags;
+use crate::target::HostShadows;
 
 pub struct Plan {
     pub route: Route,
     pub occlusion: Occlusion,
     pub lens: Lens,
-    /// From position to the camera's clip space with reversed depth, whichever way the target has it.
-    pub reversed_clip: Mat4,
+    /// Where positions are measured from, in metres.
+    pub eye: DVec3,
+    /// From position to the host's clip space, with reversed depth whichever way the host has it.
+    pub hosts_clip: Mat4,
+    /// The host's shadow map, if it is used.
+    pub host_shadows: Option<HostShadows>,
+    /// Where the cascades are described among the uniforms, if the host is to have them.
+    pub shared_cascades: Option<u32>,
+    pub changes: Changes,
     /// The side of a cascade, if there are shadows.
     pub shadow_size: Option<u32>,
     pub frame: Frame,
@@ -43,6 +53,14 @@ impl Plan {
 
     pub fn shadow_round(&self) -> Option<&Round> {
         self.work.rounds.get(1)?.first()
+    }
+
+    /// Whether additive things may be in view.
+    pub fn has_additive(&self) -> bool {
+        let sections =
+            self.camera_rounds().iter().flat_map(|round| &round.sections).map(|section| &section.setup);
+        let mut setups = sections.chain(self.streams.streams.iter().map(|stream| &stream.setup));
+        self.additive_round().is_some() || setups.any(|setup| setup.flags.contains(Flags::ADDITIVE))
     }
 
     pub fn additive_round(&self) -> Option<&Round> {

@@ -1,46 +1,82 @@
 //! How the camera's view meets its target.
 
 use glam::{Mat4, Vec2};
+use throng_scene::{Camera, NoteKind, Notes};
 
-use super::route::Request;
+use crate::settings::Settings;
+use crate::shader::flags::Flags;
+use crate::shader::writes::Write;
+use crate::target::{Target, sample_jitter};
+
+/// Throng's own filter goes round this many jitters.
+const JITTERS: u32 = 16;
 
 #[derive(Clone, Copy)]
 pub struct Lens {
     pub size: [u32; 2],
-    pub reversed: bool,
-    /// Whether the depth buffer is the host's, whose range Throng may not fit to the scene.
-    pub shares_depth: bool,
+    /// Whether the frame is for the host's pass, whose range of depth Throng may not fit to the scene.
+    pub is_hosted: bool,
     pub casters_only: bool,
-    /// Which of a run of anti-aliasing samples this is. `None` is not jittered.
-    pub sample: Option<u32>,
+    /// Whom detail follows, if not the scene's camera; and the size of their picture.
+    pub viewer: Option<(Camera, [u32; 2])>,
+    /// In clip space.
+    pub shift: Vec2,
+    /// It changes the dither.
+    pub number: u32,
+    /// Whether Throng blends the picture with earlier ones.
+    pub is_filtered: bool,
+    /// Which of `Flags::SHEETS` are wanted.
+    pub sheets: Flags,
 }
 
 impl Lens {
-    pub fn new(Request { target, outputs }: &Request<'_>) -> Self {
+    /// `sample` is its place in a run of the user's. The view has blended `age` frames before this one.
+    pub fn new(
+        target: &Target,
+        is_hosted: bool,
+        sample: Option<u32>,
+        settings: &Settings,
+        age: u32,
+        notes: &mut Notes,
+    ) -> Self {
+        // A prepass is not filtered, but takes the jitter of the colour pass that follows it.
+        let is_wanted = settings.temporal
+            && target.jitter.is_none()
+            && !target.casters_only
+            && (!is_hosted || target.view.is_some());
+        let is_temporal =
+            is_wanted && target.samples == 1 && (target.has_colour() || target.attachments.is_empty());
+        if is_wanted && !is_temporal {
+            let cause =
+                if target.samples > 1 { "the target is multisampled" } else { "the target has no colour" };
+            notes.warn_of(
+                NoteKind::NoTemporal,
+                "temporal",
+                format!("frames are not blended over time: {cause}"),
+            );
+        }
+        let (own, is_filtered) = (is_temporal.then_some(age), is_temporal && target.has_colour());
+        let pixels = target.jitter.or(sample.or(own.map(|age| age % JITTERS)).map(sample_jitter));
+        let named = target
+            .attachments
+            .iter()
+            .chain(&target.prepass)
+            .map(|&(attachment, format)| Write::Named(attachment, format));
         Self {
             size: target.size,
-            reversed: target.reversed,
-            shares_depth: outputs.is_none(),
-            casters_only: target.colour.is_none(),
-            sample: outputs.and_then(|outputs| outputs.sample),
+            is_hosted,
+            casters_only: target.casters_only,
+            viewer: target.viewer,
+            shift: Vec2::from(pixels.unwrap_or_default()) * Vec2::new(2.0, -2.0)
+                / Vec2::from(target.size.map(|side| side as f32)),
+            number: target.frame_number.or(sample).or(own).unwrap_or(0),
+            is_filtered,
+            sheets: named.map(Write::sheet).collect::<Flags>() | Flags::MOTION.when(is_filtered),
         }
     }
 
-    /// A shift of clip space by less than a pixel.
     pub fn jitter(&self) -> Mat4 {
-        let radical_inverse = |mut index: u32, base: u32| {
-            let (mut value, mut unit) = (0.0, 1.0);
-            while index > 0 {
-                unit /= base as f32;
-                value += unit * (index % base) as f32;
-                index /= base;
-            }
-            value
-        };
-        let pixels = self
-            .sample
-            .map_or(Vec2::ZERO, |n| Vec2::new(radical_inverse(n + 1, 2), radical_inverse(n + 1, 3)) - 0.5);
-        Mat4::from_translation((2.0 * pixels / Vec2::from(self.size.map(|side| side as f32))).extend(0.0))
+        Mat4::from_translation(self.shift.extend(0.0))
     }
 
     pub fn aspect(&self) -> f32 {

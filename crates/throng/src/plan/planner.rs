@@ -1,92 +1,96 @@
 //! From a scene to a frame's plan.
 
-use throng_scene::internal::Group;
-use throng_scene::{NoteKind, Notes, Rig, Scene};
+use throng_scene::internal::Groups;
+use throng_scene::{NoteKind, Notes, Scene};
 
 use super::bakes::bakes;
 use super::capacities::Demand;
-use super::cells::{Seen, look};
+use super::cells::{Seen, drawable, look};
 use super::frame::Plan;
 use super::lens::Lens;
+use super::outline::Outline;
 use super::rounds::Sizes;
-use super::route::{Abilities, LARGEST_TRIANGLE, Occlusion, Request, Route};
-use super::setups::Setups;
-use super::shadows::Sunlit;
+use super::route::{Abilities, LARGEST_TRIANGLE, Route};
+use super::shadows::{Cascades, describe_hosts};
 use super::sighting::Sighting;
 use super::streams::Streams;
 use super::views::Views;
 use super::work::Work;
-use crate::gpu::staging::Uniforms;
-use crate::layout::uniforms::Call;
+use crate::layout::uniforms::{Call, Frame};
+use crate::recall::{Changes, Memory};
 use crate::resident::impostors::Strip;
-use crate::resident::lights::PackedLights;
-use crate::resident::thing::Choosing;
 use crate::resident::{Conditions, Resident, Upload};
-use crate::settings::{Lod, Settings, Show};
+use crate::settings::{Settings, Show};
 use crate::shader::flags::Flags;
+use crate::target::Target;
 
 pub struct Planner<'a> {
     pub scene: &'a Scene,
-    pub groups: &'a [Group],
+    pub groups: &'a Groups,
     pub settings: &'a Settings,
-    pub request: &'a Request<'a>,
+    pub target: &'a Target,
+    pub lens: Lens,
     pub abilities: Abilities,
     pub demand: Demand,
+    /// The view's last frame, if motion is wanted.
+    pub memory: Option<&'a Memory>,
     /// Pixels across past which the hardware takes over a triangle.
     pub triangle_size: u32,
     pub waits_for_impostors: bool,
+    /// Whether a prepass has drawn this view, which must therefore show the same levels.
+    pub follows_prepass: bool,
 }
 
 impl Planner<'_> {
     pub fn plan(&self, upload: &mut Upload<'_>, resident: &mut Resident, notes: &mut Notes) -> Plan {
-        let (scene, settings, target) = (self.scene, self.settings, self.request.target);
-        let lamps = scene.rig.as_ref().map_or(&[][..], Rig::lights);
-        let lights = PackedLights::new(scene.active_sun(), lamps, scene.camera.position());
-        lights.note_losses("lights", notes);
-        let size = settings.shadow_size.clamp(64, self.abilities.longest_side.min(8192));
-        let sunlit = Sunlit::new(scene, lights.to_sun, size)
-            .filter(|_| target.colour.is_some() && settings.show == Show::Colour);
-        let views = Views::aim(scene, settings, Lens::new(self.request), sunlit);
-        let mut route =
-            self.abilities.route(settings, self.request, sunlit.map_or(0, |sunlit| sunlit.size), notes);
+        let mut outline =
+            Outline::new(self.scene, self.settings, self.target, self.lens, &self.abilities, notes);
         let mut strips = Vec::new();
         loop {
-            let mut own_notes = Notes::default();
-            resident.update(upload, scene, self.groups, self.conditions(route, &views), &mut own_notes);
-            let seen = self.look_and_bake(upload, resident, &views, &mut strips, &mut own_notes);
-            let uniforms = Uniforms::new(&upload.context.limits);
-            let setups = Setups::new(uniforms, &resident.buckets, scene, &lights, settings, sunlit.is_some());
-            let (sighting, streams) =
-                (Sighting { resident, views: &views, seen: &seen }, Streams::new(&upload.context.limits));
-            if let Some(plan) = self.lay_out(route, &sighting, setups, streams, &mut strips, &mut own_notes) {
+            let (mut own_notes, views) = (Notes::default(), &outline.views);
+            resident.update(
+                upload,
+                self.scene,
+                &self.groups.groups,
+                self.conditions(&outline),
+                &mut own_notes,
+            );
+            let seen = self.look_and_bake(upload, resident, views, &mut strips, &mut own_notes);
+            let sighting = Sighting { resident, views, seen: &seen };
+            if let Some(plan) =
+                self.lay_out(&outline, &sighting, &upload.context.limits, &mut strips, &mut own_notes)
+            {
                 notes.merge(&own_notes);
+                self.note_missing_viewer(resident, notes);
                 return plan;
             }
             let message = "instances are culled on the CPU: a model, or what is in view, is more than this device can bind";
             notes.warn_of(NoteKind::CpuCulling, "cull", message);
-            route = Route::Streamed;
+            outline.route = Route::Streamed;
         }
     }
 
-    fn choosing(&self) -> Choosing {
-        let forced = match self.settings.lod {
-            Lod::Auto => None,
-            Lod::Off => Some(0),
-            Lod::Level(level) => Some(level),
-        };
-        let mut detail = self.scene.detail;
-        detail.density_scale = 1.0;
-        Choosing { detail, forced }
-    }
-
-    fn conditions(&self, route: Route, views: &Views) -> Conditions {
+    fn conditions(&self, Outline { route, views, choosing, .. }: &Outline) -> Conditions {
         let Settings { impostor_budget, memory_budget, .. } = *self.settings;
         Conditions {
-            on_gpu: route != Route::Streamed,
+            on_gpu: *route != Route::Streamed,
             windy: views.wind_reach > 0.0,
-            choosing: self.choosing(),
+            choosing: *choosing,
             impostor_budget: memory_budget.map_or(impostor_budget, |budget| impostor_budget.min(budget / 4)),
             view: views.culled[0],
+        }
+    }
+
+    fn note_missing_viewer(&self, resident: &Resident, notes: &mut Notes) {
+        let may_be_sun =
+            self.lens.casters_only && self.lens.viewer.is_none() && self.scene.camera.is_orthographic();
+        if may_be_sun
+            && drawable(&resident.things)
+                .any(|(_, thing, _)| thing.range().is_some() && thing.stated.style.casts_shadows)
+        {
+            let message =
+                "ranges and scatters are measured from this camera; for a light's, use `Target::shadow_map`";
+            notes.warn_of(NoteKind::NoViewer, "target", message);
         }
     }
 
@@ -115,37 +119,53 @@ impl Planner<'_> {
         }
         wanted.sort_unstable();
         let mut is_listed = vec![false; resident.things.len()];
-        let wanted: Vec<_> = wanted
+        let mut wanted: Vec<_> = wanted
             .into_iter()
             .map(|it| it.1)
             .filter(|&thing| !std::mem::replace(&mut is_listed[thing], true))
             .collect();
-        strips.extend(resident.bake(upload, &wanted, self.waits_for_impostors, notes));
+        let mut is_held = vec![false; resident.things.len()];
+        for seen in seen
+            .iter()
+            .filter(|seen| seen.view == 0 && self.follows_prepass && !self.waits_for_impostors)
+            .filter(is_unbaked)
+        {
+            is_held[seen.thing as usize] = true;
+        }
+        let held: Vec<_> = wanted.extract_if(.., |thing| is_held[*thing]).collect();
+        strips.extend(resident.bake(upload, [&wanted, &held], self.waits_for_impostors, notes));
         look(resident)
     }
 
     /// `None` if the route cannot hold the frame.
     fn lay_out(
         &self,
-        route: Route,
+        outline: &Outline,
         sighting: &Sighting<'_>,
-        mut setups: Setups<'_>,
-        mut streams: Streams,
+        limits: &wgpu::Limits,
         strips: &mut Vec<Strip>,
         notes: &mut Notes,
     ) -> Option<Plan> {
         let Sighting { resident, views, seen } = *sighting;
-        let occlusion = self.abilities.occlusion(self.settings, self.request.target, route, notes);
+        let (route, mut setups, mut streams) =
+            (outline.route, outline.setups(limits, &resident.buckets), Streams::new(limits));
+        let mut changes =
+            Changes::new(self.memory, self.scene, self.groups, resident, self.abilities.longest_side, notes);
+        setups.earlier_uniforms = std::mem::take(&mut changes.uniforms);
+        let occlusion = self.abilities.occlusion(self.settings, self.target, route, notes);
         let (mut counters, instances) = sighting.counters(notes);
         let (mut work, mut shading, mut marks) = (Work::default(), Vec::new(), Flags::empty());
         if route == Route::Streamed {
-            streams.cull(self.groups, resident, &self.choosing(), views, seen, &mut counters);
+            streams.cull(&self.groups.groups, resident, &outline.choosing, views, seen, &mut counters);
             streams.set_up(resident, &mut setups, Flags::LINES.when(self.settings.show == Show::Wireframe));
         } else {
             let mut orders = sighting.orders(route, occlusion, self.settings);
             let shaded = std::mem::take(&mut orders[0].draft.shading);
-            marks = Flags::MARKS
-                .when(occlusion == Occlusion::TwoPhase && sighting.can_mark(&shaded, &self.abilities, notes));
+            marks = Flags::MARKS.when(
+                occlusion.is_own
+                    && !self.target.shares_cascades
+                    && sighting.can_mark(&shaded, &self.abilities, notes),
+            );
             orders[1].pass |= marks;
             let sizes = Sizes {
                 abilities: &self.abilities,
@@ -167,8 +187,18 @@ impl Planner<'_> {
                 "a view holds more than this device can list, so some of it is drawn without being culled";
             notes.warn_of(NoteKind::ListFull, "cull", message);
         }
-        let (mut frame, reversed_clip) = views.frame(self.scene, self.settings, seen, occlusion);
-        frame.lists = work.lists;
+        let (eye, (frame, hosts_clip)) =
+            (views.viewer.position(), views.frame(self.scene, self.settings, self.target, seen));
+        let mut frame =
+            Frame { lists: work.lists, first_changed: changes.list[0], changed: changes.list[1], ..frame };
+        if let Some((before, from)) = self.memory.and_then(|memory| memory.moment) {
+            (frame.before, frame.eye_moved) = (before, (eye - from).as_vec3());
+        }
+        if let Some((shadows, to_sun)) = outline.host_shadows.as_ref().zip(outline.lights.to_sun) {
+            describe_hosts(shadows, eye, to_sun, &mut frame);
+        }
+        let shared_cascades =
+            self.target.shares_cascades.then(|| setups.uniforms.push(&Cascades::shared(&frame, eye)));
         let (bakes, screen) = (
             bakes(std::mem::take(strips), resident, &mut setups),
             setups.plain(&Call { count: shading.len() as u32, ..Call::default() }, marks),
@@ -178,7 +208,11 @@ impl Planner<'_> {
             route,
             occlusion,
             lens,
-            reversed_clip,
+            eye,
+            hosts_clip,
+            host_shadows: outline.host_shadows.clone(),
+            shared_cascades,
+            changes,
             shadow_size,
             frame,
             uniforms,

@@ -2,13 +2,12 @@
 //! whenever that is slower than the device allows.
 
 use throng_scene::{NoteKind, Notes};
-use wgpu::TextureUsages;
 
 use crate::gpu::Context;
 use crate::layout::uniforms::{CASCADES, PYRAMID_TILE};
 use crate::layout::work::SCREEN_TILE_HEIGHT;
 use crate::settings::{Cull, Raster, Settings, Show};
-use crate::target::{Outputs, Target};
+use crate::target::{Target, is_readable_depth};
 use crate::tier::Tier;
 
 /// The largest triangle whose edge functions fit in 32 bits, in pixels.
@@ -32,21 +31,15 @@ impl Route {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Occlusion {
-    Off,
-    /// Against the host's depth, once.
-    Host,
-    TwoPhase,
+/// What things are tested against, to find those that are hidden.
+#[derive(Clone, Copy, Default)]
+pub struct Occlusion {
+    /// The view's own depth, in two rounds.
+    pub is_own: bool,
+    pub is_hosts: bool,
 }
 
-/// What one call is to draw into.
-pub struct Request<'a> {
-    pub target: &'a Target,
-    /// `None` for the host's pass.
-    pub outputs: Option<Outputs<'a>>,
-}
-
+#[derive(Clone, Copy)]
 pub struct Abilities {
     /// The tier in use.
     pub tier: Tier,
@@ -54,6 +47,9 @@ pub struct Abilities {
     pub largest_binding: u64,
     pub most_workgroups: u32,
     pub longest_side: u32,
+    /// Whether only its shader compiler may keep it from the native tier.
+    pub lacks_dxc: bool,
+    pub is_gl: bool,
 }
 
 pub fn pyramid_words(size: [u32; 2]) -> u32 {
@@ -74,6 +70,8 @@ impl Abilities {
             largest_binding: context.largest_binding(),
             most_workgroups: context.limits.max_compute_workgroups_per_dimension,
             longest_side: context.limits.max_texture_dimension_2d,
+            lacks_dxc: context.lacks_dxc,
+            is_gl: context.is_gl,
         }
     }
 
@@ -83,14 +81,8 @@ impl Abilities {
         settings.raster == Raster::Compute || (settings.raster == Raster::Auto && is_fastest)
     }
 
-    pub fn route(
-        &self,
-        settings: &Settings,
-        request: &Request<'_>,
-        shadow_size: u32,
-        notes: &mut Notes,
-    ) -> Route {
-        let [width, height] = request.target.size;
+    pub fn route(&self, settings: &Settings, target: &Target, shadow_size: u32, notes: &mut Notes) -> Route {
+        let [width, height] = target.size;
         let (route, obstacle) = if self.tier == Tier::Downlevel {
             if settings.cull == Cull::Gpu {
                 let message = "instances are culled on the CPU: the downlevel tier has no compute shaders";
@@ -99,12 +91,17 @@ impl Abilities {
             (Route::Streamed, "it needs the native tier")
         } else if settings.cull == Cull::Cpu {
             (Route::Streamed, "it needs culling on the GPU")
-        } else if request.outputs.is_none() {
-            (Route::Forward, "it needs `render`, and cannot draw in a host's pass")
+        } else if target.samples > 1 {
+            (Route::Forward, "it needs a target with one sample")
         } else if settings.show == Show::Wireframe {
             (Route::Forward, "it needs filled triangles")
         } else if width.max(height).div_ceil(SCREEN_TILE_HEIGHT) > self.most_workgroups {
             (Route::Forward, "the picture needs more workgroups than this device allows")
+        } else if self.tier < Tier::Native && self.lacks_dxc {
+            (
+                Route::Hardware,
+                "Direct3D 12 has its 64-bit atomics only with the DXC compiler: ship dxcompiler.dll, or turn on wgpu's `static-dxc`",
+            )
         } else if self.tier < Tier::Native {
             (Route::Hardware, "it needs the native tier")
         } else if (8 * u64::from(width) * u64::from(height)).max(shadow_bytes(shadow_size))
@@ -115,7 +112,22 @@ impl Abilities {
             return if self.prefers_compute(settings) { Route::Compute } else { Route::Hardware };
         };
         let is_chosen = settings.cull == Cull::Cpu || settings.show == Show::Wireframe;
-        if settings.raster == Raster::Compute || (self.prefers_compute(settings) && !is_chosen) {
+        let is_held_back = self.lacks_dxc
+            && route == Route::Hardware
+            && settings.raster == Raster::Auto
+            && settings.tier.is_none_or(|tier| tier == Tier::Native);
+        if route == Route::Forward
+            && target.samples > 1
+            && !self.is_software
+            && settings.raster == Raster::Auto
+            && !is_chosen
+        {
+            let message = "a multisampled target is drawn by the hardware, with every fragment shaded and nothing hidden by \
+                Throng's own depth; one sample with temporal anti-aliasing is faster";
+            notes.warn_of(NoteKind::HardwareRaster, "raster", message);
+        } else if settings.raster == Raster::Compute
+            || ((self.prefers_compute(settings) || is_held_back) && !is_chosen)
+        {
             let message = format!("the hardware rasteriser is used instead of the compute one: {obstacle}");
             notes.warn_of(NoteKind::HardwareRaster, "raster", message);
         }
@@ -134,31 +146,27 @@ impl Abilities {
             && settings.show != Show::Wireframe
             && settings.culling_camera.is_none();
         let is_usable = |depth: &wgpu::Texture| {
-            [depth.width(), depth.height(), depth.sample_count()] == [target.size[0], target.size[1], 1]
-                && depth.format().has_depth_aspect()
-                && depth.usage().contains(TextureUsages::TEXTURE_BINDING)
+            [depth.width(), depth.height()] == target.size && is_readable_depth(depth)
         };
-        let fits = 8 * u64::from(pyramid_words(target.size)) <= self.largest_binding
+        let fits = 12 * u64::from(pyramid_words(target.size)) <= self.largest_binding
             && target.size.iter().all(|side| side.div_ceil(PYRAMID_TILE) <= self.most_workgroups);
-        match &target.occluder {
-            _ if !is_wanted || route == Route::Streamed => Occlusion::Off,
-            None if !route.shades_once() => Occlusion::Off,
-            _ if !fits => {
-                notes.warn_of(
-                    NoteKind::NoOcclusion,
-                    "occlusion",
-                    "it is off: the picture is too large for this device's limits",
-                );
-                Occlusion::Off
-            }
-            None => Occlusion::TwoPhase,
-            Some(depth) if is_usable(depth.texture()) => Occlusion::Host,
-            Some(_) => {
-                let message = "its occluder is not used: it must be a depth texture of the target's size, with one sample and `TEXTURE_BINDING` usage";
-                notes.warn_of(NoteKind::Target, "target", message);
-                Occlusion::Off
-            }
+        if !is_wanted || route == Route::Streamed || (!route.shades_once() && target.occluder.is_none()) {
+            return Occlusion::default();
         }
+        if !fits {
+            notes.warn_of(
+                NoteKind::NoOcclusion,
+                "occlusion",
+                "it is off: the picture is too large for this device's limits",
+            );
+            return Occlusion::default();
+        }
+        let is_hosts = target.occluder.as_ref().is_some_and(|depth| is_usable(depth.texture()));
+        if target.occluder.is_some() && !is_hosts {
+            let message = "its occluder is not used: it must be a depth texture of the target's size, with one sample and `TEXTURE_BINDING` usage";
+            notes.warn_of(NoteKind::Target, "target", message);
+        }
+        Occlusion { is_own: route.shades_once(), is_hosts }
     }
 }
 
@@ -174,26 +182,29 @@ mod tests {
             largest_binding: 1 << 27,
             most_workgroups: 65_535,
             longest_side: 8192,
+            lacks_dxc: false,
+            is_gl: false,
         };
-        let target = Target::new([1920, 1080], wgpu::TextureFormat::Rgba8Unorm);
-        let in_host = |abilities: &Abilities, settings: Settings| {
-            let mut notes = Notes::default();
-            let route =
-                abilities.route(&settings, &Request { target: &target, outputs: None }, 2048, &mut notes);
-            (route, notes.iter().map(|note| note.kind).collect::<Vec<_>>())
+        let in_host = |abilities: &Abilities, samples, change: fn(&mut Settings)| {
+            let (mut notes, mut settings) = (Notes::default(), Settings::default());
+            change(&mut settings);
+            let target = Target::new([1920, 1080], wgpu::TextureFormat::Rgba8Unorm).samples(samples);
+            (abilities.route(&settings, &target, 2048, &mut notes), notes.to_string())
         };
-        assert_eq!(in_host(&card, Settings::default()), (Route::Forward, vec![NoteKind::HardwareRaster]));
-        assert_eq!(
-            in_host(&card, Settings { raster: Raster::Hardware, ..Settings::default() }),
-            (Route::Forward, vec![])
-        );
-        assert_eq!(
-            in_host(&card, Settings { cull: Cull::Cpu, ..Settings::default() }),
-            (Route::Streamed, vec![])
-        );
-        assert_eq!(
-            in_host(&Abilities { tier: Tier::Portable, ..card }, Settings::default()),
-            (Route::Forward, vec![])
-        );
+        let portable = Abilities { tier: Tier::Portable, ..card };
+        let with_fxc = Abilities { lacks_dxc: true, ..portable };
+        for ((route, notes), expected, cause) in [
+            (in_host(&card, 1, |_| ()), Route::Compute, ""),
+            (in_host(&card, 4, |_| ()), Route::Forward, "multisampled"),
+            (in_host(&card, 4, |it| it.raster = Raster::Hardware), Route::Forward, ""),
+            (in_host(&card, 1, |it| it.cull = Cull::Cpu), Route::Streamed, ""),
+            (in_host(&portable, 1, |_| ()), Route::Hardware, ""),
+            (in_host(&portable, 4, |_| ()), Route::Forward, "multisampled"),
+            (in_host(&with_fxc, 1, |_| ()), Route::Hardware, "DXC"),
+            (in_host(&with_fxc, 1, |it| it.tier = Some(Tier::Portable)), Route::Hardware, ""),
+        ] {
+            assert_eq!((route, notes.is_empty()), (expected, cause.is_empty()), "{notes}");
+            assert!(notes.contains(cause), "{notes}");
+        }
     }
 }

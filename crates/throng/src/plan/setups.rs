@@ -1,13 +1,12 @@
 //! What each dispatch and draw binds: a bucket, a page of instances, and windows on the frame's uniforms.
 
 use glam::{DVec3, Vec3};
-use throng_scene::Scene;
+use rustc_hash::FxHashMap;
 
 use crate::gpu::staging::Uniforms;
 use crate::layout::uniforms::{Call, Frame};
 use crate::resident::buckets::Buckets;
 use crate::resident::lights::PackedLights;
-use crate::settings::{Settings, Show};
 use crate::shader::flags::Flags;
 use crate::shader::groups::Offsets;
 
@@ -34,8 +33,10 @@ pub struct Setups<'a> {
     scene_lighting: Lighting,
     /// What the scene asks of every lit surface.
     scene_flags: Flags,
-    /// For each bucket that has been set up: its lighting, and the offset of its hooks' uniforms.
-    pushed: Vec<Option<(Lighting, u32)>>,
+    /// For each bucket that has been set up: its lighting, and the offsets of its hooks' uniforms.
+    pushed: Vec<Option<(Lighting, [u32; 2])>>,
+    /// The buckets whose hooks had other uniforms in the view's last frame.
+    pub earlier_uniforms: FxHashMap<u32, Vec<u8>>,
 }
 
 fn push_lights(uniforms: &mut Uniforms, lights: &PackedLights) -> Lighting {
@@ -49,24 +50,20 @@ impl<'a> Setups<'a> {
     pub fn new(
         mut uniforms: Uniforms,
         buckets: &'a Buckets,
-        scene: &Scene,
+        eye: DVec3,
         lights: &PackedLights,
-        settings: &Settings,
-        has_shadows: bool,
+        scene_flags: Flags,
     ) -> Self {
         uniforms.push(&Frame::default());
         let scene_lighting = push_lights(&mut uniforms, lights);
-        let scene_flags = match settings.show {
-            Show::Colour => Flags::SHADOWS.when(has_shadows) | Flags::FOG.when(scene.fog.is_some()),
-            _ => Flags::DIAGNOSTIC,
-        };
         Self {
             uniforms,
             buckets,
-            eye: scene.camera.position(),
+            eye,
             scene_lighting,
             scene_flags,
             pushed: vec![None; buckets.count()],
+            earlier_uniforms: FxHashMap::default(),
         }
     }
 
@@ -98,17 +95,24 @@ impl<'a> Setups<'a> {
         let (mut setup, (lighting, _)) = (self.unlit(bucket, call, pass), self.push(bucket));
         let is_shadowed =
             lighting.to_sun == self.scene_lighting.to_sun && !setup.flags.contains(Flags::ADDITIVE);
-        setup.flags |=
-            (self.scene_flags - Flags::SHADOWS.when(!is_shadowed)) | Flags::LAMPS.when(lighting.has_lamps);
+        setup.flags |= (self.scene_flags - (Flags::SHADOWS | Flags::HOST_MAP).when(!is_shadowed))
+            | Flags::LAMPS.when(lighting.has_lamps);
         setup
     }
 
-    fn push(&mut self, bucket: u32) -> (Lighting, u32) {
+    fn push(&mut self, bucket: u32) -> (Lighting, [u32; 2]) {
         let recipe = &self.buckets.get(bucket).recipe;
         *self.pushed[bucket as usize].get_or_insert_with(|| {
             let own = recipe.lights.as_ref().map(|own| PackedLights::new(own.0.0, &own.0.1, self.eye));
             let lighting = own.map_or(self.scene_lighting, |own| push_lights(&mut self.uniforms, &own));
-            (lighting, recipe.custom.as_ref().map_or(0, |custom| self.uniforms.push_bytes(&custom.uniforms)))
+            let now = recipe.custom.as_ref().map_or(0, |custom| self.uniforms.push_bytes(&custom.uniforms));
+            (
+                lighting,
+                [
+                    now,
+                    self.earlier_uniforms.get(&bucket).map_or(now, |bytes| self.uniforms.push_bytes(bytes)),
+                ],
+            )
         })
     }
 }

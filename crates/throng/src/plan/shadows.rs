@@ -3,14 +3,15 @@
 //! A cascade covers a sphere whose radius depends only on the lens, and moves in whole texels, so
 //! shadows hold still as the camera moves and turns.
 
-use glam::{Mat3, Mat4, Vec2, Vec3, Vec4, Vec4Swizzles};
+use glam::{DMat4, DVec3, Mat3, Mat4, Vec2, Vec3, Vec4, Vec4Swizzles};
 use throng_scene::cull::{Frustum, View};
 use throng_scene::{Camera, Scene};
 
 use super::casters::Slice;
 use super::cells::{Seen, reach_along};
 use super::lens::Lens;
-use crate::layout::uniforms::{self, Frame};
+use crate::layout::uniforms::{self, Frame, HostCascade, ThrongCascades};
+use crate::target::HostShadows;
 
 const CASCADES: usize = uniforms::CASCADES as usize;
 /// Each cascade reaches three times as far as the last, so texels keep a steady size on screen.
@@ -108,6 +109,20 @@ impl Cascades {
         2.0 * self.each[index].radius / self.sunlit.size as f32
     }
 
+    /// What a host's shaders read of the cascades that `frame` describes. With none, everything is lit.
+    pub fn shared(frame: &Frame, eye: DVec3) -> ThrongCascades {
+        ThrongCascades {
+            rows: frame.cascade_rows,
+            ends: frame.cascade_ends,
+            size: frame.views[1].size.x,
+            texels: Vec3::from([1, 2, 3].map(|view| frame.views[view].texel)),
+            orthographic: frame.now.orthographic,
+            eye: eye.as_vec3().extend(0.0),
+            back: frame.now.back.extend(0.0),
+            to_sun: frame.views[1].to_viewer.extend(0.0),
+        }
+    }
+
     /// Adds what drawing and reading them takes. Each reaches as far towards the sun as the cells that it sees.
     pub fn describe(&self, seen: &[Seen], frame: &mut Frame) {
         let [across, up, to_sun] = self.axes;
@@ -131,5 +146,21 @@ impl Cascades {
             view.clip_from_position = Mat4::from_cols(rows[0], rows[1], rows[2], Vec4::W).transpose();
             (view.texel, view.size) = (self.texel(index), Vec2::splat(self.sunlit.size as f32));
         }
+    }
+}
+
+/// Adds the host's shadow map, as it is read from `eye`.
+pub fn describe_hosts(shadows: &HostShadows, eye: DVec3, to_sun: Vec3, frame: &mut Frame) {
+    let size = Vec2::new(shadows.map.texture().width() as f32, shadows.map.texture().height() as f32);
+    for (cascade, matrix) in frame.host_cascades.iter_mut().zip(&shadows.cascades) {
+        let [x, y, z, w] = [0, 1, 2, 3].map(|row| matrix.row(row));
+        // How depth changes towards the sun, in the middle of the map.
+        let slope = (z - 0.5 * w).xyz().dot(to_sun);
+        *cascade = HostCascade {
+            clip_from_position: (matrix.as_dmat4() * DMat4::from_translation(eye - shadows.origin)).as_mat4(),
+            texel: (2.0 / (size * Vec2::new(x.xyz().length(), y.xyz().length()))).max_element(),
+            standard_depth: (slope < 0.0).into(),
+            texel_share: size.recip(),
+        };
     }
 }

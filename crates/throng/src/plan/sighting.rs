@@ -33,23 +33,34 @@ impl Sighting<'_> {
         let (is_forward, is_computed) = (route == Route::Forward, route == Route::Compute);
         let (sieved, is_wireframe) =
             (ROUND_SIEVED * u32::from(!is_computed), settings.show == Show::Wireframe);
-        // A host's pass may be multisampled, and its viewport may not lie on whole pixels.
+        // A host's pass may be multisampled, and its viewport may not lie on whole pixels. Additive things lose a jitter.
         let keeps =
             (ROUND_KEEPS_SMALL * u32::from(is_forward)) | (ROUND_KEEPS_BACKS * u32::from(is_wireframe));
         let plain = Sorting { is_lit: false, splits_views: false, is_occludable: false };
-        let camera = Sorting { is_lit: is_forward, is_occludable: occlusion != Occlusion::Off, ..plain };
+        let camera = Sorting { is_lit: is_forward, is_occludable: occlusion.is_own, ..plain };
         let in_picture = seen.iter().filter(|seen| seen.view == 0).count();
         let mut orders = vec![
-            order(camera, sieved | keeps, Flags::LINES.when(is_wireframe), in_picture),
+            order(
+                camera,
+                sieved | keeps,
+                Flags::LINES.when(is_wireframe) | Flags::OCCLUDER.when(occlusion.is_hosts),
+                in_picture,
+            ),
             order(
                 Sorting { splits_views: !is_computed, ..plain },
                 sieved,
                 Flags::CASTERS,
                 seen.len() - in_picture,
             ),
-            order(Sorting { is_lit: true, ..plain }, ROUND_SIEVED, Flags::empty(), 0),
+            order(
+                Sorting { is_lit: true, ..plain },
+                ROUND_SIEVED
+                    | (ROUND_KEEPS_SMALL * u32::from(views.lens.is_hosted || views.lens.is_filtered)),
+                Flags::empty(),
+                0,
+            ),
         ];
-        orders[0].has_late_round = occlusion == Occlusion::TwoPhase;
+        orders[0].has_late_round = occlusion.is_own;
         // The hardware skips what is behind nearer things. Lone cells keep the order stated, which settles their ties.
         let is_spread = |seen: &Seen| seen.view == 0 && seen.thing(&resident.things).0.copies.cells.len() > 1;
         let (mut near_first, rest): (Vec<&Seen>, Vec<&Seen>) =

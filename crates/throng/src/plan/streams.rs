@@ -158,8 +158,11 @@ impl Streams {
                         counters.draws += if survivors.is_empty() { 0 } else { pieces.len() as u64 };
                     }
                     for run in survivors.chunks(self.per_buffer) {
-                        let ((buffer, survivors), mirrored, setup) =
-                            (self.store(run), bin % 2 == 1, Setup::default());
+                        let ((buffer, survivors), mirrored, setup) = (
+                            self.store(run),
+                            (bin % 2 == 1) != (number == 0 && views.is_mirrored),
+                            Setup::default(),
+                        );
                         self.streams.extend(pieces.iter().cloned().map(|(slot, triangles)| Stream {
                             thing: index,
                             view: number,

@@ -91,7 +91,10 @@ impl Work {
             triangles: triangles as u32,
             triangle_capacity: capacities.triangles,
             tile_capacity: if queues_tiles { sizes.tile_capacity() } else { 0 },
-            entry_mask: (1 << (u64::BITS - load.entries.leading_zeros()).saturating_sub(25).max(2)) - 1,
+            // Only the camera's entries are stored with a depth, and they come first. So a prepass has the same mask.
+            entry_mask: (1
+                << (u64::BITS - orders[0].load().entries.leading_zeros()).saturating_sub(25).max(2))
+                - 1,
             ..Lists::default()
         };
         Some(Self {

@@ -106,8 +106,10 @@ impl Writer<'_, '_> {
         };
         let sections = drawn.iter().map(section).collect();
 
-        let (pass, call) =
-            (order.pass & (Flags::CASTERS | Flags::MARKS), Call { subject, ..Call::default() });
+        let (pass, call) = (
+            order.pass & (Flags::CASTERS | Flags::MARKS | Flags::OCCLUDER),
+            Call { subject, ..Call::default() },
+        );
         let mut dispatch = |call: Call, rows: u32| Dispatch {
             setup: self.setups.plain(&call, pass),
             vertex_page: call.vertex_page,
@@ -188,9 +190,10 @@ impl Writer<'_, '_> {
         };
         self.put(subject, &section);
         let call = Call { subject, page, view, first: queue, workgroups, tile_workgroups, ..Call::default() };
+        let pass = order.pass - Flags::OCCLUDER;
         let setup = match order.draft.sorting.is_lit {
-            true => self.setups.lit(bucket, call, order.pass),
-            false => self.setups.unlit(bucket, call, order.pass),
+            true => self.setups.lit(bucket, call, pass),
+            false => self.setups.unlit(bucket, call, pass),
         };
         let draw_at = 4 * u64::from(queue) + std::mem::offset_of!(Queue, vertex_count) as u64;
         Section { setup, view, draw_at, workgroups, tile_workgroups, hands_over }

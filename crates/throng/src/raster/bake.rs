@@ -10,12 +10,18 @@ use crate::gpu::timer::{Recorder, Start};
 use crate::layout::tables::ROW_TEXELS;
 use crate::plan::Bake;
 use crate::resident::impostors::FORMAT;
-use crate::shader::pipelines::{State, Variant};
 use crate::shader::programs::Program;
+use crate::shader::variant::{Key, Kind, State, Variant};
 use crate::stage::{Binder, set_groups};
 
 /// Its texels and its depth.
 pub type Oven = [ScratchTexture; 2];
+
+pub fn pipeline(kind: &Kind) -> Key {
+    let state = Output::own([]).state("place_in_view", "bake_texel", true).culling_backs(!kind.double_sided);
+    let state = State { buffers: Mesh::layouts().collect(), targets: vec![Some(FORMAT.into())], ..state };
+    Variant::new(Program::Bake, kind.flags).render(state)
+}
 
 pub fn bake(binder: &mut Binder<'_>, recorder: &mut Recorder<'_>, oven: &mut Oven, bakes: &[Bake]) {
     for together in bakes.chunk_by(|_, next| next.row > 0) {
@@ -50,11 +56,10 @@ fn draw(binder: &mut Binder<'_>, pass: &mut wgpu::RenderPass<'_>, bake: &Bake) {
         return;
     };
     for (piece, setup) in geometry.levels[0].iter().zip(&bake.pieces) {
-        let state =
-            Output { colour: Some(FORMAT), ..Output::DEPTH }.state("place_in_view", "bake_texel", true);
-        let is_one_sided = binder.recipe(setup).is_some_and(|recipe| !recipe.double_sided);
-        let state = State { buffers: Mesh::layouts().collect(), ..state }.culling_backs(is_one_sided);
-        pass.set_pipeline(&binder.pipelines.render(Variant::new(Program::Bake, setup.flags), state));
+        if !binder.begin_draw(pass, pipeline(&binder.kind(setup))) {
+            continue;
+        }
+
         set_groups!(pass, binder.groups(setup, None), setup.offsets);
         Mesh::new(&resident.stores.geometries, geometry, &piece.triangles).draw(
             pass,
@@ -62,6 +67,5 @@ fn draw(binder: &mut Binder<'_>, pass: &mut wgpu::RenderPass<'_>, bake: &Bake) {
             setup.flags,
             bake.views,
         );
-        binder.calls.draws += 1;
     }
 }

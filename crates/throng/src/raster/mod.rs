@@ -1,5 +1,5 @@
 //! The rasterisers. `compute` and `hardware` find what covers each pixel of a view, for `shade` to colour. `forward`
-//! shades as it draws: in a host's pass, for additive things, and without compute shaders.
+//! shades as it draws: for multisampled targets, for additive things, and without compute shaders.
 
 pub mod bake;
 pub mod compute;
@@ -7,4 +7,4 @@ pub mod forward;
 pub mod hardware;
 mod output;
 
-pub use self::output::Output;
+pub use self::output::{DEPTH_FORMAT, Output};

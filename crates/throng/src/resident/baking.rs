@@ -13,11 +13,11 @@ const BAKED_ROWS: u32 = ROW_TEXELS;
 
 impl Resident {
     /// Takes the strips of these things' impostors to bake, in order, and all of them if the frame `waits`. Things whose
-    /// impostors are still not whole then end their chains with meshes.
+    /// impostors are still not whole then end their chains with meshes, as do the `held` ones.
     pub fn bake(
         &mut self,
         upload: &mut Upload<'_>,
-        wanted: &[usize],
+        [wanted, held]: [&[usize]; 2],
         waits: bool,
         notes: &mut Notes,
     ) -> Vec<Strip> {
@@ -28,7 +28,7 @@ impl Resident {
             impostors.atlas.expected =
                 wanted.iter().filter_map(granted).map(|(.., grant)| grant.size.rows()).sum();
         }
-        let mut pending = 0;
+        let mut pending = held.len();
         'things: for (index, thing, grant) in wanted.iter().filter_map(granted) {
             while impostors.baked(grant).is_none()
                 && (waits || (spent.0 < BAKED_TRIANGLES && spent.1 < BAKED_ROWS))
@@ -54,7 +54,7 @@ impl Resident {
             let message = "some are still being baked, so their far copies are drawn as meshes";
             notes.warn_of(NoteKind::ImpostorPending, "impostors", message);
         }
-        for &index in wanted {
+        for &index in wanted.iter().chain(held) {
             if let Some(thing) = &mut self.things[index] {
                 thing.is_waiting = thing.grant.is_some_and(|grant| impostors.baked(grant).is_none());
                 thing.tabled = None;

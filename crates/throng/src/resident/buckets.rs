@@ -9,6 +9,7 @@ use throng_scene::{Light, Shader, Style, Sun};
 use super::images::{Array, Sampling};
 use crate::shader::flags::Flags;
 use crate::shader::hooks::Hooks;
+use crate::shader::variant::Kind;
 
 /// The lights of a thing that has its own.
 #[derive(Clone)]
@@ -63,6 +64,15 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// `flags` are its own, with those of the scene and the pass.
+    pub fn kind(&self, flags: Flags) -> Kind {
+        Kind {
+            flags,
+            hooks: self.custom.as_ref().map(|custom| custom.hooks.clone()),
+            double_sided: self.double_sided,
+        }
+    }
+
     /// Only what decides the pixels that are covered.
     fn shape(&self) -> Self {
         let hooks = self.custom.as_ref().map(|custom| &custom.hooks);

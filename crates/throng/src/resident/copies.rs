@@ -150,7 +150,9 @@ impl Storer<'_, '_> {
         let Instances { batches, pages, .. } = self.instances;
         copies.stored = match self.on_gpu {
             true => Stored::Gpu(batches.store(self.upload, pages, batch, &cut, demands)?),
-            false => Stored::Spheres(batches.spheres(self.upload.context.frame, batch, self.sphere.centre)),
+            false => {
+                Stored::Spheres(batches.spheres(self.upload.context.clock.call, batch, self.sphere.centre))
+            }
         };
         if faults != [0; 2] {
             self.note_faults(group, batch, faults, &mut copies.notes);

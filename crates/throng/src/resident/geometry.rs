@@ -16,6 +16,7 @@ use crate::gpu::cache::Cache;
 use crate::gpu::medium::Medium;
 use crate::gpu::memory::{Buffer, Refusal, mebibytes};
 use crate::gpu::pool::{Block, PageSizes, Pool};
+use crate::gpu::shelf::Shelf;
 use crate::layout::tables::ROW_TEXELS;
 use crate::shader::flags::Flags;
 
@@ -40,18 +41,29 @@ pub struct Geometry {
 
 pub struct Geometries {
     pub known: Cache<Revision, Arc<Geometry>>,
+    pub shelf: Shelf<Revision, Packed>,
     pub vertices: Pool,
     pub triangles: Pool,
     pub motion: Pool,
 }
 
 /// A model as it will be uploaded.
-struct Packed {
+pub struct Packed {
     flat: Flattened,
     motion: Vec<Vec4>,
 }
 
 impl Packed {
+    pub fn stock(shelf: &Shelf<Revision, Self>, model: &Model) {
+        shelf.stock(model.geometry_revision(), model.life(), || {
+            let packed = Self::new(model);
+            let bytes = 16 * packed.units()[0] as usize
+                + size_of_val(&*packed.flat.indices)
+                + size_of_val(&*packed.motion);
+            (packed, bytes)
+        });
+    }
+
     fn new(model: &Model) -> Self {
         let mut motion = motion::table(model);
         let flat = Flattened::new(model, &mut motion);
@@ -72,7 +84,7 @@ impl Packed {
 }
 
 impl Geometries {
-    pub fn new(context: &Context, has_storage: bool) -> Self {
+    pub fn new(context: &Context, has_storage: bool, shelf: Shelf<Revision, Packed>) -> Self {
         let shared =
             if has_storage { BufferUsages::STORAGE | BufferUsages::COPY_SRC } else { BufferUsages::empty() };
         let bytes = if has_storage { context.largest_binding() } else { context.limits.max_buffer_size };
@@ -83,9 +95,10 @@ impl Geometries {
         };
         // Texel numbers are stored as floats, which are exact to 2²⁴.
         let most = context.limits.max_texture_dimension_2d.min((1 << 24) / ROW_TEXELS);
-        let rows = Medium::Rows(ROW_TEXELS, wgpu::TextureFormat::Rgba32Float);
+        let rows = Medium::Rows(ROW_TEXELS, wgpu::TextureFormat::Rgba32Uint);
         Self {
             known: Cache::default(),
+            shelf,
             vertices: buffers("throng vertices", &[16], BufferUsages::VERTEX),
             triangles: buffers("throng triangles", &[12], BufferUsages::INDEX),
             motion: Pool::new("throng motion", rows, PageSizes { least: 16, most, movable: has_storage }),
@@ -96,6 +109,10 @@ impl Geometries {
         [&mut self.vertices, &mut self.triangles, &mut self.motion]
     }
 
+    fn packed(&self, model: &Model) -> Packed {
+        self.shelf.take(&model.geometry_revision()).unwrap_or_else(|| Packed::new(model))
+    }
+
     /// Packs the models that are new on all cores, and uploads them. One that is refused is left for `get` to report.
     pub fn prefetch<'a>(&mut self, upload: &mut Upload<'_>, models: impl Iterator<Item = &'a Model>) {
         let mut listed = FxHashSet::default();
@@ -103,23 +120,23 @@ impl Geometries {
             !self.known.contains(&model.geometry_revision()) && listed.insert(model.geometry_revision())
         };
         let models: Vec<_> = models.filter(is_new).collect();
-        let packed: Vec<_> = models.par_iter().map(|model| Packed::new(model)).collect();
+        let packed: Vec<_> = models.par_iter().map(|model| self.packed(model)).collect();
         for (index, pool) in self.pools().into_iter().enumerate() {
             pool.expected =
                 packed.iter().map(|packed| packed.units()[index]).sum::<u64>().try_into().unwrap_or(u32::MAX);
         }
         for (model, packed) in models.into_iter().zip(packed) {
             if let Ok(geometry) = self.store(upload, model, packed) {
-                self.known.get(model.geometry_revision(), upload.context.frame, |_| geometry);
+                self.known.get(model.geometry_revision(), upload.context.clock.call, |_| geometry);
             }
         }
     }
 
     pub fn get(&mut self, upload: &mut Upload<'_>, model: &Model) -> Result<Arc<Geometry>, Refusal> {
         let mut known = std::mem::take(&mut self.known);
-        let frame = upload.context.frame;
+        let call = upload.context.clock.call;
         let found = known
-            .try_get(model.geometry_revision(), frame, |_| self.store(upload, model, Packed::new(model)))
+            .try_get(model.geometry_revision(), call, |_| self.store(upload, model, self.packed(model)))
             .cloned();
         self.known = known;
         found

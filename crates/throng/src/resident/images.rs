@@ -15,6 +15,7 @@ use crate::gpu::cache::Cache;
 use crate::gpu::medium::Medium;
 use crate::gpu::memory::{Refusal, Shape};
 use crate::gpu::pool::{Block, PageSizes, Pool};
+use crate::gpu::shelf::Shelf;
 use crate::layout::tables::LAYER_BITS;
 
 /// Growing an array copies it, which this keeps brief.
@@ -72,15 +73,26 @@ impl Key {
     }
 }
 
+pub fn stock(shelf: &Shelf<Key, Vec<Mip>>, source: &Source<'_>, limit: u32) {
+    shelf.stock(Key::of(source, limit), source.texture.life(), || {
+        (source.mips(limit), source.layer(limit).bytes() as usize)
+    });
+}
+
+fn mips(shelf: &Shelf<Key, Vec<Mip>>, source: &Source<'_>, limit: u32) -> Vec<Mip> {
+    shelf.take(&Key::of(source, limit)).unwrap_or_else(|| source.mips(limit))
+}
+
 pub struct Images {
     pub known: Cache<Key, Arc<Image>>,
+    pub shelf: Shelf<Key, Vec<Mip>>,
     pub arrays: FxHashMap<Shape, Pool>,
     can_grow: bool,
 }
 
 impl Images {
-    pub fn new(can_grow: bool) -> Self {
-        Self { known: Cache::default(), arrays: FxHashMap::default(), can_grow }
+    pub fn new(can_grow: bool, shelf: Shelf<Key, Vec<Mip>>) -> Self {
+        Self { known: Cache::default(), shelf, arrays: FxHashMap::default(), can_grow }
     }
 
     pub fn view(&self, array: Array) -> Option<&wgpu::TextureView> {
@@ -113,20 +125,22 @@ impl Images {
         new.iter().for_each(|source| self.pool(upload.context, source.layer(limit)).expected += 1);
         let largest = new.iter().map(|source| source.layer(limit).bytes()).max().unwrap_or(1);
         for some in new.chunks((BYTES_IN_HAND / largest).max(1) as usize) {
-            let mips: Vec<_> = some.par_iter().map(|source| source.mips(limit)).collect();
+            let mips: Vec<_> = some.par_iter().map(|source| mips(&self.shelf, source, limit)).collect();
             for (source, mips) in some.iter().zip(mips) {
                 if let Ok(image) = self.store(upload, source, || mips) {
-                    self.known.get(Key::of(source, limit), upload.context.frame, |_| image);
+                    self.known.get(Key::of(source, limit), upload.context.clock.call, |_| image);
                 }
             }
         }
     }
 
     pub fn get(&mut self, upload: &mut Upload<'_>, source: &Source<'_>) -> Result<Arc<Image>, Refusal> {
-        let (limit, frame) = (upload.context.limits.max_texture_dimension_2d, upload.context.frame);
-        let mut known = std::mem::take(&mut self.known);
+        let (limit, call) = (upload.context.limits.max_texture_dimension_2d, upload.context.clock.call);
+        let (mut known, shelf) = (std::mem::take(&mut self.known), self.shelf.clone());
         let found = known
-            .try_get(Key::of(source, limit), frame, |_| self.store(upload, source, || source.mips(limit)))
+            .try_get(Key::of(source, limit), call, |_| {
+                self.store(upload, source, || mips(&shelf, source, limit))
+            })
             .cloned();
         self.known = known;
         found

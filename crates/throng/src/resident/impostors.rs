@@ -99,9 +99,9 @@ impl Impostors {
     }
 
     /// Answers every claim of a scene. The answers depend on the claims and the budget alone.
-    pub fn grant(&mut self, frame: u64, claims: &[Claim<'_>], budget: u64) -> Vec<Option<Grant>> {
+    pub fn grant(&mut self, call: u64, claims: &[Claim<'_>], budget: u64) -> Vec<Option<Grant>> {
         self.budget_rows = (budget / ROW_BYTES).try_into().unwrap_or(u32::MAX);
-        self.portraits.values_mut().for_each(|portrait| _ = portrait.unclaimed_since.get_or_insert(frame));
+        self.portraits.values_mut().for_each(|portrait| _ = portrait.unclaimed_since.get_or_insert(call));
         let numbers: Vec<u32> = claims.iter().map(|claim| self.number_for(claim)).collect();
         let (mut merged, mut places) = (Vec::<(u32, Need, u64)>::new(), FxHashMap::default());
         for (&number, claim) in numbers.iter().zip(claims) {
@@ -165,12 +165,12 @@ impl Impostors {
         if held + rows > self.budget_rows {
             self.sweep(u64::MAX);
             let expected = self.atlas.expected;
-            self.atlas.collect(upload.context.frame, upload.oldest_reader);
+            self.atlas.collect(upload.context.clock.call, upload.oldest_reader);
             self.atlas.expected = expected;
         }
     }
 
-    /// Forgets those that nothing has claimed since before frame `oldest`.
+    /// Forgets those that nothing has claimed since before call `oldest`.
     pub fn sweep(&mut self, oldest: u64) {
         let is_stale =
             |_: &u32, portrait: &mut Portrait| portrait.unclaimed_since.is_some_and(|since| since < oldest);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DVec3, Vec4};
-use throng_model::{Map, Material, MipKind, Model};
+use throng_model::{Map, Material, MipKind, Model, Texture};
 use throng_scene::internal::Group;
 use throng_scene::{NoteKind, Notes, Shader, Style};
 
@@ -17,12 +17,13 @@ use super::stores::Stores;
 use super::upload::Upload;
 use crate::gpu::memory::Refusal;
 use crate::shader::hooks::Hooks;
+use crate::shader::pipelines::Checked;
 
 pub struct Look {
     pub geometry: Arc<Geometry>,
     /// For each material slot, in the order of `maps_of`.
     pub images: Vec<[Option<Arc<Image>>; 6]>,
-    compiled: Option<Arc<Result<Hooks, String>>>,
+    compiled: Option<Checked>,
     pub user_images: Vec<Arc<Image>>,
     pub lights: Option<OwnLights>,
     /// A frame of the motion table; empty unless it holds a pose.
@@ -48,7 +49,7 @@ pub fn maps_of(material: &Material) -> [Option<&Map>; 6] {
         .map(Option::as_ref)
 }
 
-fn sources_of(material: &Material) -> [Option<Source<'_>>; 6] {
+pub fn sources_of(material: &Material) -> [Option<Source<'_>>; 6] {
     let colour = material
         .cutoff
         .map_or(MipKind::Colour, |cutoff| MipKind::Cutout { cutoff: cutoff / material.colour[3] });
@@ -59,6 +60,10 @@ fn sources_of(material: &Material) -> [Option<Source<'_>>; 6] {
     std::array::from_fn(|index| {
         maps[index].map(|map| Source { texture: &map.texture, kind: kinds[index], wrap: Some(map.wrap) })
     })
+}
+
+pub fn hooks_source(texture: &Texture) -> Source<'_> {
+    Source { texture, kind: MipKind::Colour, wrap: None }
 }
 
 /// Uploads what is new in these groups' models, using every core.
@@ -87,14 +92,13 @@ impl Look {
         }
         let (mut compiled, mut user_images) = (None, Vec::new());
         if let Some(shader) = style.shader() {
-            let hooks = stores
-                .hooks
-                .get(shader.source().clone(), upload.context.frame, |source| Hooks::compile(source).into());
+            let hooks = stores.hooks.get(shader.source().clone(), upload.context.clock.call, |source| {
+                stores.pipelines.hooks(source)
+            });
             note_shader(group, shader, hooks, notes);
             for texture in shader.textures().iter().take(if hooks.is_ok() { Shader::MAX_TEXTURES } else { 0 })
             {
-                user_images
-                    .push(stores.images.get(upload, &Source { texture, kind: MipKind::Colour, wrap: None })?);
+                user_images.push(stores.images.get(upload, &hooks_source(texture))?);
             }
             compiled = Some(hooks.clone());
         }

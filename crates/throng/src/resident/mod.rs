@@ -14,6 +14,7 @@ pub mod lights;
 mod look;
 pub mod motion;
 pub mod parts;
+mod recipes;
 pub mod rows;
 mod scene;
 mod stores;
@@ -22,4 +23,5 @@ mod upload;
 mod vertices;
 
 pub use self::scene::{Conditions, Resident};
+pub use self::stores::Ahead;
 pub use self::upload::Upload;

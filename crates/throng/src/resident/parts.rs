@@ -13,7 +13,6 @@ use super::look::maps_of;
 use super::thing::Thing;
 use crate::gpu::pool::Block;
 use crate::layout::tables::{self, Map, NONE, Part};
-use crate::shader::flags::Flags;
 
 /// What all of a thing's parts have in common.
 pub struct Common<'a> {
@@ -103,13 +102,11 @@ impl<'a> Common<'a> {
         };
         let fades_out = thing.copies.traits.faded || thing.range().is_some();
         let recipe = Recipe {
-            flags: Flags::FADE.when(fades_out || cross_fades) | Flags::WIND.when(thing.sway != 0.0),
-            fades_out,
             vertex_page: geometry.vertices.page,
             triangle_page: geometry.triangles.page,
             custom: custom_of(thing),
             lights: thing.look.lights.clone(),
-            ..Recipe::default()
+            ..Recipe::of_thing(thing.sway, fades_out, cross_fades)
         };
         Self { thing, part, recipe }
     }
@@ -144,28 +141,15 @@ impl<'a> Common<'a> {
             // Cut-out mips keep their coverage under plain filtering.
             recipe.maps[index] =
                 Some((image.array(), Sampling { wrap, nearest: map.nearest, anisotropic: !is_cutout }));
-            recipe.flags |= if index == 0 { Flags::COLOUR_MAP } else { Flags::MORE_MAPS };
-            recipe.flags |= Flags::FOLDED.when(index == 0 && is_cutout && image.scale.min_element() < 1.0);
         }
-        let from_mesh = look.geometry.slot_flags[slot];
-        let has_vertex_alpha = from_mesh.contains(Flags::SURFACE_CUTS) || thing.moves_vertices();
-        let surface_cuts =
-            (is_cutout && has_vertex_alpha) || look.hooks().is_some_and(|hooks| hooks.changes_surface());
-        recipe.flags |= (from_mesh - Flags::SURFACE_CUTS)
-            | Flags::SURFACE_CUTS.when(surface_cuts)
-            | Flags::CUTOUT.when(is_cutout)
-            | Flags::HELD_POSE.when(!look.held_pose.is_empty())
-            | Flags::BILLBOARD.when(thing.stated.style.billboard.is_some())
-            | Flags::ADDITIVE.when(thing.is_additive());
-        (recipe.double_sided, recipe.rows_page) =
-            (material.double_sided, look.geometry.motion.as_ref().map(|rows| rows.page));
-        (part, recipe)
+        let is_folded = look.images[slot][0].as_ref().is_some_and(|image| image.scale.min_element() < 1.0);
+        recipe.rows_page = look.geometry.motion.as_ref().map(|rows| rows.page);
+        (part, recipe.with_material(&thing.stated, material, look.geometry.slot_flags[slot], is_folded))
     }
 
     pub fn impostor(&self, size: Size, rows: &Block) -> (Part, Recipe) {
         let [tint_low, tint_high] = leading_tint(self.thing).map(Vec3::from);
         let part = Part { tint_low, tint_high, first_row: rows.start(), ..with_views(self.part, size) };
-        let flags = self.recipe.flags | Flags::IMPOSTOR;
-        (part, Recipe { flags, double_sided: true, rows_page: Some(rows.page), ..self.recipe.clone() })
+        (part, Recipe { rows_page: Some(rows.page), ..self.recipe.impostor() })
     }
 }

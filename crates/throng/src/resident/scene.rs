@@ -10,12 +10,11 @@ use super::buckets::Buckets;
 use super::copies::{Copies, Storer};
 use super::look::{self, Look};
 use super::rows::Tabler;
-use super::stores::Stores;
+use super::stores::{Ahead, Stores};
 use super::thing::{Choosing, Statement, Thing};
 use super::upload::Upload;
 use crate::gpu::memory::Refusal;
 use crate::gpu::{Context, KEEP_FRAMES};
-use crate::shader::pipelines::Pipelines;
 
 /// What every thing's place on the GPU depends on.
 #[derive(Clone, Copy)]
@@ -39,7 +38,7 @@ pub struct Resident {
     conditions: Option<Conditions>,
     groups_by_id: FxHashMap<u32, usize>,
     last_id: u32,
-    /// Until `KEEP_FRAMES` after this one, there may be something to let go of.
+    /// Until `KEEP_FRAMES` after this call, there may be something to let go of.
     changed_in: u64,
 }
 
@@ -49,9 +48,9 @@ fn note_refusal(key: &Key, refusal: &Refusal, notes: &mut Notes) {
 }
 
 impl Resident {
-    pub fn new(context: &Context, pipelines: &Pipelines, has_storage: bool) -> Self {
+    pub fn new(context: &Context, ahead: &Ahead, has_storage: bool) -> Self {
         Self {
-            stores: Stores::new(context, pipelines, has_storage),
+            stores: Stores::new(context, ahead, has_storage),
             buckets: Buckets::default(),
             things: Vec::new(),
             held_poses: Vec::new(),
@@ -75,7 +74,7 @@ impl Resident {
         conditions: Conditions,
         notes: &mut Notes,
     ) {
-        let (frame, before) = (upload.context.frame, self.conditions.replace(conditions));
+        let (call, before) = (upload.context.clock.call, self.conditions.replace(conditions));
         let keeps_things = before
             .is_some_and(|before| (before.on_gpu, before.windy) == (conditions.on_gpu, conditions.windy));
         let is_current = |(thing, group): (&Option<Thing>, &Group)| match thing {
@@ -89,13 +88,13 @@ impl Resident {
             (before.choosing.forced, before.impostor_budget)
                 != (conditions.choosing.forced, conditions.impostor_budget)
         });
-        if changed || frame <= self.changed_in + KEEP_FRAMES + 1 {
-            self.stores.mark_held(frame);
+        if changed || self.changed_in >= upload.context.clock.ago(KEEP_FRAMES + 1) {
+            self.stores.mark_held(call);
             if changed {
-                self.changed_in = frame;
+                self.changed_in = call;
                 regrant |= self.follow(groups, keeps_things);
             }
-            self.stores.sweep(upload, frame.saturating_sub(KEEP_FRAMES));
+            self.stores.sweep(upload, upload.context.clock.oldest_kept());
             self.buckets.keep(
                 self.things
                     .iter()
@@ -109,7 +108,7 @@ impl Resident {
             regrant |= self.store_all(upload, scene, groups, &conditions, notes);
         }
         if regrant {
-            self.arrange(frame, &conditions);
+            self.arrange(call, &conditions);
         }
         let lens = |it: &Conditions| (it.view.pixels_per_metre, it.view.size, it.view.orthographic);
         let (rechosen, refocused) = before.map_or((true, true), |before| {
@@ -182,8 +181,8 @@ impl Resident {
                 && !std::mem::replace(&mut has_made_room, true)
             {
                 // What earlier scenes left behind gives way to this one.
-                self.arrange(upload.context.frame, conditions);
-                self.stores.sweep(upload, upload.context.frame);
+                self.arrange(upload.context.clock.call, conditions);
+                self.stores.sweep(upload, upload.context.clock.call);
                 self.stores.tidy(upload, true);
                 outcome = self.store(upload, scene, index, group, conditions);
             }
@@ -243,16 +242,14 @@ impl Resident {
             return Ok(None);
         }
         let (look, stated) = (Look::new(&mut self.stores, upload, group, notes)?, Statement::of(group));
-        let is_plant = stated.is_many && stated.materials().any(|material| material.cutoff.is_some());
-        let sway = Some(group.style.sway.unwrap_or(is_plant.into()))
-            .filter(|sway| conditions.windy && !sway.is_nan());
+        let sway = stated.sway(conditions.windy);
         self.last_id = self.last_id.checked_add(1).unwrap_or(1);
         Ok(Some(Thing {
             id: self.last_id,
             stated,
             look,
             copies: Copies::default(),
-            sway: sway.map_or(0.0, |sway| sway.clamp(-1e6, 1e6)),
+            sway,
             sphere: group.style.sphere(&group.model),
             levels: 0,
             held_pose_at: 0,
@@ -263,14 +260,14 @@ impl Resident {
     }
 
     /// Shares out what depends on all the things together: impostors, and places for held poses.
-    fn arrange(&mut self, frame: u64, conditions: &Conditions) {
-        self.changed_in = frame;
+    fn arrange(&mut self, call: u64, conditions: &Conditions) {
+        self.changed_in = call;
         let claims = self.things.iter().map(|thing| thing.as_ref()?.claim(&conditions.choosing));
         let (claimants, claims): (Vec<_>, Vec<_>) =
             claims.enumerate().filter_map(|(index, claim)| Some((index, claim?))).unzip();
         let mut grants = vec![None; self.things.len()];
         for (index, grant) in
-            claimants.into_iter().zip(self.stores.impostors.grant(frame, &claims, conditions.impostor_budget))
+            claimants.into_iter().zip(self.stores.impostors.grant(call, &claims, conditions.impostor_budget))
         {
             grants[index] = grant;
         }
@@ -294,7 +291,7 @@ impl Resident {
         else {
             return;
         };
-        let frame = upload.context.frame;
+        let call = upload.context.clock.call;
         let mut tabler = Tabler {
             upload,
             stores: &mut self.stores,
@@ -304,7 +301,7 @@ impl Resident {
             on_gpu,
         };
         for thing in self.things.iter_mut().flatten().filter(|thing| moved || thing.tabled.is_none()) {
-            self.changed_in = frame;
+            self.changed_in = call;
             thing.tabled =
                 tabler.table(thing).map_err(|refusal| note_refusal(&thing.stated.key, &refusal, notes)).ok();
         }

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use throng_model::{Mip, Revision};
 use wgpu::BufferUsages;
 
-use super::geometry::Geometries;
-use super::images::Images;
+use super::geometry::{Geometries, Packed};
+use super::images::{self, Images};
 use super::impostors::Impostors;
 use super::instances::Instances;
 use super::upload::Upload;
@@ -13,34 +14,48 @@ use crate::gpu::Context;
 use crate::gpu::cache::Cache;
 use crate::gpu::medium::Medium;
 use crate::gpu::pool::{PageSizes, Pool};
+use crate::gpu::shelf::Shelf;
 use crate::layout::work::PART_BITS;
-use crate::shader::hooks::Hooks;
-use crate::shader::pipelines::Pipelines;
+use crate::shader::pipelines::{Checked, Pipelines};
+
+/// What a renderer shares with the threads that warm it.
+#[derive(Clone)]
+pub struct Ahead {
+    pub pipelines: Pipelines,
+    pub geometries: Shelf<Revision, Packed>,
+    pub images: Shelf<images::Key, Vec<Mip>>,
+}
+
+impl Ahead {
+    pub fn new(device: &wgpu::Device) -> Self {
+        Self { pipelines: Pipelines::new(device), geometries: Shelf::default(), images: Shelf::default() }
+    }
+}
 
 pub struct Stores {
     pub geometries: Geometries,
     pub images: Images,
-    pub hooks: Cache<Arc<str>, Arc<Result<Hooks, String>>>,
+    pub hooks: Cache<Arc<str>, Checked>,
     pub instances: Instances,
     pub impostors: Impostors,
     /// Only its first page is ever bound.
     pub tables: Pool,
-    pipelines: Pipelines,
+    pub pipelines: Pipelines,
 }
 
 impl Stores {
     /// A device without storage buffers binds each model by itself, so its pages need not be few, and are never copied.
-    pub fn new(context: &Context, pipelines: &Pipelines, has_storage: bool) -> Self {
+    pub fn new(context: &Context, ahead: &Ahead, has_storage: bool) -> Self {
         let most = (context.largest_binding() / 16).min(1 << PART_BITS) as u32;
         let rows = Medium::Buffers(&[16], BufferUsages::STORAGE | BufferUsages::COPY_SRC);
         Self {
-            geometries: Geometries::new(context, has_storage),
-            images: Images::new(has_storage),
+            geometries: Geometries::new(context, has_storage, ahead.geometries.clone()),
+            images: Images::new(has_storage, ahead.images.clone()),
             hooks: Cache::default(),
             instances: Instances::new(context),
             impostors: Impostors::new(context, has_storage),
             tables: Pool::new("throng tables", rows, PageSizes { least: 1 << 14, most, movable: true }),
-            pipelines: pipelines.clone(),
+            pipelines: ahead.pipelines.clone(),
         }
     }
 
@@ -63,28 +78,27 @@ impl Stores {
         self.tabled_pools().fold(false, |moved, pool| moved | std::mem::take(&mut pool.moved))
     }
 
-    pub fn mark_held(&mut self, frame: u64) {
-        self.geometries.known.mark_held(frame);
-        self.images.known.mark_held(frame);
-        self.hooks.mark_held(frame);
-        self.instances.batches.mark_held(frame);
+    pub fn mark_held(&mut self, call: u64) {
+        self.geometries.known.mark_held(call);
+        self.images.known.mark_held(call);
+        self.hooks.mark_held(call);
+        self.instances.batches.mark_held(call);
     }
 
-    /// Lets go of what was last held before frame `oldest`, and of what can never be drawn again.
+    /// Lets go of what was last held before call `oldest`, and of what can never be drawn again.
     pub fn sweep(&mut self, upload: &Upload<'_>, oldest: u64) {
         self.geometries.known.sweep(oldest);
         self.images.known.sweep(oldest);
         self.instances.sweep(oldest);
         self.impostors.sweep(oldest);
-        if self.hooks.sweep(oldest) {
-            self.pipelines
-                .keep_hooks(|used| self.hooks.values().any(|hooks| hooks.as_ref().as_ref() == Ok(used)));
-        }
-        self.for_each_pool(|pool| pool.collect(upload.context.frame, upload.oldest_reader));
+        self.hooks.sweep(oldest).iter().for_each(|source| self.pipelines.forget_hooks(source));
+        self.for_each_pool(|pool| pool.collect(upload.context.clock.call, upload.oldest_reader));
         self.images.arrays.retain(|_, pool| !pool.is_unused());
     }
 
     pub fn tidy(&mut self, upload: &mut Upload<'_>, urgent: bool) {
+        self.geometries.shelf.sweep(|key| self.geometries.known.contains(key));
+        self.images.shelf.sweep(|key| self.images.known.contains(key));
         self.for_each_pool(|pool| pool.tidy(upload.context, upload.encoder, urgent));
     }
 }

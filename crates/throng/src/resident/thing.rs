@@ -52,6 +52,20 @@ impl Statement {
     pub fn materials(&self) -> impl Iterator<Item = &Material> {
         materials_of(&self.model, &self.style)
     }
+
+    /// How much wind moves it.
+    pub fn sway(&self, is_windy: bool) -> f32 {
+        let is_plant = self.is_many && self.materials().any(|material| material.cutoff.is_some());
+        let sway = self.style.sway.unwrap_or(is_plant.into());
+        if is_windy && !sway.is_nan() { sway.clamp(-1e6, 1e6) } else { 0.0 }
+    }
+
+    /// Whether a picture of it at rest could stand in for it, hooks and poses aside.
+    pub fn suits_impostor(&self) -> bool {
+        self.style.billboard.is_none()
+            && self.style.blend != Blend::Additive
+            && self.materials().all(|it| it.lightmap.is_none())
+    }
 }
 
 /// What the choice of levels depends on, besides each thing and the lens.
@@ -140,10 +154,7 @@ impl Thing {
         let Statement { model, style, .. } = &self.stated;
         let is_still =
             !model.is_animated() || (self.copies.traits.clips == 0 && self.look.held_pose.is_empty());
-        let is_plain = style.billboard.is_none()
-            && !self.is_additive()
-            && self.stated.materials().all(|it| it.lightmap.is_none());
-        let impostor = model.rest_impostor().filter(|_| is_still && is_plain)?;
+        let impostor = model.rest_impostor().filter(|_| is_still && self.stated.suits_impostor())?;
         let is_forced = choosing
             .forced
             .or(style.level.map(usize::from))

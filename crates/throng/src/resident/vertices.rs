@@ -30,7 +30,6 @@ pub struct Flattened {
     pub indices: Vec<u32>,
     pub clusters: Vec<Cluster>,
     pub levels: Vec<Vec<Piece>>,
-    /// What each material slot's vertices call for.
     pub slot_flags: Vec<Flags>,
 }
 
@@ -61,10 +60,23 @@ fn tangents_from_uvs(vertices: &Vertices, uvs: &[[f32; 2]], indices: &[u32]) -> 
     sums.into_iter().zip(&vertices.normals).map(tangent).collect()
 }
 
+/// What each material slot's vertices call for.
+pub fn slot_flags(model: &Model) -> Vec<Flags> {
+    let mut flags = vec![Flags::empty(); model.materials().len()];
+    for part in model.levels().iter().flat_map(|level| &level.parts) {
+        let vertices = part.mesh.vertices();
+        flags[part.material] |= Flags::SURFACE_CUTS
+            .when(vertices.colours.iter().any(|colour| colour[3] < 1.0))
+            | Flags::MORPH.when(!vertices.targets.is_empty())
+            | Flags::SKIN.when(model.is_animated());
+    }
+    flags
+}
+
 impl Flattened {
     /// Morph deltas are appended to `morphs`, the motion table.
     pub fn new(model: &Model, morphs: &mut Vec<Vec4>) -> Self {
-        let mut flat = Self { slot_flags: vec![Flags::empty(); model.materials().len()], ..Self::default() };
+        let mut flat = Self { slot_flags: slot_flags(model), ..Self::default() };
         let mut added = HashMap::new();
         let mut pieces: BTreeMap<(usize, usize), Vec<u32>> = BTreeMap::new();
         for (level, part) in model
@@ -109,10 +121,7 @@ impl Flattened {
             )
         });
         let tangents = made_tangents.as_ref().unwrap_or(&vertices.tangents);
-        self.slot_flags[part.material] |= Flags::SURFACE_CUTS
-            .when(vertices.colours.iter().any(|colour| colour[3] < 1.0))
-            | Flags::MORPH.when(!vertices.targets.is_empty())
-            | Flags::SKIN.when(animated);
+
         let first = self.streams[0].len() as u32;
         for (i, (&position, &normal)) in vertices.positions.iter().zip(&vertices.normals).enumerate() {
             let [x, y, z] = placed.transform_point3(position.into()).to_array().map(f32::to_bits);

@@ -36,7 +36,7 @@ fn classify(
     if visible.depth > 0.0 {
         atomicOr(&buckets, bits);
     } else if all(pixel.xy < vec2u(view_size())) {
-        store_pixel(pixel.xy, background(vec2f(pixel.xy) + 0.5), vec4u());
+        store_pixel(pixel.xy, sky_pixel(ndc_at(pixel.xy)));
     }
     workgroupBarrier();
     if thread == 0u {

@@ -11,16 +11,19 @@ fn shade_visible(pixel: vec2u, visible: Visible, entry: Entry) {
         texel = hit.texel;
         position = card_position(screen.card, hit);
     } else {
-        texel = textureLoad(impostor_atlas, vec2u(visible.detail % ROW_TEXELS, visible.detail / ROW_TEXELS), 0);
+        texel = textureLoad(model_rows, vec2u(visible.detail % ROW_TEXELS, visible.detail / ROW_TEXELS), 0);
         position = position_at(pixel, visible.depth);
     }
     let s = card_surface(screen.card, texel, position, instance);
     let unlit = (texel.x & TEXEL_UNLIT) != 0u;
+    if MOTION {
+        earlier_position = carried_back(screen.card, position, earlier_place(instance));
+    }
 #else
     let s = material_surface(resolve(entry, visible.detail & 127u, pixel));
     let unlit = part_is(PART_UNLIT);
 #endif
-    store_pixel(pixel, vec4f(shade(s, unlit, entry_level(entry), pixel), 1.0), identity_of(s));
+    store_pixel(pixel, pixel_of(s, unlit, entry_level(entry), pixel, 1.0));
 }
 
 @compute @workgroup_size(SCREEN_TILE_WIDTH, SCREEN_TILE_HEIGHT)

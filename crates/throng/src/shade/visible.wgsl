@@ -22,9 +22,12 @@ fn visible_at(pixel: vec2u) -> Visible {
 #endif
 }
 
+fn ndc_at(pixel: vec2u) -> vec2f {
+    return ((vec2f(pixel) + 0.5) / view_size() - 0.5) * vec2f(2.0, -2.0);
+}
+
 fn position_at(pixel: vec2u, depth: f32) -> vec3f {
-    let ndc = ((vec2f(pixel) + 0.5) / view_size() - 0.5) * vec2f(2.0, -2.0);
-    let position = frame.position_from_clip * vec4f(ndc, depth, 1.0);
+    let position = frame.position_from_clip * vec4f(ndc_at(pixel), depth, 1.0);
     return position.xyz / position.w;
 }
 
@@ -36,9 +39,21 @@ fn screen_tile_at(tile: vec2u) -> u32 {
     return frame.lists.screen_tiles + tile.y * across + tile.x;
 }
 
-fn store_pixel(pixel: vec2u, colour: vec4f, identity: vec4u) {
+fn store_pixel(pixel: vec2u, p: Pixel) {
+#if COLOUR
+    var colour = p.colour;
+    if ENCODE_SRGB {
+        colour = vec4f(encode_srgb(colour.rgb), 1.0);
+    }
     textureStore(colours, pixel, colour);
+#endif
 #if IDS
-    textureStore(identities, pixel, identity);
+    textureStore(identities, pixel, p.identity);
+#endif
+#if SURFACES
+    textureStore(surfaces, pixel, pack_surface(p));
+#endif
+#if MOTION
+    textureStore(motions, pixel, bitcast<vec4u>(p.motion));
 #endif
 }

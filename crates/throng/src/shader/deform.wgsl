@@ -4,6 +4,18 @@
 // What is being drawn.
 var<private> part: Part;
 
+// Set while a thing is being placed as it was in the view's last frame.
+var<private> is_recalling: bool;
+// The record of the last instance that was made.
+var<private> made_from: Record;
+
+fn moment() -> Moment {
+    if MOTION && is_recalling {
+        return frame.before;
+    }
+    return frame.now;
+}
+
 fn part_is(flag: u32) -> bool {
     return (part.flags & flag) != 0u;
 }
@@ -46,9 +58,12 @@ struct PlacedVertex {
 }
 
 fn make_instance(record: Record, parameters: Parameters, playback: Playback, survivor: u32) -> Instance {
+    if MOTION {
+        made_from = record;
+    }
     var instance = Instance(
         record_basis(record),
-        record_position(record, frame.eye_tile, frame.eye_offset),
+        record_position(record, moment().eye_tile, moment().eye_offset),
         unpack_colour(record.colour) * part.thing_colour,
         record.id,
         parameters,
@@ -72,19 +87,20 @@ fn fade_covers(fade: vec2u, pixel: vec2u) -> bool {
 }
 
 fn face_camera(basis: mat3x3f, position: vec3f) -> mat3x3f {
-    var axes = mat3x3f(frame.right, frame.up, frame.back);
+    var axes = mat3x3f(moment().right, moment().up, moment().back);
     if part_is(PART_UPRIGHT) {
-        let level = select(-position, frame.back, frame.orthographic != 0u) * vec3f(1.0, 0.0, 1.0);
+        let level = select(-position, moment().back, moment().orthographic != 0u) * vec3f(1.0, 0.0, 1.0);
         let front = select(vec3f(0.0, 0.0, 1.0), normalize(level), dot(level, level) > 1e-20);
         axes = mat3x3f(vec3f(front.z, 0.0, -front.x), vec3f(0.0, 1.0, 0.0), front);
     }
-    return mat3x3f(axes[0] * length(basis[0]), axes[1] * length(basis[1]), axes[2] * length(basis[2]));
+    // Culling has already turned a mirrored instance's triangles round.
+    return mat3x3f(axes[0] * (length(basis[0]) * sign(determinant(basis))), axes[1] * length(basis[1]), axes[2] * length(basis[2]));
 }
 
 // How far the top of the model has moved: never more than the wind's strength.
 fn sway_at_top(phase: f32) -> vec3f {
-    let swing = 0.45 + 0.35 * sin(frame.sway_phase + phase) + 0.2 * sin(frame.gust_phase + 2.0 * phase);
-    return frame.wind * (part.sway * swing);
+    let swing = 0.45 + 0.35 * sin(moment().sway_phase + phase) + 0.2 * sin(moment().gust_phase + 2.0 * phase);
+    return moment().wind * (part.sway * swing);
 }
 
 fn unpack_direction(word: u32) -> vec3f {
@@ -106,15 +122,23 @@ fn deform(stored: StoredVertex, instance: Instance) -> PlacedVertex {
 #if SKIN
     pose_vertex(stored, instance.playback, &v, &tangent);
 #endif
+#if MOTION
+    if is_recalling {
+        v = throng_earlier_vertex(v);
+    } else {
+        v = vertex(v);
+    }
+#else
     v = vertex(v);
+#endif
     var position = instance.basis * v.position + instance.position;
     if WIND {
         let height = saturate((v.position.y - part.root_height) * part.per_height);
         position += sway_at_top(instance.parameters.wind_phase) * (height * height);
         if CUTOUT {
             // At most a quarter of the wind's strength, which culling allows for.
-            let ripple = sin(v.position.zxy * (23.0 * part.per_height) + frame.flutter_phase + 3.0 * instance.parameters.wind_phase);
-            position += ripple * (0.14 * height * part.sway * length(frame.wind));
+            let ripple = sin(v.position.zxy * (23.0 * part.per_height) + moment().flutter_phase + 3.0 * instance.parameters.wind_phase);
+            position += ripple * (0.14 * height * part.sway * length(moment().wind));
         }
     }
     // `normal_basis` times the normal, factored to take fewer steps for one vector.

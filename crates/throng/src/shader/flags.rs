@@ -2,7 +2,7 @@
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Flags: u32 {
+    pub struct Flags: u64 {
         // From the material and the mesh.
         const COLOUR_MAP = 1 << 0;
         /// The material has a map other than its colour.
@@ -40,15 +40,34 @@ bitflags::bitflags! {
         const WIDE_LOADS = 1 << 20;
         /// Instances come from a vertex buffer that the CPU culler filled.
         const STREAMED = 1 << 21;
-        /// Alpha-to-coverage.
+        /// Cut-outs cover a share of a pixel's samples: by `SAMPLE_MASK`, or else by alpha-to-coverage.
         const COVERAGE = 1 << 22;
         const LINES = 1 << 23;
-        const IDS = 1 << 24;
+        const SAMPLE_MASK = 1 << 24;
         const ENCODE_SRGB = 1 << 25;
+        /// It is the host's, and so is its range of depth.
+        const HOSTED = 1 << 26;
+        /// What is behind the host's depth is culled.
+        const OCCLUDER = 1 << 27;
+        /// Its fragment shader sets the depth.
+        const SETS_DEPTH = 1 << 28;
+        /// The host has a shadow map, and it has layers.
+        const HOST_SHADOWS = 1 << 29;
+        const HOST_LAYERS = 1 << 30;
+
+        // What is worked out for each pixel.
+        const COLOUR = 1 << 31;
+        const IDS = 1 << 32;
+        const SURFACES = 1 << 33;
+        const MOTION = 1 << 34;
     }
 }
 
 impl Flags {
+    pub const SHEETS: Self = Self::COLOUR.union(Self::IDS).union(Self::SURFACES).union(Self::MOTION);
+    /// These choose the layout of `Group::Frame`.
+    pub const HOST_MAP: Self = Self::HOST_SHADOWS.union(Self::HOST_LAYERS);
+
     /// These flags if `condition` holds, else none.
     pub fn when(self, condition: bool) -> Self {
         if condition { self } else { Self::empty() }

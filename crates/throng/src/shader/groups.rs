@@ -3,11 +3,12 @@
 //! Drawing binds `Frame`, `Maps`, `Scene` and a group of its pass's own. `portable` allows a stage eight storage
 //! buffers and sixteen textures, and uses them all. `downlevel` binds only the first two groups.
 
+use throng_scene::internal::Record;
 use wgpu::TextureViewDimension::{D2, D2Array};
 use wgpu::{BindingType, BufferBindingType, ShaderStages, TextureFormat, TextureSampleType};
 
 use super::flags::Flags;
-use crate::layout::describe::{Description, Type};
+use crate::layout::describe::Shared;
 use crate::layout::{descriptions, tables, work};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,7 +22,7 @@ enum Kind {
     Filtered,
     Floats,
     Integers,
-    Depths,
+    Depths(wgpu::TextureViewDimension),
     Sampler,
     Comparer,
     Stored(TextureFormat),
@@ -47,7 +48,7 @@ impl Kind {
             Self::Filtered => texture(TextureSampleType::Float { filterable: true }, D2),
             Self::Floats => texture(TextureSampleType::Float { filterable: false }, D2),
             Self::Integers => texture(TextureSampleType::Uint, D2),
-            Self::Depths => texture(TextureSampleType::Depth, D2Array),
+            Self::Depths(dimension) => texture(TextureSampleType::Depth, dimension),
             Self::Sampler => BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
             Self::Comparer => BindingType::Sampler(wgpu::SamplerBindingType::Comparison),
             Self::Stored(format) => BindingType::StorageTexture {
@@ -66,7 +67,8 @@ impl Kind {
             Self::Images => format!("var {name}: texture_2d_array<f32>"),
             Self::Filtered | Self::Floats => format!("var {name}: texture_2d<f32>"),
             Self::Integers => format!("var {name}: texture_2d<u32>"),
-            Self::Depths => format!("var {name}: texture_depth_2d_array"),
+            Self::Depths(D2) => format!("var {name}: texture_depth_2d"),
+            Self::Depths(_) => format!("var {name}: texture_depth_2d_array"),
             Self::Sampler => format!("var {name}: sampler"),
             Self::Comparer => format!("var {name}: sampler_comparison"),
             Self::Stored(format) => {
@@ -78,7 +80,8 @@ impl Kind {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Group {
-    Frame,
+    /// With the flags of `Flags::HOST_MAP`.
+    Frame(Flags),
     Maps,
     Scene,
     Cull,
@@ -91,17 +94,18 @@ pub enum Group {
     Handed {
         casters: bool,
     },
-    Shade {
-        compute: bool,
-        encoded: bool,
-        ids: bool,
-    },
+    /// With the flags that choose its bindings.
+    Shade(Flags),
     Pyramid {
         compute: bool,
     },
     Fill,
-    Post {
+    Composite {
         compute: bool,
+    },
+    Temporal {
+        compute: bool,
+        encoded: bool,
     },
 }
 
@@ -112,22 +116,32 @@ pub struct Offsets {
     pub frame: u32,
     pub call: u32,
     pub lights: u32,
-    pub user: u32,
+    /// A hook's uniforms, and those that it had in the view's last frame.
+    pub user: [u32; 2],
     /// Only streamed instances' parts are uniforms.
     pub part: u32,
 }
 
 impl Offsets {
     pub fn as_slice(&self) -> &[u32] {
-        bytemuck::cast_ref::<_, [u32; 5]>(self)
+        bytemuck::cast_ref::<_, [u32; 6]>(self)
     }
 }
 
 impl Group {
+    pub fn frame(flags: Flags) -> Self {
+        Self::Frame(flags & Flags::HOST_MAP)
+    }
+
     pub fn shade(flags: Flags) -> Self {
-        let [compute, encoded, ids] =
-            [Flags::COMPUTE, Flags::ENCODE_SRGB, Flags::IDS].map(|flag| flags.contains(flag));
-        Self::Shade { compute, encoded, ids }
+        Self::Shade(flags & (Flags::COMPUTE | Flags::ENCODE_SRGB | Flags::SHEETS))
+    }
+
+    pub fn temporal(flags: Flags) -> Self {
+        Self::Temporal {
+            compute: flags.contains(Flags::COMPUTE),
+            encoded: flags.contains(Flags::ENCODE_SRGB),
+        }
     }
 
     fn bindings(self) -> Vec<(&'static str, Kind)> {
@@ -139,17 +153,28 @@ impl Group {
         let (vertices, tables) = (("vertices", Read("vec4u")), ("tables", Read("vec4u")));
         let visibility = ("visibility", Read("vec2u"));
         let nearest = |casters| ("nearest", Write(if casters { "atomic<u32>" } else { "atomic<u64>" }));
+        let colours = |encoded| {
+            ("colours", Stored(if encoded { TextureFormat::Rgba8Unorm } else { TextureFormat::Rgba16Float }))
+        };
+        let frame = ("frame", Uniform("Frame"));
         match self {
-            Self::Frame => vec![
-                ("frame", Uniform("Frame")),
-                ("call", Uniform("Call")),
-                ("lights", Uniform("Lights")),
-                ("uniforms", Uniform("Uniforms")),
-                ("streamed_part", Uniform("Part")),
-                ("shadow_maps", Depths),
-                ("shadow_sampler", Comparer),
-                ("held_poses", Floats),
-            ],
+            Self::Frame(flags) => {
+                let hosts = Depths(if flags.contains(Flags::HOST_LAYERS) { D2Array } else { D2 });
+                let own = [
+                    frame,
+                    ("call", Uniform("Call")),
+                    ("lights", Uniform("Lights")),
+                    ("uniforms", Uniform("Uniforms")),
+                    ("throng_earlier_uniforms", Uniform("Uniforms")),
+                    ("streamed_part", Uniform("Part")),
+                    ("shadow_maps", Depths(D2Array)),
+                    ("shadow_sampler", Comparer),
+                    ("frame_rows", Integers),
+                ];
+                own.into_iter()
+                    .chain(flags.contains(Flags::HOST_SHADOWS).then_some(("host_shadow_map", hosts)))
+                    .collect()
+            }
             Self::Maps => {
                 let maps =
                     ["colour_map", "metal_map", "normal_map", "occlusion_map", "emissive_map", "light_map"];
@@ -166,8 +191,8 @@ impl Group {
                     .into_iter()
                     .zip(samplers)
                     .flat_map(|(map, sampler)| [(map, Images), (sampler, Sampler)]);
-                let rest =
-                    [("user_sampler", Sampler), ("motion_table", Floats), ("impostor_atlas", Integers)];
+                // A mesh's rows are its clips, and an impostor's its texels.
+                let rest = [("user_sampler", Sampler), ("model_rows", Integers)];
                 maps.chain(user.map(|name| (name, Images))).chain(rest).collect()
             }
             Self::Scene => {
@@ -199,15 +224,21 @@ impl Group {
                 vec![counts, nearest(casters), ("handed", Write("Handed")), ("tile_queue", Write("Triangle"))]
             }
             Self::Handed { casters } => vec![counted, nearest(casters), ("handed", Read("Handed"))],
-            Self::Shade { compute, encoded, ids } => {
-                let drawn = match compute {
+            Self::Shade(flags) => {
+                let drawn = match flags.contains(Flags::COMPUTE) {
                     true => [visibility, ("shadow_depths", Read("f32"))],
                     false => [("seen_entries", Integers), ("seen_depths", Floats)],
                 };
-                let colours =
-                    Stored(if encoded { TextureFormat::Rgba8Unorm } else { TextureFormat::Rgba16Float });
-                let identities = ids.then_some(("identities", Stored(TextureFormat::Rgba32Uint)));
-                [counts].into_iter().chain(drawn).chain([("colours", colours)]).chain(identities).collect()
+                let sheet = |name| (name, Stored(TextureFormat::Rgba32Uint));
+                let sheets = [
+                    colours(flags.contains(Flags::ENCODE_SRGB)),
+                    sheet("identities"),
+                    sheet("surfaces"),
+                    sheet("motions"),
+                ];
+                let written =
+                    Flags::SHEETS.iter().zip(sheets).filter(|(flag, _)| flags.contains(*flag)).map(|it| it.1);
+                [counts].into_iter().chain(drawn).chain(written).collect()
             }
             Self::Pyramid { compute } => {
                 vec![
@@ -224,28 +255,46 @@ impl Group {
                     ("extras", Write("vec4u")),
                 ]
             }
-            Self::Post { compute: true } => vec![("blending", Uniform("Blending")), visibility],
-            Self::Post { compute: false } => vec![
-                ("blending", Uniform("Blending")),
-                ("picture", Floats),
-                ("depths", Floats),
-                ("history", Filtered),
-                ("bilinear", Sampler),
-            ],
+            Self::Composite { compute } => {
+                let depths = if compute { visibility } else { ("depths", Floats) };
+                vec![
+                    frame,
+                    depths,
+                    ("picture", Floats),
+                    ("identities", Integers),
+                    ("surfaces", Integers),
+                    ("motions", Integers),
+                ]
+            }
+            Self::Temporal { compute, encoded } => {
+                let read = [
+                    frame,
+                    ("picture", Floats),
+                    ("motions", Integers),
+                    ("history", Filtered),
+                    ("bilinear", Sampler),
+                ];
+                let written = [("next_history", Stored(TextureFormat::Rgba16Float)), colours(encoded)];
+                read.into_iter().chain(written.into_iter().filter(|_| compute)).collect()
+            }
         }
     }
 
     /// Its declarations as group `number`, and the loaders of what its buffers hold.
     pub fn wgsl(self, number: usize) -> String {
         let declare = |(binding, (name, kind)): (usize, (&str, Kind))| {
-            let each = |list: &'static [Type], loader: fn(&'static Description, &str) -> String| {
-                descriptions(list).map(|description| loader(description, name)).collect::<String>()
-            };
+            let rows = |list, fetch| descriptions(list).map(|it| it.row_loader(fetch)).collect::<String>();
+            let words = |list| descriptions(list).map(|it| it.word_loader(name)).collect::<String>();
             let loaders = match name {
-                "tables" => each(tables::ROWS, Description::row_loader),
-                "vertices" => each(tables::GEOMETRY, Description::row_loader),
-                "work" => each(work::WORK, Description::word_loader),
-                "source" => each(tables::SCATTER, Description::word_loader),
+                "tables" => rows(tables::ROWS, ["tables[", "]"]),
+                "vertices" => rows(tables::GEOMETRY, ["vertices[", "]"]),
+                "frame_rows" => {
+                    let fetch = "fn frame_row(at: u32) -> vec4u { return textureLoad(frame_rows, vec2u(at % ROW_TEXELS, at / ROW_TEXELS), 0); }\n";
+                    [tables::CHANGES, &[Record::TYPE]].map(|list| rows(list, ["frame_row(", ")"])).concat()
+                        + fetch
+                }
+                "work" => words(work::WORK),
+                "source" => words(tables::SCATTER),
                 _ => String::new(),
             };
             format!("@group({number}) @binding({binding}) {};\n{loaders}", kind.declaration(name))
@@ -255,9 +304,11 @@ impl Group {
 
     pub fn create(self, device: &wgpu::Device) -> wgpu::BindGroupLayout {
         let stages = match self {
-            Self::Frame | Self::Maps | Self::Scene => ShaderStages::VERTEX_FRAGMENT | ShaderStages::COMPUTE,
+            Self::Frame(_) | Self::Maps | Self::Scene => {
+                ShaderStages::VERTEX_FRAGMENT | ShaderStages::COMPUTE
+            }
             Self::Sieved | Self::Handed { .. } => ShaderStages::VERTEX_FRAGMENT,
-            Self::Post { .. } => ShaderStages::FRAGMENT,
+            Self::Composite { .. } | Self::Temporal { compute: false, .. } => ShaderStages::FRAGMENT,
             _ => ShaderStages::COMPUTE,
         };
         let entry = |(binding, (_, kind)): (u32, (&str, Kind))| {

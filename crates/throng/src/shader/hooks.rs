@@ -73,13 +73,14 @@ fn may_roam(found: &[Token<'_>]) -> bool {
 static TAKEN: LazyLock<HashSet<String>> = LazyLock::new(|| {
     let passes = [Flags::empty(), Flags::COMPUTE | Flags::WIDE_LOADS, Flags::STREAMED];
     let flags = passes.into_iter().flat_map(|pass| {
-        [Flags::SKIN, Flags::IMPOSTOR].map(|kind| pass | kind | Flags::SHADOWS | Flags::IDS)
+        [Flags::SKIN, Flags::IMPOSTOR]
+            .map(|kind| pass | kind | Flags::SHADOWS | Flags::SHEETS | Flags::HOST_SHADOWS)
     });
     let names = |source: String| {
         declarations(&tokens(&source)).iter().map(|name| name.1.to_owned()).collect::<Vec<_>>()
     };
     flags
-        .flat_map(|flags| Program::HOOKED.map(|program| compose::own_source(program, flags)))
+        .flat_map(|flags| Program::HOOKED.map(|program| compose::own_source(program, flags, &[])))
         .flat_map(names)
         .collect()
 });
@@ -132,13 +133,14 @@ impl Hooks {
         };
         let mut uniform_bytes = 0;
         // Hooks must work in both kinds of shader, whichever this device uses.
-        for (program, pass) in [(Program::Forward, Flags::empty()), (Program::Shade, Flags::COMPUTE)] {
-            let module = check(&compose::source(program, pass, &user, declared_hooks), user.len()).map_err(
-                |(line, message)| match line {
+        for (program, pass) in
+            [(Program::Forward, Flags::COLOUR), (Program::Shade, Flags::COMPUTE | Flags::COLOUR)]
+        {
+            let module = check(&compose::source(program, pass, &[], &user, declared_hooks), user.len())
+                .map_err(|(line, message)| match line {
                     Some(line) => format!("line {line}: {message}"),
                     None => format!("{}: {message}", signatures()),
-                },
-            )?;
+                })?;
             let uniforms = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some("Uniforms"));
             uniform_bytes = uniforms
                 .filter(|_| declared_hooks[3])

@@ -10,17 +10,6 @@
 // part inside the model's box, and meets the texel's own plane. `judge/impostor.rs` in `throng-model`
 // finds the same texels on the CPU.
 
-fn octahedral_direction(square: vec2f) -> vec3f {
-    let y = 1.0 - abs(square.x) - abs(square.y);
-    let xz = square + select(vec2f(1.0), vec2f(-1.0), square >= vec2f()) * max(-y, 0.0);
-    return normalize(vec3f(xz.x, y, xz.y));
-}
-
-fn octahedral_square(direction: vec3f) -> vec2f {
-    let d = direction / dot(abs(direction), vec3f(1.0));
-    return select(d.xz, (1.0 - abs(d.zx)) * select(vec2f(-1.0), vec2f(1.0), d.xz >= vec2f()), d.y < 0.0);
-}
-
 // Right, up and back, for a viewer in `direction`.
 fn axes_towards(direction: vec3f) -> mat3x3f {
     let level = normalize(vec2f(direction.z + 1e-9, -direction.x));
@@ -30,15 +19,6 @@ fn axes_towards(direction: vec3f) -> mat3x3f {
 
 fn view_axes(cell: vec2f) -> mat3x3f {
     return axes_towards(octahedral_direction(cell * part.view_step - 1.0));
-}
-
-fn pack_bytes(values: vec4f) -> u32 {
-    let bytes = vec4u(saturate(values) * 255.0 + 0.5) << vec4u(0u, 8u, 16u, 24u);
-    return bytes.x | bytes.y | bytes.z | bytes.w;
-}
-
-fn unpack_bytes(word: u32) -> vec4f {
-    return vec4f((vec4u(word) >> vec4u(0u, 8u, 16u, 24u)) & vec4u(255u)) / 255.0;
 }
 
 const TEXEL_UNLIT = 0x40000000u;
@@ -74,7 +54,8 @@ struct CardHit {
     ball: vec3f,
 }
 
-fn make_card(instance: Instance) -> Card {
+// Its basis, and its centre.
+fn card_place(instance: Instance) -> mat4x3f {
     var basis = instance.basis;
     var origin = instance.position;
     if WIND {
@@ -83,9 +64,15 @@ fn make_card(instance: Instance) -> Card {
         basis[1] += lean;
         origin -= lean * part.root_height;
     }
-    let centre = basis * part.sphere.xyz + origin;
+    return mat4x3f(basis[0], basis[1], basis[2], basis * part.sphere.xyz + origin);
+}
+
+fn make_card(instance: Instance) -> Card {
+    let place = card_place(instance);
+    let basis = mat3x3f(place[0], place[1], place[2]);
+    let centre = place[3];
     let from_a_point = all(way_to_viewer() == vec3f());
-    let to_viewer = select(way_to_viewer(), -centre, from_a_point) * normal_basis(basis);
+    let to_viewer = select(way_to_viewer(), viewer_position() - centre, from_a_point) * normal_basis(basis);
     let nearness = inverseSqrt(dot(to_viewer, to_viewer));
     let direction = to_viewer * nearness;
     // A flat thing shows next to nothing edge on, so it is looked up in views nearer its face.
@@ -120,7 +107,7 @@ fn view_spot(at: vec2f) -> vec2f {
 }
 
 fn view_texel(corner: vec2u, at: vec2f) -> vec4u {
-    return select(vec4u(), textureLoad(impostor_atlas, corner + vec2u(view_spot(at)), 0), dot(at, at) < 1.0);
+    return select(vec4u(), textureLoad(model_rows, corner + vec2u(view_spot(at)), 0), dot(at, at) < 1.0);
 }
 
 fn texel_height(texel: vec4u) -> f32 {
@@ -202,13 +189,18 @@ fn card_depth(rows: mat2x4f, hit: CardHit) -> f32 {
 
 // No part of the card is nearer than this depth.
 fn card_front(card: Card) -> f32 {
-    let towards = select(way_to_viewer(), frame.back, all(way_to_viewer() == vec3f()));
+    let towards = select(way_to_viewer(), frame.views[0].back.xyz, all(way_to_viewer() == vec3f()));
     let front = to_clip(card.centre + largest_scale(card.from_ball) * 1.001 * towards);
     return select(1.0, saturate(front.z / front.w), front.w > 0.0);
 }
 
 fn card_position(card: Card, hit: CardHit) -> vec3f {
     return card.from_ball * hit.ball + card.centre;
+}
+
+// Where a position on a card was, if its place was `earlier`.
+fn carried_back(card: Card, position: vec3f, earlier: mat4x3f) -> vec3f {
+    return earlier * vec4f((position - card.centre) * normal_basis(card.from_ball) * part.sphere.w, 1.0);
 }
 
 fn card_surface(card: Card, texel: vec4u, position: vec3f, instance: Instance) -> Surface {

@@ -1,4 +1,4 @@
-// Light, shadow, fog and tone mapping: from a surface to the value written.
+// Light, fog and tone mapping: from a surface to a pixel.
 
 const PI = 3.14159265;
 
@@ -8,62 +8,6 @@ fn sun_direction() -> vec3f {
 
 fn sun_light() -> vec3f {
     return lights.sun.light;
-}
-
-#if SHADOWS && COMPUTE
-// The same 3 × 3 texel filter as the four bilinear taps below.
-fn shadow_filter(cascade: u32, at: vec3f) -> f32 {
-    let size = u32(frame.views[1].size.x);
-    let centre = clamp(at.xy * frame.views[1].size.x, vec2f(1.0), vec2f(frame.views[1].size.x - 1.001));
-    let part = fract(centre);
-    var lit = vec3f();
-    for (var row = 0u; row < 3u; row++) {
-        let first = (cascade * size + u32(centre.y) + row - 1u) * size + u32(centre.x) - 1u;
-        let depths = vec3f(shadow_depths[first], shadow_depths[first + 1u], shadow_depths[first + 2u]);
-        lit += step(depths, vec3f(at.z)) * vec3f(1.0 - part.y, 1.0, part.y)[row];
-    }
-    return dot(lit, vec3f(1.0 - part.x, 1.0, part.x)) * 0.25;
-}
-#endif
-#if SHADOWS && !COMPUTE
-fn shadow_filter(cascade: u32, at: vec3f) -> f32 {
-    let aside = vec2f(0.5, -0.5) / frame.views[1].size.x;
-    return 0.25 * (textureSampleCompareLevel(shadow_maps, shadow_sampler, at.xy + aside.xx, cascade, at.z)
-        + textureSampleCompareLevel(shadow_maps, shadow_sampler, at.xy + aside.xy, cascade, at.z)
-        + textureSampleCompareLevel(shadow_maps, shadow_sampler, at.xy + aside.yx, cascade, at.z)
-        + textureSampleCompareLevel(shadow_maps, shadow_sampler, at.xy + aside.yy, cascade, at.z));
-}
-#endif
-
-// Pixels move to the next cascade a few at a time, so that no line shows.
-fn cascade_at(distance: f32, pixel: vec2u) -> u32 {
-    let spread = distance * (1.0 + 0.12 * f32(dither(pixel, frame.noise) >> 24u) / 256.0);
-    return u32(spread > frame.cascade_ends.x) + u32(spread > frame.cascade_ends.y);
-}
-
-// A position's (u, v, depth) in a cascade.
-fn in_cascade(cascade: u32, position: vec3f) -> vec3f {
-    let row = 3u * cascade;
-    return vec4f(position, 1.0) * mat3x4f(frame.cascade_rows[row], frame.cascade_rows[row + 1u], frame.cascade_rows[row + 2u]);
-}
-
-// The share of the sun's light that reaches a surface.
-fn sun_shadow(s: Surface) -> f32 {
-#if SHADOWS
-    let distance = dot(s.position, -s.to_eye);
-    let strength = saturate((frame.cascade_ends.z - distance) / (0.15 * frame.cascade_ends.z));
-    if (strength <= 0.0) | !part_is(PART_SHADOWED) {
-        return 1.0;
-    }
-    let cascade = cascade_at(distance, shaded_pixel);
-    // The filter reaches two texels, so a slope needs that much clearance; a facing surface needs little.
-    let facing = dot(s.normal, lights.sun.to_sun);
-    let lift = s.normal * (sign(facing) * (0.4 + 1.8 * sqrt(saturate(1.0 - facing * facing)))) + lights.sun.to_sun;
-    let at = in_cascade(cascade, s.position + lift * frame.views[1u + cascade].texel);
-    return mix(1.0, shadow_filter(cascade, at), strength);
-#else
-    return 1.0;
-#endif
 }
 
 // Lambert and GGX for light of one lux. Visibility is Kelemen and Szirmay-Kalos's 1 / (4 (l·h)²).
@@ -131,16 +75,17 @@ fn to_target(light: vec3f) -> vec3f {
         let squeezed = 1.0 - 0.09 / (peak - 0.4);
         colour = mix(vec3f(squeezed), colour * (squeezed / peak), 1.0 / (1.0 + 0.15 * (peak - squeezed)));
     }
-    if ENCODE_SRGB {
-        colour = encode_srgb(colour);
-    }
     return colour;
 }
 
-fn background(pixel: vec2f) -> vec4f {
-    let ndc = (pixel / view_size() * 2.0 - 1.0) * vec2f(1.0, -1.0);
+fn sky_pixel(ndc: vec2f) -> Pixel {
     let ray = mat3x3f(frame.sky_rays[0].xyz, frame.sky_rays[1].xyz, frame.sky_rays[2].xyz) * vec3f(ndc, 1.0);
-    return vec4f(select(to_target(sky_colour(normalize(ray))), vec3f(), frame.show == SHOW_MASK), 1.0);
+    var p: Pixel;
+    p.colour = vec4f(select(to_target(sky_colour(normalize(ray))), vec3f(), frame.show == SHOW_MASK), 1.0);
+    if MOTION {
+        p.motion = sky_motion(ray);
+    }
+    return p;
 }
 
 fn shade(s: Surface, unlit: bool, level: u32, pixel: vec2u) -> vec3f {
@@ -161,7 +106,21 @@ fn shade(s: Surface, unlit: bool, level: u32, pixel: vec2u) -> vec3f {
     return to_target(light);
 }
 
-// What `Renderer::identify` reads: the thing, the instance, and metres along the view.
-fn identity_of(s: Surface) -> vec4u {
-    return vec4u(part.thing, s.id, bitcast<u32>(-dot(s.position, frame.back)), 0u);
+// `coverage` is the share of the pixel that the surface covers.
+fn pixel_of(s: Surface, unlit: bool, level: u32, pixel: vec2u, coverage: f32) -> Pixel {
+    var p: Pixel;
+    p.coverage = coverage;
+    if COLOUR {
+        p.colour = vec4f(shade(s, unlit, level, pixel), select(coverage, 1.0, SAMPLE_MASK));
+    }
+    p.base_colour = select(s.colour, vec3f(), unlit);
+    p.normal = normalize(s.normal);
+    p.material = vec4f(s.occlusion, s.roughness, s.metallic, s.translucency);
+    p.emission = s.emissive + select(vec3f(), s.colour, unlit);
+    if MOTION {
+        p.motion = motion_of(s.position);
+    }
+    // What `Renderer::identify` reads: the thing, the instance, and metres along the view.
+    p.identity = vec4u(part.thing, s.id, bitcast<u32>(-dot(s.position, frame.now.back)), 0u);
+    return p;
 }

@@ -71,6 +71,14 @@ fn resolve(entry: Entry, triangle: u32, pixel: vec2u) -> Fragment {
     f.parameters = instance.parameters;
     f.id = instance.id;
     f.level = entry_level(entry);
+    if MOTION {
+        let earlier = recall(instance);
+        earlier_position = vec3f();
+        for (var corner = 0u; corner < 3u; corner++) {
+            earlier_position += placed_corner(entry, triangle, corner, earlier).position * weights[corner];
+        }
+        is_recalling = false;
+    }
     return f;
 }
 

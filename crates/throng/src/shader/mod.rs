@@ -8,3 +8,5 @@ pub mod pipelines;
 pub mod programs;
 #[cfg(test)]
 mod tests;
+pub mod variant;
+pub mod writes;

@@ -2,12 +2,12 @@
 
 #if SKIN
 fn motion_texel(index: u32) -> vec4f {
-    return textureLoad(motion_table, vec2u(index % ROW_TEXELS, part.first_row + index / ROW_TEXELS), 0);
+    return bitcast<vec4f>(textureLoad(model_rows, vec2u(index % ROW_TEXELS, part.first_row + index / ROW_TEXELS), 0));
 }
 
 fn frame_texel(index: u32) -> vec4f {
     if HELD_POSE {
-        return textureLoad(held_poses, vec2u(index % ROW_TEXELS, index / ROW_TEXELS), 0);
+        return bitcast<vec4f>(frame_row(index));
     }
     return motion_texel(index);
 }
@@ -52,7 +52,7 @@ fn pose_vertex(stored: StoredVertex, own: Playback, v: ptr<function, Vertex>, ta
         clips = outer.clips;
         timing = vec3f(timing.x + outer.time, timing.y * outer.speed, outer.blend);
     }
-    let seconds = timing.x + timing.y * frame.time;
+    let seconds = timing.x + timing.y * moment().time;
     if HELD_POSE {
         frames = vec4u(part.held_pose);
     } else if (clips & 0xffffu) < header.x {

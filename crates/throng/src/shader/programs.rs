@@ -6,6 +6,8 @@ use super::groups::Group;
 const INSTANCE: &str = include_str!("instance.wgsl");
 const VIEW: &str = include_str!("view.wgsl");
 const SRGB: &str = include_str!("srgb.wgsl");
+const PIXEL: &str = include_str!("pixel.wgsl");
+const COVER: &str = include_str!("cover.wgsl");
 const ENTRIES: &str = include_str!("../culling/entries.wgsl");
 const MARKS: &str = include_str!("../culling/marks.wgsl");
 const OCCLUSION: &str = include_str!("../culling/occlusion.wgsl");
@@ -18,13 +20,16 @@ const SIEVED: &str = include_str!("../raster/hardware/sieved.wgsl");
 const OUTPUTS: &str = include_str!("../raster/forward/outputs.wgsl");
 const VISIBLE: &str = include_str!("../shade/visible.wgsl");
 /// From a stored vertex to a lit pixel.
-const LOOKS: [&str; 8] = [
+const LOOKS: [&str; 11] = [
     INSTANCE,
     VIEW,
     include_str!("deform.wgsl"),
     include_str!("pose.wgsl"),
     include_str!("surface.wgsl"),
+    include_str!("shadows.wgsl"),
     include_str!("lighting.wgsl"),
+    include_str!("motion.wgsl"),
+    PIXEL,
     include_str!("impostor.wgsl"),
     SRGB,
 ];
@@ -51,7 +56,9 @@ pub enum Program {
     Forward,
     Sky,
     Bake,
-    Post,
+    /// Hands what has been shaded to a pass.
+    Composite,
+    Temporal,
 }
 
 impl Program {
@@ -61,6 +68,11 @@ impl Program {
     /// Whether it calls the hooks, or stand-ins for them.
     pub fn has_looks(self) -> bool {
         Self::HOOKED.contains(&self) || matches!(self, Self::Classify | Self::Sky | Self::Bake)
+    }
+
+    /// Whether it writes the attachments of a pass through `written`.
+    pub fn has_writes(self) -> bool {
+        matches!(self, Self::Forward | Self::Sky | Self::Bake | Self::Composite)
     }
 
     pub fn files(self, flags: Flags) -> Vec<&'static str> {
@@ -88,7 +100,7 @@ impl Program {
                     ],
                 ]
             }
-            Self::Sieve => &[&LISTED, &[MARKS, SCREEN, include_str!("../raster/hardware/sieve.wgsl")]],
+            Self::Sieve => &[&LISTED, &[MARKS, SCREEN, SUMS, include_str!("../raster/hardware/sieve.wgsl")]],
             Self::Order => &[&[ENTRIES, SUMS, include_str!("../raster/hardware/order.wgsl")]],
             Self::Shapes => {
                 let (cards, meshes) = (
@@ -116,33 +128,35 @@ impl Program {
                 let source = if flags.contains(Flags::STREAMED) { vec![streamed] } else { pulled.to_vec() };
                 return [&LOOKS[..], &source, &[OUTPUTS, either(Flags::IMPOSTOR, cards, meshes)]].concat();
             }
-            Self::Sky => &[&[OUTPUTS, include_str!("../raster/forward/sky.wgsl")]],
+            Self::Sky => &[&[COVER, include_str!("../raster/forward/sky.wgsl")]],
             Self::Bake => &[&[
                 streamed,
                 OUTPUTS,
                 include_str!("../raster/forward/meshes.wgsl"),
                 include_str!("../raster/bake.wgsl"),
             ]],
-            Self::Post => &[&[SRGB, include_str!("../post/post.wgsl")]],
+            Self::Composite => &[&[INSTANCE, SRGB, PIXEL, COVER, include_str!("../post/composite.wgsl")]],
+            Self::Temporal => &[&[SRGB, COVER, include_str!("../post/temporal.wgsl")]],
         };
         [&LOOKS[..if self.has_looks() { LOOKS.len() } else { 0 }], &own.concat()].concat()
     }
 
     pub fn groups(self, flags: Flags) -> Vec<Group> {
         let (compute, casters) = (flags.contains(Flags::COMPUTE), flags.contains(Flags::CASTERS));
-        let drawing = |own| vec![Group::Frame, Group::Maps, Group::Scene, own];
+        let drawing = |own| vec![Group::frame(flags), Group::Maps, Group::Scene, own];
         match self {
             Self::Fill => vec![Group::Fill],
-            Self::Judge | Self::Scan | Self::List => vec![Group::Frame, Group::Cull],
+            Self::Judge | Self::Scan | Self::List => vec![Group::frame(flags), Group::Cull],
             Self::Pyramid => vec![Group::Pyramid { compute }],
             Self::Raster => drawing(Group::Raster { casters }),
             Self::Sieve | Self::Order => drawing(Group::Sieve),
             Self::Shapes if compute => drawing(Group::Handed { casters }),
             Self::Classify | Self::Shade => drawing(Group::shade(flags)),
-            Self::Sky | Self::Bake => vec![Group::Frame, Group::Maps],
-            Self::Forward if flags.contains(Flags::STREAMED) => vec![Group::Frame, Group::Maps],
+            Self::Sky | Self::Bake => vec![Group::frame(flags), Group::Maps],
+            Self::Forward if flags.contains(Flags::STREAMED) => vec![Group::frame(flags), Group::Maps],
             Self::Shapes | Self::Forward => drawing(Group::Sieved),
-            Self::Post => vec![Group::Post { compute }],
+            Self::Composite => vec![Group::Composite { compute }],
+            Self::Temporal => vec![Group::temporal(flags)],
         }
     }
 }

@@ -63,7 +63,7 @@ fn ambient_from(direction: vec3f) -> vec3f {
 }
 
 fn eye_direction(position: vec3f) -> vec3f {
-    return select(-normalize(position), frame.back, frame.orthographic != 0u);
+    return select(-normalize(position), frame.now.back, frame.now.orthographic != 0u);
 }
 
 fn material_surface(f: Fragment) -> Surface {
@@ -115,11 +115,11 @@ fn material_surface(f: Fragment) -> Surface {
 }
 
 fn time() -> f32 {
-    return frame.time;
+    return moment().time;
 }
 
 fn camera_position() -> vec3f {
-    return vec3f(frame.eye_tile) * TILE_METRES + frame.eye_offset;
+    return vec3f(moment().eye_tile) * TILE_METRES + moment().eye_offset;
 }
 
 fn sample_texture(index: u32, uv: vec2f) -> vec4f {

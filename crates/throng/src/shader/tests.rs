@@ -1,12 +1,16 @@
 //! Every kind of shader variant is valid, and translates to every back end's language.
 
+use std::collections::HashSet;
+
 use naga::back::{glsl, hlsl, msl, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use super::flags::Flags;
 use super::hooks::Hooks;
-use super::pipelines::Variant;
 use super::programs::Program;
+use super::variant::Variant;
+use super::writes::Write;
+use crate::target::Attachment;
 
 const HOOKED: &str = "
 struct Uniforms { hash: vec4f }
@@ -15,83 +19,138 @@ fn vertex(v: Vertex) -> Vertex { var moved = v; moved.position.y += hash(time())
 fn surface(s: Surface) -> Surface { var t = s; t.colour = sample_texture(1u, s.uv).rgb; return t; }
 fn lighting(s: Surface) -> vec3f { return standard_lighting(s) * sun_shadow(s) + camera_position(); }";
 
-/// A plain thing, one with every feature, impostors, and seeded mixtures.
-fn looks() -> Vec<Flags> {
-    let all = Flags::from_bits_truncate(Flags::CASTERS.bits() - 1) - Flags::IMPOSTOR;
-    let mut random = fastrand::Rng::with_seed(1);
-    let mixtures = (0..4).map(|_| all & Flags::from_bits_truncate(random.u32(..)));
-    let impostor = Flags::IMPOSTOR | Flags::FADE;
-    [
-        Flags::empty(),
-        all - Flags::ADDITIVE - Flags::DIAGNOSTIC,
-        impostor,
-        impostor | Flags::WIND | Flags::SHADOWS,
-    ]
-    .into_iter()
-    .chain(mixtures)
-    .collect()
+/// The flags that give a program another text, in the ways that it meets them. Others change only constants.
+fn passes(program: Program) -> (Vec<Flags>, Vec<Flags>) {
+    use Flags as F;
+    let (none, casters, host) =
+        (F::empty(), F::CASTERS | F::MARKS, [F::empty(), F::HOST_SHADOWS, F::HOST_MAP]);
+    let shapes = vec![F::IMPOSTOR, F::SKIN, F::CUTOUT, F::SURFACE_CUTS];
+    let lit = vec![F::IMPOSTOR, F::SKIN, F::SHADOWS, F::MOTION];
+    match program {
+        Program::Fill | Program::Scan | Program::Order => (vec![none], vec![]),
+        Program::Judge | Program::List => (vec![none, F::OCCLUDER, F::CASTERS, casters], vec![]),
+        Program::Pyramid => (vec![none], vec![F::COMPUTE]),
+        Program::Raster => ([none, F::WIDE_LOADS, casters].map(|pass| pass | F::COMPUTE).into(), shapes),
+        Program::Sieve => (vec![none, casters], vec![F::IMPOSTOR, F::SKIN]),
+        Program::Shapes => (vec![none, F::CASTERS, F::COMPUTE, F::COMPUTE | F::CASTERS], shapes),
+        Program::Classify => {
+            (vec![F::COLOUR, F::COLOUR | F::ENCODE_SRGB | F::MARKS, F::SHEETS, F::SURFACES], vec![F::COMPUTE])
+        }
+        Program::Shade => {
+            let written = [F::COLOUR | F::ENCODE_SRGB, F::SHEETS - F::MOTION, F::COLOUR];
+            (
+                host.into_iter()
+                    .zip(written)
+                    .flat_map(|(host, written)| [none, F::COMPUTE].map(|pass| pass | host | written))
+                    .collect(),
+                lit,
+            )
+        }
+        Program::Forward => {
+            let manners = [F::COVERAGE, F::HOSTED | F::LINES, F::HOSTED | F::COVERAGE | F::SAMPLE_MASK];
+            (
+                host.into_iter()
+                    .zip(manners)
+                    .flat_map(|(host, manner)| {
+                        [none, F::STREAMED].map(|pass| pass | host | manner | F::COLOUR)
+                    })
+                    .collect(),
+                lit,
+            )
+        }
+        Program::Sky => (vec![F::COLOUR], vec![F::MOTION, F::HOSTED]),
+        Program::Bake => (vec![F::STREAMED], vec![F::SKIN]),
+        Program::Composite => (vec![none, F::SHEETS | F::HOSTED], vec![F::COMPUTE, F::SETS_DEPTH]),
+        Program::Temporal => (vec![none], vec![F::COMPUTE, F::ENCODE_SRGB]),
+    }
 }
 
+/// Every text that a program is composed into, with seeded mixtures of the constants, of attachments and of hooks.
 fn variants() -> Vec<Variant> {
-    let (none, casters) = (Flags::empty(), Flags::CASTERS | Flags::MARKS);
-    let plain = [
-        (Program::Judge, none),
-        (Program::Judge, casters),
-        (Program::Scan, none),
-        (Program::List, none),
-        (Program::List, casters),
-        (Program::Order, none),
-        (Program::Fill, none),
-        (Program::Pyramid, none),
-        (Program::Pyramid, Flags::COMPUTE),
-        (Program::Post, Flags::ENCODE_SRGB),
-        (Program::Post, Flags::COMPUTE),
-        (Program::Sky, Flags::IDS),
-        (Program::Bake, Flags::STREAMED | Flags::COLOUR_MAP | Flags::CUTOUT | Flags::SKIN),
-        (Program::Classify, Flags::COMPUTE | Flags::IDS | Flags::MARKS),
-        (Program::Classify, Flags::ENCODE_SRGB),
+    use Attachment::*;
+    use Program::*;
+    use wgpu::TextureFormat::*;
+    let named =
+        |list: &[_]| list.iter().map(|&(attachment, format)| Write::Named(attachment, format)).collect();
+    let writes: [Vec<Write>; 5] = [
+        named(&[]),
+        named(&[(Colour, Rgba8Unorm), (Untouched, R8Uint), (Identity, Rg32Uint), (Motion, Rg16Float)]),
+        named(&[
+            (BaseColour, Rgba8UnormSrgb),
+            (Normal, Rg8Unorm),
+            (Material, Rgba8Unorm),
+            (Emission, Rgba16Float),
+        ]),
+        named(&[(Normal, Rgba16Float), (Roughness, R8Unorm), (Metallic, R8Unorm), (Depth, R32Float)]),
+        vec![Write::Named(Colour, Rgba16Float), Write::Surfaces, Write::Motions],
     ];
-    let mut variants = Vec::from(plain.map(|(program, flags)| Variant::new(program, flags)));
-    for (index, look) in looks().into_iter().enumerate() {
-        let (shape, hooks) = (look.shape_only(true), Hooks::compile(HOOKED).ok().filter(|_| index % 2 == 1));
-        let passes = [
-            (Program::Forward, look | Flags::IDS | Flags::LINES),
-            (Program::Forward, look | Flags::STREAMED | Flags::COVERAGE | Flags::ENCODE_SRGB),
-            (Program::Forward, shape | Flags::STREAMED | Flags::CASTERS),
-            (Program::Raster, shape | Flags::COMPUTE),
-            (Program::Raster, shape | Flags::COMPUTE | casters),
-            (Program::Sieve, (shape | casters).placing_only()),
-            (Program::Shapes, shape),
-            (Program::Shapes, (shape - Flags::IMPOSTOR) | Flags::COMPUTE),
-            (Program::Shade, look | Flags::COMPUTE | Flags::IDS),
-            (Program::Shade, look | Flags::ENCODE_SRGB),
-        ];
-        variants.extend(passes.map(|(program, flags)| Variant { program, flags, hooks: hooks.clone() }));
+    let constants = Flags::from_bits_truncate(Flags::CASTERS.bits() - 1);
+    let (hooks, mut random, mut variants) =
+        (Hooks::compile(HOOKED).ok(), fastrand::Rng::with_seed(1), Vec::new());
+    for program in [
+        Fill, Judge, Scan, List, Pyramid, Raster, Sieve, Order, Shapes, Classify, Shade, Forward, Sky, Bake,
+        Composite, Temporal,
+    ] {
+        let (passes, switches) = passes(program);
+        let fixed = switches.iter().copied().collect::<Flags>() | Flags::IMPOSTOR | Flags::SHADOWS;
+        for (pass, bits) in
+            passes.into_iter().flat_map(|pass| (0..1 << switches.len()).map(move |bits| (pass, bits)))
+        {
+            let switched: Flags =
+                switches.iter().zip(0..).map(|(switch, bit)| switch.when(bits >> bit & 1 == 1)).collect();
+            let flags = pass
+                | switched
+                | ((constants - fixed) & Flags::from_bits_truncate(random.u64(..))).when(program.has_looks());
+            let is_for_meshes = switched.intersects(Flags::SKIN | Flags::CUTOUT)
+                || (program == Shapes && flags.contains(Flags::COMPUTE));
+            if flags.contains(Flags::IMPOSTOR) && is_for_meshes {
+                continue;
+            }
+            let hooks = hooks.clone().filter(|_| Program::HOOKED.contains(&program) && random.bool());
+            let writes =
+                if program.has_writes() { writes[variants.len() % writes.len()].clone() } else { Vec::new() };
+            variants.push(Variant { program, flags, hooks, writes });
+        }
     }
     variants
 }
 
+/// Only these need the native tier's 64-bit integers, which neither FXC nor a browser has.
+fn is_wide(variant: &Variant) -> bool {
+    variant.flags.contains(Flags::COMPUTE) && matches!(variant.program, Program::Raster | Program::Shapes)
+}
+
 fn translate(variant: &Variant) -> Result<(), Box<dyn std::error::Error>> {
-    let source = variant.source();
+    let (source, flags) = (variant.source(), variant.flags);
     let module = naga::front::wgsl::parse_str(&source).map_err(|error| error.emit_to_string(&source))?;
-    let mut validator = Validator::new(
-        ValidationFlags::all(),
-        Capabilities::all() - Capabilities::SHADER_INT64_ATOMIC_ALL_OPS,
-    );
-    let info = validator.validate(&module).map_err(|error| error.emit_to_string(&source))?;
+    let mut capabilities = Capabilities::default() | Capabilities::SHADER_FLOAT16_IN_FLOAT32;
+    capabilities
+        .set(Capabilities::SHADER_INT64 | Capabilities::SHADER_INT64_ATOMIC_MIN_MAX, is_wide(variant));
+    capabilities.set(Capabilities::SHADER_INT64_ATOMIC_ALL_OPS, flags.contains(Flags::WIDE_LOADS));
+    let info = Validator::new(ValidationFlags::all(), capabilities)
+        .validate(&module)
+        .map_err(|error| error.emit_to_string(&source))?;
     // DX12 gets this wrong in an indirect dispatch when the host turns validation off.
     assert!(!source.contains("num_workgroups"));
     spv::write_vec(&module, &info, &spv::Options::default(), None)?;
-    msl::write_string(
-        &module,
-        &info,
-        &msl::Options { lang_version: (2, 4), ..Default::default() },
-        &Default::default(),
-    )?;
-    let direct3d = hlsl::Options { shader_model: hlsl::ShaderModel::V6_6, ..Default::default() };
-    hlsl::Writer::new(String::new(), &direct3d, &Default::default()).write(&module, &info, None)?;
-    if variant.flags.contains(Flags::STREAMED)
-        || (variant.program, variant.flags) == (Program::Post, Flags::ENCODE_SRGB)
+    // Metal has only the 64-bit minimum and maximum.
+    if !flags.contains(Flags::WIDE_LOADS) {
+        msl::write_string(
+            &module,
+            &info,
+            &msl::Options { lang_version: (2, 4), ..Default::default() },
+            &Default::default(),
+        )?;
+    }
+    for shader_model in
+        [hlsl::ShaderModel::V6_6].into_iter().chain((!is_wide(variant)).then_some(hlsl::ShaderModel::V5_1))
+    {
+        let direct3d = hlsl::Options { shader_model, ..Default::default() };
+        hlsl::Writer::new(String::new(), &direct3d, &Default::default()).write(&module, &info, None)?;
+    }
+    let covers_screen = matches!(variant.program, Program::Sky | Program::Composite | Program::Temporal);
+    if (flags.contains(Flags::STREAMED) || covers_screen)
+        && !flags.intersects(Flags::COMPUTE | Flags::SAMPLE_MASK)
     {
         let webgl = glsl::Options {
             version: glsl::Version::Embedded { version: 300, is_webgl: true },
@@ -119,6 +178,22 @@ fn variants_translate_to_spirv_msl_hlsl_and_glsl() {
         }
     }
     assert!(failures.is_empty(), "{}", failures.into_values().collect::<Vec<_>>().join("\n"));
+}
+
+/// With `THRONG_WGSL` set, it also leaves them in that folder, for `scripts/check-wgsl.sh`.
+#[test]
+fn variants_between_them_have_every_line_of_wgsl() {
+    let sources: Vec<_> = variants().into_iter().map(|variant| (variant.source(), variant)).collect();
+    let lines: HashSet<&str> = sources.iter().flat_map(|(source, _)| source.lines()).collect();
+    for (_, variant) in &sources {
+        let mut written = variant.program.files(variant.flags).into_iter().flat_map(str::lines);
+        assert_eq!(written.find(|line| !line.starts_with('#') && !lines.contains(line)), None);
+    }
+    let Some(folder) = std::env::var_os("THRONG_WGSL").map(std::path::PathBuf::from) else { return };
+    for (number, (source, variant)) in sources.iter().enumerate().filter(|(_, it)| !is_wide(&it.1)) {
+        std::fs::write(folder.join(format!("{:?}-{number}.wgsl", variant.program)), source).unwrap();
+    }
+    std::fs::write(folder.join("host.wgsl"), crate::Cascades::wgsl(0, 0)).unwrap();
 }
 
 #[test]

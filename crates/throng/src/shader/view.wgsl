@@ -10,7 +10,12 @@ fn view_size() -> vec2f {
     return frame.views[u32(CASTERS)].size;
 }
 
-// Zero if the viewer is the camera, at a point.
+// Where the viewer is, if at a point: at the eye, unless it is the light of a host's shadow map.
+fn viewer_position() -> vec3f {
+    return frame.views[0].viewer.xyz;
+}
+
+// Zero if the viewer is at a point.
 fn way_to_viewer() -> vec3f {
     return frame.views[u32(CASTERS)].to_viewer;
 }
@@ -22,6 +27,9 @@ fn clip_from_position() -> mat4x4f {
 fn to_clip(position: vec3f) -> vec4f {
     return clip_from_position() * vec4f(position, 1.0);
 }
+
+// The clip position of a vertex that is not drawn. A triangle of them has no area, and is out of view too.
+const NOWHERE = vec4f(2.0, 2.0, 2.0, 1.0);
 
 fn to_pixels(clip: vec4f) -> vec2f {
     return (clip.xy / clip.w * vec2f(0.5, -0.5) + 0.5) * view_size();

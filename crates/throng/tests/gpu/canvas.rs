@@ -84,6 +84,8 @@ impl Canvas {
     fn set_up(mut headless: Headless, path: Path, shared_as: Option<Kind>) -> Self {
         *headless.settings_mut() = path.settings();
         headless.set_samples(1);
+        headless.set_hosted(false);
+        headless.set_normals(false);
         headless.set_depth_and_ids(true);
         Self { headless: Some(headless), shared_as }
     }

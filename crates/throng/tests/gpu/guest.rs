@@ -5,7 +5,7 @@ use throng::glam::camera::rh::{proj::directx, view};
 use throng::wgpu::TextureFormat as Format;
 use throng::*;
 
-use crate::{canvas::*, fixtures::*, pictures::*};
+use crate::{canvas::*, fixtures::*, host::*, pictures::*};
 
 test_on_every_path!(
     render_fits_the_textures_format,
@@ -15,166 +15,21 @@ test_on_every_path!(
     views_prepared_together_draw_in_either_order,
     a_prepared_frame_outlives_changes_to_its_models,
     a_depth_only_draw_serves_as_a_prepass,
+    a_prepass_has_exactly_the_depth_of_the_colour_pass,
+    a_hosted_frame_is_the_rendered_one,
+    opaque_and_additive_things_can_be_drawn_apart,
+    a_viewport_may_start_anywhere,
+    a_mirroring_camera_shows_the_mirror_image,
     a_target_that_cannot_be_drawn_to_gives_a_note,
+    light_that_cannot_be_added_gives_a_note,
+    any_view_of_a_texture_is_drawn_into_or_noted,
     measurements_arrive_tagged_with_their_frame,
 );
 test_with_gpu_culling!(the_hosts_depth_can_be_the_occluder);
 
-const SRGB: Format = Format::Rgba8UnormSrgb;
-
-pub fn texture(gpu: &Gpu, [width, height]: [u32; 2], format: Format, sample_count: u32) -> wgpu::Texture {
-    let readable = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_SRC;
-    let plain = sample_count > 1 || matches!(format, Format::Depth24Plus | Format::Depth24PlusStencil8);
-    gpu.device().create_texture(&wgpu::TextureDescriptor {
-        label: None,
-        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-        mip_level_count: 1,
-        sample_count,
-        dimension: wgpu::TextureDimension::D2,
-        format,
-        usage: wgpu::TextureUsages::RENDER_ATTACHMENT
-            | if plain { wgpu::TextureUsages::empty() } else { readable },
-        view_formats: &[],
-    })
-}
-
-fn whole(texture: &wgpu::Texture) -> wgpu::TextureView {
-    texture.create_view(&Default::default())
-}
-
-/// An application with its own encoder and passes.
-pub struct Host {
-    gpu: &'static Gpu,
-    pub renderer: Renderer,
-    encoder: wgpu::CommandEncoder,
-}
-
-impl Host {
-    pub fn new(path: Path) -> Self {
-        let gpu = path.gpu();
-        let mut renderer = Renderer::new(gpu.adapter(), gpu.device(), gpu.queue());
-        *renderer.settings_mut() = path.settings();
-        renderer.settings_mut().raster = Raster::Auto;
-        Self { gpu, renderer, encoder: gpu.device().create_command_encoder(&Default::default()) }
-    }
-
-    fn texture(&self, format: Format, samples: u32) -> wgpu::Texture {
-        texture(self.gpu, SIZE, format, samples)
-    }
-
-    pub fn render(&mut self, scene: &Scene, format: Format) -> (Vec<u8>, Report) {
-        let colour = self.texture(format, 1);
-        let report = self.renderer.render(&mut self.encoder, scene, &whole(&colour));
-        (self.read(&colour), report)
-    }
-
-    fn prepare(&mut self, scene: &Scene, target: &Target) -> Frame {
-        let frame = self.renderer.prepare(&mut self.encoder, scene, target);
-        // A card that has the compute rasteriser is told that a host's pass cannot use it.
-        let notes = &frame.report().notes;
-        assert!(notes.iter().all(|note| note.kind == NoteKind::HardwareRaster), "{notes}");
-        frame
-    }
-
-    /// Clears depth to `clear`, or keeps it, and resolves into `colour` if depth is multisampled.
-    fn pass(
-        &mut self,
-        colour: Option<&wgpu::Texture>,
-        depth: &wgpu::Texture,
-        clear: Option<f32>,
-    ) -> wgpu::RenderPass<'_> {
-        let samples = depth.sample_count();
-        let multisampled =
-            colour.filter(|_| samples > 1).map(|colour| whole(&self.texture(colour.format(), samples)));
-        let colour = colour.map(whole);
-        let attachment = colour.as_ref().map(|colour| wgpu::RenderPassColorAttachment {
-            view: multisampled.as_ref().unwrap_or(colour),
-            depth_slice: None,
-            resolve_target: multisampled.as_ref().and(Some(colour)),
-            ops: wgpu::Operations::default(),
-        });
-        let load = clear.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear);
-        self.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: attachment.map(Some).as_slice(),
-            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
-                view: &whole(depth),
-                depth_ops: Some(wgpu::Operations { load, store: wgpu::StoreOp::Store }),
-                stencil_ops: None,
-            }),
-            ..Default::default()
-        })
-    }
-
-    fn draw(&mut self, frame: &Frame, format: Format, depth: &wgpu::Texture, clear: Option<f32>) -> Vec<u8> {
-        let colour = self.texture(format, 1);
-        let mut pass = self.pass(Some(&colour), depth, clear);
-        frame.draw_sky(&mut pass);
-        frame.draw(&mut pass);
-        drop(pass);
-        self.read(&colour)
-    }
-
-    fn submit(&mut self) {
-        let next = self.gpu.device().create_command_encoder(&Default::default());
-        self.gpu.queue().submit([std::mem::replace(&mut self.encoder, next).finish()]);
-        self.gpu.device().poll(wgpu::PollType::wait_indefinitely()).unwrap();
-    }
-
-    /// Submits, and returns the texture as sRGB bytes in RGBA order.
-    fn read(&mut self, texture: &wgpu::Texture) -> Vec<u8> {
-        const ROW: u32 = 1024;
-        let usage = wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ;
-        let descriptor = wgpu::BufferDescriptor {
-            label: None,
-            size: (ROW * SIZE[1]).into(),
-            usage,
-            mapped_at_creation: false,
-        };
-        let buffer = self.gpu.device().create_buffer(&descriptor);
-        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(ROW), ..Default::default() };
-        let destination = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
-        self.encoder.copy_texture_to_buffer(texture.as_image_copy(), destination, texture.size());
-        let (sender, mapped) = std::sync::mpsc::channel();
-        self.encoder
-            .map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., move |done| sender.send(done).unwrap());
-        self.submit();
-        mapped.recv().unwrap().unwrap();
-        let (bytes, size) =
-            (buffer.get_mapped_range(..).unwrap(), texture.format().block_copy_size(None).unwrap());
-        let texels =
-            bytes.chunks(ROW as usize).flat_map(|row| row.chunks(size as usize).take(SIZE[0] as usize));
-        let decode = |t: &[u8]| match texture.format() {
-            Format::Bgra8Unorm | Format::Bgra8UnormSrgb => [t[2], t[1], t[0], t[3]],
-            Format::Rgba16Float => {
-                [0, 2, 4, 6].map(|i| srgb(half::f16::from_le_bytes([t[i], t[i + 1]]).to_f32()))
-            }
-            Format::Rgb10a2Unorm => {
-                [2, 12, 22, 24].map(|bit| (bytemuck::pod_read_unaligned::<u32>(t) >> bit) as u8)
-            }
-            _ => [t[0], t[1], t[2], t[3]],
-        };
-        texels.flat_map(decode).collect()
-    }
-}
-
-fn still_life(eye: [i32; 3]) -> Scene {
-    let mut scene = with(Scene::new(Camera::look_at(eye, [0; 3])), &Model::cube(), cloud(1, 150, 6.0));
-    scene.place("ground", &level_ground(40.0), Instance::at([0, -6, 0]));
-    scene.place("impostor", &Model::sphere(), sized(7.0)).level(99);
-    scene.sun = Some(Sun::default().shadows(40.0));
-    scene
-}
-
-#[track_caller]
-fn assert_shows(found: &[u8], expected: &Picture, what: impl std::fmt::Debug) {
-    let share = share_differing(found, &expected.colour.pixels, 6);
-    assert!(share < 0.01, "{what:?}: {share} of the pixels differ");
-}
-
 fn render_fits_the_textures_format(path: Path) {
     let (scene, mut host) = (still_life([3, 4, 15]), Host::new(path));
     let expected = draw(path, &scene);
-    host.renderer.settings_mut().raster = path.settings().raster;
     for format in [SRGB, Format::Bgra8Unorm, Format::Rgba16Float, Format::Rgb10a2Unorm] {
         assert_shows(&host.render(&scene, format).0, &expected, format);
     }
@@ -326,6 +181,17 @@ fn a_target_that_cannot_be_drawn_to_gives_a_note(path: Path) {
         Target::new(SIZE, SRGB).depth(SRGB),
         Target::new(SIZE, Format::Depth32Float),
         Target::new(SIZE, Format::Rgba8Uint),
+        Target::new(SIZE, Format::Rgb9e5Ufloat),
+        Target::new(SIZE, Format::Bc1RgbaUnorm),
+        Target::new(SIZE, Format::Rgba32Float).samples(4),
+        Target::new(SIZE, SRGB).samples(16),
+        Target::new(SIZE, SRGB).depth(Format::Depth32FloatStencil8),
+        Target::new(SIZE, SRGB).jitter([f32::NAN, 0.0]),
+        Target::new(SIZE, SRGB).lit_pass(Format::R32Uint),
+        Target::with_attachments(SIZE, &[(Attachment::Motion, SRGB)]),
+        Target::with_attachments(SIZE, &[(Attachment::Normal, Format::R8Unorm)]),
+        Target::with_attachments(SIZE, &[(Attachment::Emission, Format::Rgba32Float); 9]),
+        Target::shadow_map(SIZE, Camera::look_at([0; 3], [0; 3]), SIZE),
     ]
     .iter()
     .enumerate()
@@ -347,4 +213,176 @@ fn a_target_that_cannot_be_drawn_to_gives_a_note(path: Path) {
         host.submit();
     }
     assert!(host.render(&scene, SRGB).1.notes.is_empty());
+}
+
+fn a_prepass_has_exactly_the_depth_of_the_colour_pass(path: Path) {
+    let (mut scene, mut host) = (landscape(), Host::new(path));
+    scene.get_mut("boulders").unwrap().casts_shadows(false);
+    let depth = host.texture(Format::Depth32Float, 1);
+    for samples in [1, 4] {
+        let shifted = |target: Target| target.jitter([0.3, -0.2]).frame_number(7).samples(samples);
+        let (prepass, colour) = (shifted(Target::prepass(SIZE)), shifted(Target::new(SIZE, SRGB)));
+        let (drawn_in, frame) = (
+            if samples == 1 { depth.clone() } else { host.texture(Format::Depth32Float, 4) },
+            host.prepare(&scene, &colour),
+        );
+        let alone = host.draw(&frame, SRGB, &drawn_in, Some(0.0));
+        let expected = (samples == 1 && path != Path::Downlevel).then(|| host.texels::<u32>(&depth));
+        host.prepare(&scene, &prepass).draw_depth(&mut host.pass(None, &drawn_in, Some(0.0)));
+        assert!(expected.is_none_or(|expected| expected == host.texels::<u32>(&depth)));
+        // Wherever the prepass was nearer, the colour pass would leave a hole.
+        let frame = host.prepare(&scene, &colour);
+        let share = share_differing(&host.draw(&frame, SRGB, &drawn_in, None), &alone, 0);
+        assert!(share < 0.002, "{share} differ with {samples} samples");
+    }
+}
+
+fn a_hosted_frame_is_the_rendered_one(path: Path) {
+    let (mut canvas, mut scene) = (Canvas::new(path), landscape());
+    for camera in [scene.camera, Camera::look_at([0, 30, 30], [0; 3]).orthographic(50.0)] {
+        scene.camera = camera;
+        let [rendered, hosted] = [false, true].map(|is_hosted| {
+            canvas.headless().set_hosted(is_hosted);
+            canvas.draw(&scene)
+        });
+        assert_eq!(hosted.report.raster, rendered.report.raster);
+        // Forward shading tests depth in the host's own, coarser range.
+        assert_alike(&hosted, &rendered, if path == Path::Downlevel { 0.01 } else { 0.001 });
+        assert!(
+            path == Path::Downlevel
+                || (hosted.counters() == rendered.counters() && hosted.depth == rendered.depth)
+        );
+    }
+}
+
+fn with_a_spark() -> Scene {
+    let mut scene = with(chart(), &card(), Instance::at([-10, 0, 0]).scale(30.0));
+    it(&mut scene).colour([0.25, 0.0, 0.0]);
+    scene
+        .place("spark", &card(), Instance::at([0, 0, 5]).scale(20.0))
+        .blend(Blend::Additive)
+        .colour([0.25, 0.5, 0.0]);
+    scene.place("hidden", &card(), Instance::at([-15, 0, -5]).scale(8.0)).blend(Blend::Additive).colour(BLUE);
+    scene
+}
+
+fn opaque_and_additive_things_can_be_drawn_apart(path: Path) {
+    let (scene, mut host) = (with_a_spark(), Host::new(path));
+    let (colour, depth) = (host.texture(Format::Rgba16Float, 1), host.texture(Format::Depth32Float, 1));
+    let at = |pixels: &[u8], x: usize| std::array::from_fn(|channel| pixels[4 * (32 * 96 + x) + channel]);
+    let target = Target::with_attachments(SIZE, &[(Attachment::BaseColour, SRGB)])
+        .lit_pass(Format::Rgba16Float)
+        .reversed_depth(false);
+    let (frame, base) = (host.prepare(&scene, &target), host.texture(SRGB, 1));
+    frame.draw(&mut host.pass(Some(&base), &depth, Some(1.0)));
+    frame.draw_additive(&mut host.pass(Some(&colour), &depth, None));
+    let added = host.read(&colour);
+    assert_colour(at(&added, 45), [0.25, 0.5, 0.0]);
+    assert_colour(at(&added, 33), BLACK);
+
+    let frame = host.prepare(&scene, &Target::new(SIZE, Format::Rgba16Float));
+    frame.draw_opaque(&mut host.pass(Some(&colour), &depth, Some(0.0)));
+    assert_colour(at(&host.read(&colour), 45), [0.25, 0.0, 0.0]);
+    assert_colour(at(&host.draw(&frame, Format::Rgba16Float, &depth, Some(0.0)), 45), [0.5, 0.5, 0.0]);
+}
+
+fn light_that_cannot_be_added_gives_a_note(path: Path) {
+    let (scene, mut host) = (with_a_spark(), Host::new(path));
+    let (pixels, report) = host.render(&scene, Format::Rgba32Float);
+    assert!(report.notes.is_empty(), "{}", report.notes);
+    assert_shows(&pixels, &draw(path, &scene), "rendered");
+    let mut opaque = scene.clone();
+    _ = (opaque.remove("spark"), opaque.remove("hidden"));
+    for _again in 0..2 {
+        let frame = host.renderer.prepare(&mut host.encoder, &scene, &Target::new(SIZE, Format::Rgba32Float));
+        let notes = frame.report().notes.get("spark");
+        assert!(
+            notes.iter().any(|note| note.severity == Severity::Error && note.message.contains("Rgba32Float")),
+            "{notes:?}"
+        );
+        let pixels =
+            host.draw(&frame, Format::Rgba32Float, &host.texture(Format::Depth32Float, 1), Some(0.0));
+        assert_shows(&pixels, &draw(path, &opaque), "hosted");
+    }
+}
+
+fn any_view_of_a_texture_is_drawn_into_or_noted(path: Path) {
+    let (scene, mut host) = (still_life([3, 4, 15]), Host::new(path));
+    let expected = draw(path, &scene);
+    for (mip_level_count, format, shown_mips, is_drawn) in
+        [(1, Some(SRGB), None, true), (3, None, Some(1), true), (3, None, None, false)]
+    {
+        let texture = host.gpu.device().create_texture(&wgpu::TextureDescriptor {
+            label: None,
+            size: wgpu::Extent3d { width: SIZE[0], height: SIZE[1], depth_or_array_layers: 1 },
+            mip_level_count,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format: Format::Rgba8Unorm,
+            usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
+            view_formats: &[SRGB],
+        });
+        let view = texture.create_view(&wgpu::TextureViewDescriptor {
+            format,
+            mip_level_count: shown_mips,
+            ..Default::default()
+        });
+        let notes = host.renderer.render(&mut host.encoder, &scene, &view).notes;
+        let pixels = host.read(&texture);
+        assert_eq!(notes.is_empty(), is_drawn, "{notes}");
+        if is_drawn {
+            assert_shows(&pixels, &expected, mip_level_count);
+        }
+    }
+}
+
+fn a_viewport_may_start_anywhere(path: Path) {
+    let (mut scene, mut host) = (still_life([3, 4, 25]), Host::new(path));
+    // Dither follows the pixels of the whole target.
+    _ = (scene.remove("impostor"), scene.sun.replace(Sun::default()));
+    let expected = Canvas::sized(path, [56, 40]).draw(&scene).colour.pixels;
+    let (colour, depth) = (host.texture(SRGB, 1), host.texture(Format::Depth32Float, 1));
+    let frame = host.prepare(&scene, &Target::new([56, 40], SRGB));
+    for is_one_call in [false, true] {
+        let mut pass = host.pass(Some(&colour), &depth, Some(0.0));
+        pass.set_viewport(31.0, 20.0, 56.0, 40.0, 0.0, 1.0);
+        if is_one_call {
+            frame.draw_with_sky(&mut pass);
+        } else {
+            frame.draw_sky(&mut pass);
+            frame.draw(&mut pass);
+        }
+        drop(pass);
+        let pixels = host.read(&colour);
+        let inside: Vec<u8> =
+            pixels.chunks(4 * 96).skip(20).take(40).flat_map(|row| &row[4 * 31..4 * 87]).copied().collect();
+        assert!(share_differing(&inside, &expected, 3) < 0.01);
+        assert_eq!(pixels.chunks(4).filter(|pixel| pixel[..3] != [0; 3]).count(), 56 * 40);
+    }
+}
+
+fn a_mirroring_camera_shows_the_mirror_image(path: Path) {
+    let (view, lens) = (
+        view::look_at_mat4(Vec3::new(3.0, 4.0, 15.0), Vec3::ZERO, Vec3::Y),
+        directx::perspective(1.0, 1.5, 0.5, 200.0),
+    );
+    let mut scene = with(Scene::new(Camera::from_matrices(view, lens)), &Model::cube(), cloud(1, 60, 6.0));
+    scene.place("ground", &level_ground(40.0), Instance::at([0, -6, 0]));
+    scene.place("ball", &Model::sphere(), Instance::at([7, 0, 0]).scale(5.0)).level(0);
+    scene.place("signs", &card(), cloud(2, 10, 7.0)).billboard(Billboard::Facing);
+    scene.sun = Some(Sun::default().shadows(400.0));
+    let expected = draw(path, &scene);
+    let [across, forwards] =
+        [Vec3::new(-1.0, 1.0, 1.0), Vec3::new(1.0, 1.0, -1.0)].map(glam::Mat4::from_scale);
+    for (index, (view, lens)) in
+        [(across * view, lens), (view, across * lens), (forwards * across * view, lens * forwards)]
+            .into_iter()
+            .enumerate()
+    {
+        scene.camera = Camera::from_matrices(view, lens);
+        let pixels = draw(path, &scene).colour.pixels;
+        let turned: Vec<u8> =
+            pixels.chunks(4 * 96).flat_map(|row| row.chunks(4).rev().flatten()).copied().collect();
+        assert_shows(&turned, &expected, index);
+    }
 }

@@ -29,21 +29,25 @@ macro_rules! test_on_paths {
 
 mod canvas;
 mod fixtures;
+mod host;
 mod kinds;
 mod pictures;
 
 mod animation;
+mod attachments;
 mod culling;
 mod devices;
 mod guest;
 mod hooked_levels;
 mod hooks;
+mod host_shadows;
 mod images;
 mod impostors;
 mod instances;
 mod levels;
 mod lights;
 mod materials;
+mod motion;
 mod notes;
 mod occlusion;
 mod raster;
@@ -51,4 +55,7 @@ mod retained;
 mod scatter;
 mod shadows;
 mod state;
+mod temporal;
 mod unseen;
+mod views;
+mod warming;

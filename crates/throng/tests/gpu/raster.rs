@@ -133,16 +133,3 @@ fn work_that_overflows_its_lists_is_still_drawn() {
     let notes = canvas.draw_with_notes(&scene).report.notes;
     assert_eq!(notes.iter().map(|note| note.kind).collect::<Vec<_>>(), [NoteKind::ListFull]);
 }
-
-#[test]
-fn temporal_anti_aliasing_settles_on_the_averaged_picture() {
-    let scene = with(Scene::new(Camera::look_at([0, 0, 16], [0; 3])), &Model::cube(), cloud(1, 200, 7.0));
-    let mut canvas = Canvas::new(Path::Portable);
-    let aliased = canvas.draw(&scene).colour.pixels;
-    canvas.headless().set_samples(16);
-    let smooth = canvas.draw(&scene).colour.pixels;
-    let mut host = crate::guest::Host::new(Path::Portable);
-    host.renderer.settings_mut().temporal = true;
-    let settled = (0..24).map(|_| host.render(&scene, wgpu::TextureFormat::Rgba8UnormSrgb).0).last().unwrap();
-    assert!(share_differing(&settled, &smooth, 24) * 3.0 < share_differing(&aliased, &smooth, 24));
-}

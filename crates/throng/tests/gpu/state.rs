@@ -147,7 +147,7 @@ fn churn_leaves_memory_flat(path: Path) {
     let gpu = path.gpu();
     let mut renderer = Renderer::new(gpu.adapter(), gpu.device(), gpu.queue());
     *renderer.settings_mut() = path.settings();
-    let view = crate::guest::texture(gpu, [8, 8], wgpu::TextureFormat::Rgba8Unorm, 1)
+    let view = crate::host::texture(gpu, [8, 8], wgpu::TextureFormat::Rgba8Unorm, 1)
         .create_view(&Default::default());
     let mut rng = Rng::with_seed(2);
     let frame = |number: u32| {

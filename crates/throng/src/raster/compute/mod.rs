@@ -12,18 +12,34 @@ use crate::plan::rounds::Round;
 use crate::plan::{Plan, shadow_bytes};
 use crate::shader::flags::Flags;
 use crate::shader::groups::Group;
-use crate::shader::pipelines::State;
 use crate::shader::programs::Program;
+use crate::shader::variant::{Key, Kind, State};
 use crate::stage::{Binder, set_groups};
+
+/// The kernels that rasterise a kind of thing, and that fill its queued tiles.
+pub fn kernels(kind: &Kind, device: &wgpu::Device) -> [Key; 2] {
+    let wide_loads =
+        Flags::WIDE_LOADS.when(device.features().contains(wgpu::Features::SHADER_INT64_ATOMIC_ALL_OPS));
+    ["rasterise", "fill_tiles"]
+        .map(|entry| kind.variant(Program::Raster, kind.flags | Flags::COMPUTE | wide_loads).compute(entry))
+}
+
+/// The pipeline that draws the triangles that they hand over.
+pub fn handing_over(kind: &Kind) -> Key {
+    let unwritten =
+        wgpu::ColorTargetState { write_mask: wgpu::ColorWrites::empty(), ..TextureFormat::R8Unorm.into() };
+    let state = State { targets: vec![Some(unwritten)], ..State::new("place_corner", "store_pixel") };
+    kind.variant(Program::Shapes, (kind.flags | Flags::COMPUTE) - Flags::MARKS)
+        .render(state.culling_backs(!kind.double_sided))
+}
 
 /// Its buffers, kept from frame to frame.
 #[derive(Default)]
 pub struct ComputeBuffers {
-    visibility: Scratch,
     shadows: Scratch,
     tiles: Scratch,
     handed: Scratch,
-    /// A render pass needs an attachment, even if it only writes buffers.
+    /// A render pass needs an attachment, even if it only writes buffers. It is as large as any view in use.
     unwritten: ScratchTexture,
 }
 
@@ -45,28 +61,29 @@ impl ComputeBuffers {
         context: &Context,
         encoder: &mut wgpu::CommandEncoder,
         plan: &Plan,
+        visibility: &wgpu::Buffer,
     ) -> Rasteriser {
         let (size, shadow_size, queued) =
             (plan.lens.size, plan.shadow_size.unwrap_or(0), u64::from(plan.work.lists.tile_capacity));
-        let mut cleared = |scratch: &mut Scratch, label, bytes: u64| {
-            let buffer = scratch.fit(context, label, bytes, BufferUsages::STORAGE);
-            if bytes > 0 {
-                encoder.clear_buffer(&buffer, 0, Some(bytes));
-            }
-            buffer
-        };
+        let shadows = self.shadows.fit(
+            context,
+            "throng shadows",
+            shadow_bytes(shadow_size),
+            BufferUsages::STORAGE | BufferUsages::COPY_SRC,
+        );
+        encoder.clear_buffer(visibility, 0, Some(8 * u64::from(size[0]) * u64::from(size[1])));
+        if shadow_size > 0 {
+            encoder.clear_buffer(&shadows, 0, Some(shadow_bytes(shadow_size)));
+        }
         let shape = Shape::new(
-            size.map(|side| side.max(shadow_size)),
+            [0, 1].map(|axis| size[axis].max(shadow_size).max(self.unwritten.size()[axis])),
             TextureFormat::R8Unorm,
             wgpu::TextureUsages::RENDER_ATTACHMENT,
         );
         Rasteriser {
-            visibility: cleared(
-                &mut self.visibility,
-                "throng visibility",
-                8 * u64::from(size[0]) * u64::from(size[1]),
-            ),
-            shadows: cleared(&mut self.shadows, "throng shadows", shadow_bytes(shadow_size)),
+            visibility: visibility.clone(),
+            shadows,
+
             tiles: self.tiles.fit(
                 context,
                 "throng tiles",
@@ -85,7 +102,7 @@ impl ComputeBuffers {
     }
 
     pub fn rest(&mut self, context: &Context) {
-        [&mut self.visibility, &mut self.shadows, &mut self.tiles, &mut self.handed]
+        [&mut self.shadows, &mut self.tiles, &mut self.handed]
             .into_iter()
             .for_each(|scratch| scratch.rest(context));
         self.unwritten.rest(context);
@@ -99,6 +116,19 @@ impl Rasteriser {
         [&binder.lists().counts, nearest, &self.handed, &self.tiles].map(Bound::all)
     }
 
+    pub fn copy_shadows(&self, encoder: &mut wgpu::CommandEncoder, to: &wgpu::Texture) {
+        let layout = wgpu::TexelCopyBufferLayout {
+            offset: 0,
+            bytes_per_row: Some(4 * to.width()),
+            rows_per_image: Some(to.height()),
+        };
+        encoder.copy_buffer_to_texture(
+            wgpu::TexelCopyBufferInfo { buffer: &self.shadows, layout },
+            to.as_image_copy(),
+            to.size(),
+        );
+    }
+
     /// Draws a round: in a compute pass, and then in a render pass if anything may have been handed over.
     pub fn draw(
         &self,
@@ -108,20 +138,15 @@ impl Rasteriser {
         names: [&'static str; 2],
     ) {
         let casters = round.whole.setup.flags.contains(Flags::CASTERS);
-        let wide_loads =
-            binder.context.device.features().contains(wgpu::Features::SHADER_INT64_ATOMIC_ALL_OPS);
+
         let own = binder.bind(Group::Raster { casters }, self.bound(binder, casters));
         let pass = recorder.compute(names[0]);
         for section in &round.sections {
-            let variant = binder.variant(
-                Program::Raster,
-                &section.setup,
-                Flags::COMPUTE | Flags::WIDE_LOADS.when(wide_loads),
-            );
+            let [rasterise, fill_tiles] = kernels(&binder.kind(&section.setup), &binder.context.device);
             set_groups!(pass, binder.groups(&section.setup, Some(&own)), section.setup.offsets);
-            binder.dispatch(pass, variant.clone(), "rasterise", [section.workgroups, 1]);
+            binder.dispatch(pass, rasterise, [section.workgroups, 1]);
             if section.tile_workgroups > 0 {
-                binder.dispatch(pass, variant, "fill_tiles", [section.tile_workgroups, 1]);
+                binder.dispatch(pass, fill_tiles, [section.tile_workgroups, 1]);
             }
         }
         if !round.sections.iter().any(|section| section.hands_over) {
@@ -150,20 +175,11 @@ impl Rasteriser {
         let [width, height] = self.sizes[usize::from(casters)];
         pass.set_viewport(0.0, 0.0, width as f32, height as f32, 0.0, 1.0);
         pass.set_scissor_rect(0, 0, width, height);
-        let unwritten = wgpu::ColorTargetState {
-            write_mask: wgpu::ColorWrites::empty(),
-            ..TextureFormat::R8Unorm.into()
-        };
         for section in round.sections.iter().filter(|section| section.hands_over) {
-            let mut variant = binder.variant(Program::Shapes, &section.setup, Flags::COMPUTE);
-            variant.flags -= Flags::MARKS;
-            let state =
-                State { targets: vec![Some(unwritten.clone())], ..State::new("place_corner", "store_pixel") };
-            let is_one_sided = binder.recipe(&section.setup).is_some_and(|recipe| !recipe.double_sided);
-            pass.set_pipeline(&binder.pipelines.render(variant, state.culling_backs(is_one_sided)));
-            set_groups!(pass, binder.groups(&section.setup, Some(&own)), section.setup.offsets);
-            pass.draw_indirect(&binder.lists().counts, section.draw_at);
-            binder.calls.draws += 1;
+            if binder.begin_draw(pass, handing_over(&binder.kind(&section.setup))) {
+                set_groups!(pass, binder.groups(&section.setup, Some(&own)), section.setup.offsets);
+                pass.draw_indirect(&binder.lists().counts, section.draw_at);
+            }
         }
     }
 }

@@ -15,6 +15,12 @@ struct Between {
     @location(8) @interpolate(flat) axis_z: vec4f,
     @location(9) @interpolate(flat) colour: vec3f,
     @location(10) @interpolate(flat) parameters: vec4f,
+#if MOTION
+    // The rows of its earlier place.
+    @location(11) @interpolate(flat) earlier_x: vec4f,
+    @location(12) @interpolate(flat) earlier_y: vec4f,
+    @location(13) @interpolate(flat) earlier_z: vec4f,
+#endif
 }
 
 @vertex
@@ -24,8 +30,11 @@ fn place_corner(corner: Corner) -> Between {
     let card = make_card(instance);
     let rows = depth_rows(card);
     let point = card_corner(card, fetched.corner);
+#if MOTION
+    let earlier = transpose(earlier_place(instance));
+#endif
     return Between(
-        select(vec4f(), to_clip(card.from_ball * point + card.centre), fetched.shown),
+        clip_in_pass(card.from_ball * point + card.centre, fetched.shown),
         point,
         rows[0],
         rows[1],
@@ -37,6 +46,11 @@ fn place_corner(corner: Corner) -> Between {
         vec4f(card.from_ball[2], card.centre.z),
         instance.colour,
         as_row(instance.parameters),
+#if MOTION
+        earlier[0],
+        earlier[1],
+        earlier[2],
+#endif
     );
 }
 
@@ -62,14 +76,16 @@ fn paint_pixel(in: Between) -> Written {
     instance.colour = in.colour;
     instance.id = in.words.z;
     instance.parameters = as_parameters(in.parameters);
-    let s = card_surface(card, hit.texel, card_position(card, hit), instance);
-    let colour = shade(s, (hit.texel.x & TEXEL_UNLIT) != 0u, in.words.w >> PART_BITS, vec2u(in.clip.xy));
-    var out = written(s, vec4f(colour, 1.0));
-    out.depth = card_depth(mat2x4f(in.depth_row, in.w_row), hit);
-    return out;
+    let position = card_position(card, hit);
+    let s = card_surface(card, hit.texel, position, instance);
+#if MOTION
+    earlier_position = carried_back(card, position, transpose(mat3x4f(in.earlier_x, in.earlier_y, in.earlier_z)));
+#endif
+    let p = pixel_of(s, (hit.texel.x & TEXEL_UNLIT) != 0u, in.words.w >> PART_BITS, vec2u(in.clip.xy), 1.0);
+    return written(p, depth_in_pass(card_depth(mat2x4f(in.depth_row, in.w_row), hit)));
 }
 
 @fragment
 fn cut_pixel(in: Between) -> @builtin(frag_depth) f32 {
-    return card_depth(mat2x4f(in.depth_row, in.w_row), hit_between(in));
+    return depth_in_pass(card_depth(mat2x4f(in.depth_row, in.w_row), hit_between(in)));
 }

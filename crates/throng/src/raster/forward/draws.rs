@@ -13,9 +13,12 @@ use crate::raster::output::Output;
 use crate::shader::flags::Flags;
 use crate::shader::groups::{Group, Offsets};
 use crate::shader::hooks::Hooks;
-use crate::shader::pipelines::{Pipelines, Variant};
+use crate::shader::pipelines::{Pipelines, Tally};
 use crate::shader::programs::Program;
+use crate::shader::variant::{Key, Kind, Variant};
+use crate::shader::writes::Write;
 use crate::stage::{Binder, set_groups};
+use crate::target::Attachment;
 
 static STREAMED: [wgpu::VertexAttribute; 7] = wgpu::vertex_attr_array![4 => Float32x4, 5 => Float32x4, 6 => Float32x4, 7 => Uint32x4, 8 => Float32x4, 9 => Uint32x4, 10 => Uint32];
 
@@ -27,10 +30,9 @@ pub enum Layer {
 
 /// What chooses a draw's pipeline, besides the pass.
 #[derive(PartialEq)]
-struct Look {
-    variant: Variant,
-    double_sided: bool,
-    mirrored: bool,
+pub struct Look {
+    pub kind: Kind,
+    pub mirrored: bool,
 }
 
 enum Source {
@@ -49,24 +51,33 @@ struct Draw {
 
 /// One view's draws, and its sky.
 pub struct Draws {
-    pipelines: Pipelines,
     draws: Vec<Draw>,
     sky: (Vec<BindGroup>, Offsets),
 }
 
 impl Look {
-    fn layer(&self) -> Layer {
-        if self.variant.flags.contains(Flags::ADDITIVE) { Layer::Additive } else { Layer::Opaque }
+    pub fn layer(&self) -> Layer {
+        if self.kind.flags.contains(Flags::ADDITIVE) { Layer::Additive } else { Layer::Opaque }
     }
 
-    fn pipeline(&self, pipelines: &Pipelines, output: &Output) -> wgpu::RenderPipeline {
-        let (own, is_additive) = (self.variant.flags, self.layer() == Layer::Additive);
-        let cuts_out = own.intersects(Flags::CUTOUT | Flags::SURFACE_CUTS) && !is_additive;
-        let flags = match output.colour {
-            Some(_) => own | output.flags() | Flags::COVERAGE.when(cuts_out && output.samples > 1),
-            None => own.shape_only(self.variant.hooks.as_ref().is_some_and(Hooks::changes_surface)),
-        };
-        let mut state = output.drawing(flags, self.double_sided, "paint_pixel");
+    pub fn pipeline(&self, output: &Output) -> Key {
+        let (own, is_additive) = (self.kind.flags, self.layer() == Layer::Additive);
+        let mut output = output.clone();
+        for write in output.writes.iter_mut().filter(|write| is_additive && !write.is(Attachment::Colour)) {
+            *write = Write::Named(Attachment::Untouched, write.format());
+        }
+        let shares_samples =
+            own.intersects(Flags::CUTOUT | Flags::SURFACE_CUTS) && !is_additive && output.samples > 1;
+        // Alpha-to-coverage goes by the first attachment's alpha.
+        let can_share =
+            output.can_mask || output.writes.first().is_none_or(|first| first.is(Attachment::Colour));
+        let coverage =
+            (Flags::COVERAGE | Flags::SAMPLE_MASK.when(output.can_mask)).when(shares_samples && can_share);
+        let has_surface_hook = self.kind.hooks.as_ref().is_some_and(Hooks::changes_surface);
+        let flags =
+            coverage | if output.sheets().is_empty() { own.shape_only(has_surface_hook) } else { own };
+        let paints = !output.writes.is_empty() || flags.contains(Flags::SAMPLE_MASK);
+        let mut state = output.drawing(flags, self.kind.double_sided, "paint_pixel", paints);
         if flags.contains(Flags::STREAMED) {
             let (array_stride, step_mode) = (size_of::<Streamed>() as u64, wgpu::VertexStepMode::Instance);
             state.buffers.push(Some(wgpu::VertexBufferLayout {
@@ -80,16 +91,25 @@ impl Look {
             state.primitive.topology = wgpu::PrimitiveTopology::LineList;
         }
         state.primitive.front_face = if self.mirrored { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw };
-        state.multisample.alpha_to_coverage_enabled = flags.contains(Flags::COVERAGE);
-        for (index, target) in state.targets.iter_mut().flatten().enumerate().filter(|_| is_additive) {
+        state.multisample.alpha_to_coverage_enabled = paints && coverage == Flags::COVERAGE;
+        for target in
+            state.targets.iter_mut().flatten().filter(|target| is_additive && !target.write_mask.is_empty())
+        {
             let (src_factor, dst_factor) = (wgpu::BlendFactor::One, wgpu::BlendFactor::One);
             let add = wgpu::BlendComponent { src_factor, dst_factor, operation: wgpu::BlendOperation::Add };
-            target.blend = (index == 0).then_some(wgpu::BlendState { color: add, alpha: add });
-            target.write_mask =
-                if index == 0 { wgpu::ColorWrites::COLOR } else { wgpu::ColorWrites::empty() };
+            (target.blend, target.write_mask) =
+                (Some(wgpu::BlendState { color: add, alpha: add }), wgpu::ColorWrites::COLOR);
         }
-        pipelines.render(Variant { flags, ..self.variant.clone() }, state)
+        output.writing(self.kind.variant(Program::Forward, flags)).render(state)
     }
+}
+
+pub fn sky_pipeline(output: &Output) -> Key {
+    output.writing(Variant::new(Program::Sky, Flags::empty())).render(output.state(
+        "cover_screen",
+        "fill_sky",
+        false,
+    ))
 }
 
 impl Draw {
@@ -100,9 +120,7 @@ impl Draw {
         mirrored: bool,
         source: Source,
     ) -> Self {
-        let double_sided = binder.recipe(setup).is_some_and(|recipe| recipe.double_sided);
-        let look =
-            Look { variant: binder.variant(Program::Forward, setup, Flags::empty()), double_sided, mirrored };
+        let look = Look { kind: binder.kind(setup), mirrored };
         Self { look, groups: binder.groups(setup, own), offsets: setup.offsets, source }
     }
 
@@ -134,7 +152,7 @@ impl Draw {
             Source::Streamed(buffer, survivors, mesh) => {
                 // WebGL2 cannot start a draw at an instance, so the buffer starts there instead.
                 pass.set_vertex_buffer(0, buffer.slice((survivors.start * size_of::<Streamed>()) as u64..));
-                let (flags, count) = (self.look.variant.flags, survivors.len() as u32);
+                let (flags, count) = (self.look.kind.flags, survivors.len() as u32);
                 match mesh {
                     Some(mesh) => mesh.draw(pass, 1, flags, count),
                     None => pass.draw(0..flags.corners(), 0..count),
@@ -145,13 +163,13 @@ impl Draw {
 }
 
 impl Draws {
+    pub fn sky_alone(binder: &mut Binder<'_>, plan: &Plan) -> Self {
+        Self::new(binder, plan, Vec::new())
+    }
+
     fn new(binder: &mut Binder<'_>, plan: &Plan, draws: Vec<Draw>) -> Self {
         binder.calls.draws += draws.len() as u64;
-        Self {
-            pipelines: binder.pipelines.clone(),
-            draws,
-            sky: (binder.groups(&plan.screen, None), plan.screen.offsets),
-        }
+        Self { draws, sky: (binder.groups(&plan.screen, None), plan.screen.offsets) }
     }
 
     /// Of a round that has been sieved.
@@ -186,26 +204,37 @@ impl Draws {
         self.runs(layer).next().is_some()
     }
 
-    /// Makes the pipelines that drawing will need.
-    pub fn compile(&self, output: &Output) {
-        let additive = self.runs(Layer::Additive).filter(|_| output.colour.is_some());
-        self.runs(Layer::Opaque)
-            .chain(additive)
-            .for_each(|run| _ = run[0].look.pipeline(&self.pipelines, output));
+    /// The pipelines that drawing a layer takes.
+    pub fn pipelines(&self, layer: Layer, output: &Output) -> impl Iterator<Item = Key> {
+        self.runs(layer).map(move |run| run[0].look.pipeline(output))
     }
 
-    pub fn draw(&self, pass: &mut RenderPass<'_>, layer: Layer, output: &Output) {
+    pub fn draw(
+        &self,
+        pass: &mut RenderPass<'_>,
+        layer: Layer,
+        output: &Output,
+        pipelines: &Pipelines,
+        tally: &mut Tally,
+    ) {
         for run in self.runs(layer) {
-            pass.set_pipeline(&run[0].look.pipeline(&self.pipelines, output));
-            run.iter().for_each(|draw| draw.record(pass));
+            if pipelines.set_render(pass, run[0].look.pipeline(output), tally) {
+                run.iter().for_each(|draw| draw.record(pass));
+            }
         }
     }
 
     /// Fills what nothing has been drawn over.
-    pub fn draw_sky(&self, pass: &mut RenderPass<'_>, output: &Output) {
-        let variant = Variant::new(Program::Sky, output.flags());
-        pass.set_pipeline(&self.pipelines.render(variant, output.state("cover_screen", "fill_sky", false)));
-        set_groups!(pass, self.sky.0, self.sky.1);
-        pass.draw(0..3, 0..1);
+    pub fn draw_sky(
+        &self,
+        pass: &mut RenderPass<'_>,
+        output: &Output,
+        pipelines: &Pipelines,
+        tally: &mut Tally,
+    ) {
+        if pipelines.set_render(pass, sky_pipeline(output), tally) {
+            set_groups!(pass, self.sky.0, self.sky.1);
+            pass.draw(0..3, 0..1);
+        }
     }
 }

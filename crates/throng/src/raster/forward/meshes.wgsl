@@ -10,18 +10,23 @@ struct Between {
     // The fade, its seed, the instance's ID, and the part and level.
     @location(5) @interpolate(flat) words: vec4u,
     @location(6) @interpolate(flat) parameters: vec4f,
+    @location(7) earlier_position: vec3f,
 }
 
 fn between(clip: vec4f, v: PlacedVertex, instance: Instance, word: u32) -> Between {
     let words = vec4u(instance.fade, instance.id, word);
-    return Between(clip, v.position, v.normal, v.tangent, v.colour, v.uvs, words, as_row(instance.parameters));
+    return Between(clip, v.position, v.normal, v.tangent, v.colour, v.uvs, words, as_row(instance.parameters), vec3f());
 }
 
 @vertex
 fn place_corner(corner: Corner) -> Between {
     let fetched = fetch(corner);
     let placed = deform(fetched.stored, fetched.instance);
-    return between(select(vec4f(), to_clip(placed.position), fetched.shown), placed, fetched.instance, fetched.word);
+    var out = between(clip_in_pass(placed.position, fetched.shown), placed, fetched.instance, fetched.word);
+    if MOTION {
+        out.earlier_position = deform(fetched.stored, recall(fetched.instance)).position;
+    }
+    return out;
 }
 
 struct Covered {
@@ -54,11 +59,14 @@ fn covered_by(in: Between, front: bool) -> Covered {
 @fragment
 fn paint_pixel(in: Between, @builtin(front_facing) front: bool) -> Written {
     let covered = covered_by(in, front);
-    let colour = shade(covered.surface, part_is(PART_UNLIT), in.words.w >> PART_BITS, vec2u(in.clip.xy));
-    return written(covered.surface, vec4f(colour, covered.share));
+    earlier_position = in.earlier_position;
+    return written(pixel_of(covered.surface, part_is(PART_UNLIT), in.words.w >> PART_BITS, vec2u(in.clip.xy), covered.share), in.clip.z);
 }
 
+// Alpha-to-coverage needs a colour, so depth alone is drawn only where every sample is sure to be covered.
 @fragment
 fn cut_pixel(in: Between, @builtin(front_facing) front: bool) {
-    covered_by(in, front);
+    if covered_by(in, front).share < 1.0 {
+        discard;
+    }
 }

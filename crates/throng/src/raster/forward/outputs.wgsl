@@ -1,4 +1,4 @@
-// What forward shading starts from, and what it writes.
+// What forward shading starts from, and how it meets its pass.
 
 struct Fetched {
     shown: bool,
@@ -10,21 +10,17 @@ struct Fetched {
     word: u32,
 }
 
-struct Written {
-    @location(0) colour: vec4f,
-#if IDS
-    @location(1) identity: vec4u,
-#endif
-#if IMPOSTOR
-    @builtin(frag_depth) depth: f32,
-#endif
+fn depth_in_pass(depth: f32) -> f32 {
+    return select(depth, depth * frame.to_hosts_depth.x + frame.to_hosts_depth.y, HOSTED);
 }
 
-fn written(s: Surface, colour: vec4f) -> Written {
-    var out: Written;
-    out.colour = colour;
-#if IDS
-    out.identity = identity_of(s);
-#endif
-    return out;
+fn clip_in_pass(position: vec3f, shown: bool) -> vec4f {
+    var clip = to_clip(position);
+    if HOSTED {
+        clip.z = dot(clip.zw, frame.to_hosts_depth);
+    }
+    if ADDITIVE {
+        clip -= vec4f(frame.resolved_jitter * clip.w, 0.0, 0.0);
+    }
+    return select(NOWHERE, clip, shown);
 }

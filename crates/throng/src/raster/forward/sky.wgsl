@@ -1,13 +1,11 @@
-// The sky, wherever forward shading has drawn nothing.
+// The sky, wherever nothing has been drawn.
 
 @vertex
-fn cover_screen(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
-    return vec4f(vec2f(vec2u(index & 1u, index >> 1u)) * 4.0 - 1.0, frame.far_depth, 1.0);
+fn cover_screen(@builtin(vertex_index) index: u32) -> Covering {
+    return covering(index, select(0.0, frame.far_depth, HOSTED));
 }
 
 @fragment
-fn fill_sky(@builtin(position) pixel: vec4f) -> Written {
-    var out: Written;
-    out.colour = background(pixel.xy);
-    return out;
+fn fill_sky(in: Covering) -> Written {
+    return written(sky_pixel(in.ndc), in.clip.z);
 }

@@ -15,7 +15,7 @@ struct Between {
 fn place_corner(@builtin(vertex_index) number: u32, @builtin(instance_index) batch: u32) -> Between {
     let picked = picked_for(number, batch);
     if !picked.shown {
-        return Between();
+        return Between(NOWHERE, vec3f(), vec4f(), vec4f(), vec3f(), vec3f(), vec4u());
     }
     let instance = enter(picked.entry);
     let card = make_card(instance);

@@ -84,10 +84,11 @@ fn list_task(task: Task, thread: u32) {
 @compute @workgroup_size(BLOCK)
 fn list_triangles(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let round = load_round(call.subject);
+    let sections = for_all(thread, round.sections);
     var turn = group.x;
-    for (var i = 0u; i < round.sections; i++) {
+    for (var i = 0u; i < sections; i++) {
         let section = load_section(round.first_section + SECTION_WORDS * i);
-        let queued = atomicLoad(&counts[section.queue + QUEUE_TASKS]);
+        let queued = for_all(thread, atomicLoad(&counts[section.queue + QUEUE_TASKS]));
         for (; turn < queued; turn += call.workgroups) {
             list_task(queued_task(section, turn), thread);
         }

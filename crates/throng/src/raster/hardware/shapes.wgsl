@@ -12,6 +12,7 @@ struct Between {
 @vertex
 fn place_corner(@builtin(vertex_index) number: u32, @builtin(instance_index) batch: u32) -> Between {
     var out: Between;
+    out.clip = NOWHERE;
     let picked = picked_for(number, batch);
     if !picked.shown {
         return out;

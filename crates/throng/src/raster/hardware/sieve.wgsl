@@ -67,7 +67,7 @@ var<workgroup> bits: array<atomic<u32>, BLOCK / 32u>;
 @compute @workgroup_size(BLOCK)
 fn sieve(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let section = load_section(call.subject);
-    let queued = atomicLoad(&counts[section.queue + QUEUE_TASKS]);
+    let queued = for_all(thread, atomicLoad(&counts[section.queue + QUEUE_TASKS]));
     for (var number = group.x; number < queued; number += call.workgroups) {
         if thread < BLOCK / 32u {
             atomicStore(&bits[thread], 0u);

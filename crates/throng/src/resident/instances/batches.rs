@@ -69,14 +69,14 @@ impl Batches {
         cells: &Arc<Cells>,
         demands: Demands,
     ) -> Result<Arc<Storage>, Refusal> {
-        let (lineage, frame) = (batch.lineage(), upload.context.frame);
+        let (lineage, call) = (batch.lineage(), upload.context.clock.call);
         let copies = self.copies.entry(lineage.address()).or_default();
         let suits = |copy: &Copy| copy.storage.animated == demands.animated;
         let is_current = |copy: &&mut Copy| {
             suits(copy) && copy.cells.revision == cells.revision && copy.has_parameters >= demands.parameters
         };
         if let Some(copy) = copies.iter_mut().find(is_current) {
-            copy.usage.last = frame;
+            copy.usage.last = call;
             return Ok(copy.storage.clone());
         }
         let old = copies
@@ -96,7 +96,7 @@ impl Batches {
             Some(old) => (
                 old.storage,
                 old.neutral_slots,
-                if runs.is_empty() || has_parameters != had_parameters { old.usage.since } else { frame },
+                if runs.is_empty() || has_parameters != had_parameters { old.usage.since } else { call },
             ),
             None => (
                 pages.allocate(
@@ -105,7 +105,7 @@ impl Batches {
                     demands.animated,
                 )?,
                 0,
-                frame,
+                call,
             ),
         };
         let neutral_slots = if is_neutral { neutral_slots } else { 0 };
@@ -117,7 +117,7 @@ impl Batches {
                 false => writer.record(upload, run),
             }
         }
-        let (neutral_slots, usage) = (if is_neutral { cells.slots } else { 0 }, Usage { since, last: frame });
+        let (neutral_slots, usage) = (if is_neutral { cells.slots } else { 0 }, Usage { since, last: call });
         copies.push(Copy {
             lineage,
             cells: cells.clone(),
@@ -130,28 +130,28 @@ impl Batches {
     }
 
     /// What the CPU culler needs instead of a copy on the GPU.
-    pub fn spheres(&mut self, frame: u64, batch: &Batch, centre: Vec3) -> Arc<Spheres> {
+    pub fn spheres(&mut self, call: u64, batch: &Batch, centre: Vec3) -> Arc<Spheres> {
         let key = (batch.lineage().address(), centre.to_array().map(f32::to_bits));
         let new = || KeptSpheres {
             lineage: batch.lineage(),
             spheres: Arc::new(Spheres::new(batch, centre)),
-            last_used: frame,
+            last_used: call,
         };
         let kept = self.spheres.entry(key).or_insert_with(new);
         if !Arc::ptr_eq(&kept.spheres.cells, &batch.cells()) {
             Arc::make_mut(&mut kept.spheres).update(batch, centre);
         }
-        kept.last_used = frame;
+        kept.last_used = call;
         kept.spheres.clone()
     }
 
-    /// Marks whatever a thing holds as used in `frame`.
-    pub fn mark_held(&mut self, frame: u64) {
+    /// Marks whatever a thing holds as used in `call`.
+    pub fn mark_held(&mut self, call: u64) {
         for copy in self.copies.values_mut().flatten().filter(|copy| Arc::strong_count(&copy.storage) > 1) {
-            copy.usage.last = frame;
+            copy.usage.last = call;
         }
         for kept in self.spheres.values_mut().filter(|kept| Arc::strong_count(&kept.spheres) > 1) {
-            kept.last_used = frame;
+            kept.last_used = call;
         }
     }
 
@@ -182,7 +182,7 @@ impl Writer<'_> {
             std::mem::swap(upload.encoder, &mut encoder);
             self.record(upload, start..run.end.min(start + SUBMITTED_SLOTS));
             std::mem::swap(upload.encoder, &mut encoder);
-            upload.context.staging.finish(&encoder, upload.context.frame);
+            upload.context.staging.finish(&encoder, &upload.context.clock);
             upload.context.staging.resume(set_aside);
             upload.context.queue.submit([encoder.finish()]);
             _ = upload.context.device.poll(wgpu::PollType::wait_indefinitely());

@@ -33,7 +33,7 @@ pub enum Stored {
     Tiles(Vec<Arc<GrownTile>>),
 }
 
-/// The frames over which something's contents have been as they are.
+/// The calls over which something's contents have been as they are.
 #[derive(Clone, Copy)]
 pub struct Usage {
     pub since: u64,
@@ -41,12 +41,12 @@ pub struct Usage {
 }
 
 impl Usage {
-    pub fn starting(frame: u64) -> Self {
-        Self { since: frame, last: frame }
+    pub fn starting(call: u64) -> Self {
+        Self { since: call, last: call }
     }
 
-    /// Whether one of the `pending` frames, still to be drawn, reads these contents.
+    /// Whether one of the `pending` calls, still to be drawn, reads these contents.
     pub fn is_pinned(self, pending: &[u64]) -> bool {
-        pending.iter().any(|frame| (self.since..=self.last).contains(frame))
+        pending.iter().any(|call| (self.since..=self.last).contains(call))
     }
 }

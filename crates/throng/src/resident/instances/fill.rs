@@ -13,8 +13,9 @@ use crate::layout::uniforms::Fill;
 use crate::layout::work::JOB_SLOTS;
 use crate::shader::flags::Flags;
 use crate::shader::groups::Group;
-use crate::shader::pipelines::{Pipelines, Variant};
+use crate::shader::pipelines::{Pipelines, Tally};
 use crate::shader::programs::Program;
+use crate::shader::variant::{Key, Variant};
 
 enum Source {
     /// A user's buffer, and the floats of each instance.
@@ -80,6 +81,19 @@ impl Fills {
         true
     }
 
+    /// The pipeline that fills a source's slots, if the GPU does that.
+    pub fn key_for(source: &throng_scene::internal::Source) -> Option<Key> {
+        match source {
+            throng_scene::internal::Source::Scatter(_) => Some(Self::key("grow")),
+            throng_scene::internal::Source::Gpu(_) => Some(Self::key("expand")),
+            _ => None,
+        }
+    }
+
+    fn key(entry: &'static str) -> Key {
+        Variant::new(Program::Fill, Flags::empty()).compute(entry)
+    }
+
     /// Returns the number of dispatches.
     pub fn run(
         self,
@@ -88,6 +102,7 @@ impl Fills {
         recorder: &mut Recorder<'_>,
         pages: &Pages,
         scratch: &mut Vec<Scratch>,
+        tally: &mut Tally,
     ) -> u64 {
         if self.orders.is_empty() {
             return 0;
@@ -137,7 +152,9 @@ impl Fills {
             let written = pages.buffers(stretch.page).into_iter().flatten().map(Bound::all);
             let bound =
                 [Bound::window::<Fill>(&uniforms), source.clone()].into_iter().chain(written).collect();
-            pass.set_pipeline(&pipelines.compute(Variant::new(Program::Fill, Flags::empty()), entry));
+            if !pipelines.set_compute(pass, Self::key(entry), tally) {
+                continue;
+            }
             pass.set_bind_group(0, &pipelines.bind(context, Group::Fill, bound), &[*offset]);
             pass.dispatch_workgroups((stretch.slots.len() as u32).div_ceil(JOB_SLOTS), 1, 1);
         }

@@ -65,7 +65,7 @@ impl Instances {
             Some(index) => self.expanded.swap_remove(index).0,
             None => self.pages.allocate(upload, count + count / 8, animated)?,
         };
-        self.expanded.push((storage.clone(), Usage::starting(upload.context.frame)));
+        self.expanded.push((storage.clone(), Usage::starting(upload.context.clock.call)));
         self.fills.expand(upload.context, buffer, floats, count, &storage);
         Ok(storage)
     }

@@ -67,7 +67,7 @@ impl Rings {
         models: [&Model; 2],
         eye: DVec3,
     ) -> Result<(Vec<Cell>, Stored, f32), Refusal> {
-        let frame = upload.context.frame;
+        let call = upload.context.clock.call;
         let usable =
             |ring: &Ring| ring.recipe == recipe && (ring.eye == eye || !ring.usage.is_pinned(upload.pending));
         let index = match self.0.iter().position(usable) {
@@ -80,14 +80,16 @@ impl Rings {
                     .map(|ring| ring.ground.clone());
                 let ground = ground.unwrap_or_else(|| Arc::new(Ground::new(models[1], &recipe.ground.1)));
                 // A rule being edited must not leave a ring behind for every frame: keep the last two.
-                let stale = |ring: &Ring| ring.recipe.model == recipe.model && ring.usage.last + 2 < frame;
+                let stale = |ring: &Ring| {
+                    ring.recipe.model == recipe.model && ring.usage.last < upload.context.clock.ago(2)
+                };
                 self.0.retain(|ring| !stale(ring));
                 self.0.push(Ring::new(upload, pages, recipe, models[0], ground)?);
                 self.0.len() - 1
             }
         };
         let ring = &mut self.0[index];
-        ring.usage = Usage { since: if ring.eye == eye { ring.usage.since } else { frame }, last: frame };
+        ring.usage = Usage { since: if ring.eye == eye { ring.usage.since } else { call }, last: call };
         ring.eye = eye;
         let (mut cells, mut tiles) = (Vec::new(), Vec::new());
         for at in ring.field.tiles_near(eye, ring.range + reach(&ring.field, &ring.recipe)) {
@@ -150,7 +152,7 @@ impl Ring {
             .on_gpu
             .then(|| pages.allocate(upload, places.len() * TILE_SLOTS, model.is_animated()))
             .transpose()?;
-        let usage = Usage::starting(upload.context.frame);
+        let usage = Usage::starting(upload.context.clock.call);
         Ok(Self { recipe, ground, field, range, side, places, storage, usage, eye: DVec3::NAN })
     }
 

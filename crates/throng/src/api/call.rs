@@ -1,0 +1,276 @@
+//! One view's way through the renderer: plan, upload, record, measure.
+
+use throng_scene::internal::Groups;
+use throng_scene::{NoteKind, Scene};
+use wgpu::{CommandEncoder, TextureUsages, TextureView};
+
+use super::cascades::Cascades;
+use super::frame::Prepared;
+use super::slots::{Slots, depth_of};
+use super::views::View;
+use crate::gpu::cache::Cache;
+use crate::gpu::memory::Shape;
+use crate::gpu::timer::Recorder;
+use crate::gpu::{Context, catching};
+use crate::measure::Measurer;
+use crate::plan::{Abilities, Lens, Plan, Planner, Route};
+use crate::record::{HostPasses, OwnPasses, Sheets, Stages, Workshop};
+use crate::report::Report;
+use crate::resident::{Ahead, Resident, Upload};
+use crate::settings::{Raster, Settings};
+use crate::shader::flags::Flags;
+use crate::shader::pipelines::Tally;
+use crate::stage::{Binder, Fixtures};
+use crate::target::{Attachment, Formats, Outputs, Request, is_plain};
+use crate::tier::Tier;
+
+/// What one call is asked for.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub scene: &'a Scene,
+    pub settings: &'a Settings,
+    pub request: Request<'a>,
+    /// Pixels across past which the hardware takes over a triangle.
+    pub triangle_size: u32,
+}
+
+/// What every view shares.
+pub struct Kept {
+    pub adapter: wgpu::Adapter,
+    pub best_tier: Tier,
+    pub context: Context,
+    pub formats: Formats,
+    pub ahead: Ahead,
+    pub resident: Resident,
+    pub measurer: Measurer,
+    fixtures: Fixtures,
+    slots: Slots,
+    workshop: Workshop,
+    /// Views of the user's storage textures, so that their bind groups last.
+    own_views: Cache<wgpu::Texture, TextureView>,
+}
+
+impl Kept {
+    pub fn new(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue, ahead: Ahead) -> Self {
+        let context = Context::new(adapter, device, queue);
+        let best_tier = Tier::best(adapter, device.features(), &context.limits);
+        Self {
+            adapter: adapter.clone(),
+            best_tier,
+            formats: Formats::new(adapter, device),
+            resident: Resident::new(&context, &ahead, best_tier > Tier::Downlevel),
+            measurer: Measurer::default(),
+            fixtures: Fixtures::new(&context, best_tier > Tier::Downlevel),
+            slots: Slots::default(),
+            workshop: Workshop::default(),
+            own_views: Cache::default(),
+            context,
+            ahead,
+        }
+    }
+
+    pub fn abilities(&self, settings: &Settings) -> Abilities {
+        Abilities::new(&self.context, settings.tier.map_or(self.best_tier, |tier| tier.min(self.best_tier)))
+    }
+
+    pub fn forget_uploads(&mut self) {
+        self.resident = Resident::new(&self.context, &self.ahead, self.best_tier > Tier::Downlevel);
+    }
+
+    pub fn end_call(&mut self, encoder: &CommandEncoder) {
+        self.context.end_call(encoder);
+        self.slots.sweep(self.context.clock.oldest_kept());
+        self.own_views.sweep(self.context.clock.ago(8));
+        self.workshop.rest(&self.context);
+    }
+
+    /// A user's view does not say what format it has, so Throng makes its own wherever it can.
+    fn view_of(&mut self, given: &TextureView) -> TextureView {
+        let (texture, make) =
+            (given.texture(), |texture: &wgpu::Texture| texture.create_view(&Default::default()));
+        match (is_plain(texture), texture.usage().contains(TextureUsages::STORAGE_BINDING)) {
+            (false, _) => given.clone(),
+            (true, false) => make(texture),
+            (true, true) => self.own_views.get(texture.clone(), self.context.clock.call, make).clone(),
+        }
+    }
+}
+
+pub struct Call<'a> {
+    pub job: Job<'a>,
+    pub groups: &'a Groups,
+    pub view: &'a mut View,
+    pub follows_prepass: bool,
+    pub report: &'a mut Report,
+}
+
+impl Call<'_> {
+    fn plan(&mut self, kept: &mut Kept, encoder: &mut CommandEncoder) -> Plan {
+        let Job { scene, settings, request: Request { target, outputs }, triangle_size } = self.job;
+        let (clock, notes, sample) =
+            (&kept.context.clock, &mut self.report.notes, outputs.and_then(|outputs| outputs.sample));
+        let lens = Lens::new(target, outputs.is_none(), sample, settings, self.view.history.age, notes);
+        let planner = Planner {
+            scene,
+            groups: self.groups,
+            settings,
+            target,
+            lens,
+            abilities: kept.abilities(settings),
+            demand: kept.measurer.demand(),
+            memory: lens.sheets.contains(Flags::MOTION).then_some(&self.view.memory),
+            triangle_size,
+            waits_for_impostors: settings.wait_for_impostors || clock.ago(1) == 0,
+            follows_prepass: self.follows_prepass,
+        };
+        let (pending, oldest_reader, may_submit) =
+            (&kept.slots.pending(clock), kept.slots.oldest_reader(clock), settings.submit_large_uploads);
+        let mut upload =
+            Upload { context: &mut kept.context, encoder, pending, oldest_reader, may_submit, bytes: 0 };
+        let plan = planner.plan(&mut upload, &mut kept.resident, notes);
+        let streamed: usize =
+            plan.streams.buffers.iter().map(|survivors| size_of_val(survivors.as_slice())).sum();
+        (self.report.instances, self.report.bytes_uploaded) =
+            (plan.instances, upload.bytes + streamed as u64);
+        self.report.raster = if plan.route == Route::Compute { Raster::Compute } else { Raster::Hardware };
+        plan
+    }
+
+    /// Whether additive things are in view, and can be drawn.
+    fn adds_light(&mut self, plan: &Plan, resident: &Resident, hosts: Option<&HostPasses>) -> bool {
+        let Some(hosts) = hosts.filter(|hosts| !hosts.can_add) else { return plan.has_additive() };
+        for thing in resident
+            .things
+            .iter()
+            .flatten()
+            .filter(|thing| hosts.lit.is_some() && thing.is_additive() && thing.stated.style.visible)
+        {
+            let format =
+                self.job.request.target.lit_format().map(|format| format!("{format:?}")).unwrap_or_default();
+            let message = format!(
+                "it is not drawn: it is additive, and this device cannot blend into {format}; `Rgba16Float` can"
+            );
+            self.report.notes.error_of(NoteKind::Target, &thing.stated.key, message);
+        }
+        false
+    }
+
+    /// If the frame is for the host's pass, returns what is left to do there.
+    pub fn record(mut self, kept: &mut Kept, encoder: &mut CommandEncoder) -> Option<Prepared> {
+        let Request { target, outputs } = self.job.request;
+        let mut plan = self.plan(kept, encoder);
+        let hosts = outputs.is_none().then(|| HostPasses::new(target, &kept.formats, !kept.context.is_gl));
+        let adds_light = self.adds_light(&plan, &kept.resident, hosts.as_ref());
+        let textures: Vec<_> = outputs
+            .into_iter()
+            .flat_map(Outputs::textures)
+            .map(|(attachment, view)| (attachment, kept.view_of(view)))
+            .collect();
+        let texture = |wanted| textures.iter().find(|it| it.0 == wanted).map(|it| &it.1);
+        let usage = |wanted| {
+            texture(wanted).map(TextureView::texture).filter(|it| is_plain(it)).map(wgpu::Texture::usage)
+        };
+        let passes = OwnPasses::new(plan.route, &plan.lens, target, adds_light, &kept.formats, usage);
+
+        let Kept { context, ahead: Ahead { pipelines, .. }, resident, .. } = kept;
+        let (slot, sheets, lease) = kept.slots.lease(&context.clock, plan.lens.size);
+        let direct = [0, 1].map(|at| {
+            texture([Attachment::Colour, Attachment::Identity][at]).filter(|_| passes.is_direct[at]).cloned()
+        });
+        let ((canvas, blend), error) = catching(&context.device, || {
+            let canvas = sheets.fit(context, &plan, &passes, direct);
+            let shape = canvas.unfiltered.as_ref().map(|it| {
+                Shape::new(plan.lens.size, it.texture().format(), TextureUsages::RENDER_ATTACHMENT)
+            });
+            (canvas, shape.map(|shape| self.view.history.begin(context, shape)))
+        });
+        let mut recorder = Recorder::new(encoder, kept.measurer.queries(context, self.job.settings.timing));
+        let (instances, mut tally) = (&mut resident.stores.instances, Tally::default());
+        let fills = std::mem::take(&mut instances.fills).run(
+            context,
+            pipelines,
+            &mut recorder,
+            &instances.pages,
+            &mut slot.fills,
+            &mut tally,
+        );
+        if let Some(error) = error {
+            // What failed must never reach the encoder. Impostors that this frame was to bake would be left empty.
+            (*sheets, self.view.history) = (Sheets::default(), Default::default());
+            self.report.notes.error_of(
+                NoteKind::Memory,
+                "target",
+                format!("GPU memory has no room for the picture: {error}"),
+            );
+            kept.forget_uploads();
+            return None;
+        }
+        plan.frame.history_share = blend.as_ref().map_or(0.0, |blend| blend.history_share);
+        let pyramid =
+            (plan.route != Route::Streamed).then(|| self.view.pyramids.begin(context, &mut plan, target));
+        let data = slot.upload(context, recorder.encoder(), &mut plan);
+        if plan.lens.sheets.contains(Flags::MOTION) {
+            self.view.memory.moment = Some((plan.frame.now, plan.eye));
+            self.view.memory.remember(context, recorder.encoder(), self.job.scene, self.groups, resident);
+        } else if !target.attachments.is_empty() {
+            // What it remembers is no longer of its last frame.
+            (self.view.memory, self.view.history.age) = Default::default();
+        }
+
+        let mut binder = Binder::new(context, pipelines, &mut kept.fixtures, resident, &data);
+        binder.calls.pipelines = tally;
+        let occluder = target.occluder.as_ref().filter(|_| plan.occlusion.is_hosts);
+        let occluder = occluder.map(|view| {
+            if view.texture().format().has_stencil_aspect() { depth_of(view, false) } else { view.clone() }
+        });
+        let (workshop, canvas) = (&mut kept.workshop, &canvas);
+        let mut stages = Stages {
+            binder: &mut binder,
+            recorder: &mut recorder,
+            plan: &plan,
+            passes: &passes,
+            canvas,
+            workshop,
+            pyramid,
+            occluder,
+            blend,
+            adds_light,
+        };
+        let drawing = stages.prepare();
+        if hosts.is_none() {
+            stages.present(&drawing, &textures);
+        }
+        let Binder { mut calls, fixtures, .. } = binder;
+        calls.draws += u64::from(hosts.is_some() && drawing.composite.is_some());
+        let cascades = plan.shared_cascades.map(|offset| Cascades {
+            uniforms: data.uniforms.clone(),
+            offset: offset.into(),
+            depths: canvas
+                .cascades
+                .as_ref()
+                .or(data.shadow_maps.as_ref())
+                .unwrap_or(&fixtures.shadows)
+                .clone(),
+        });
+        let prepared = hosts.map(|hosts| {
+            Prepared::new(drawing, hosts, cascades, lease, self.follows_prepass, &mut calls.pipelines)
+        });
+        let report = self.report;
+        (report.draws, report.dispatches, report.pipelines_compiled) =
+            (calls.draws, calls.dispatches + fills, calls.pipelines.compiled);
+        if let Some(error) = calls.pipelines.failure {
+            report.notes.error_of(
+                NoteKind::Device,
+                "device",
+                format!("what needs a pipeline that it refused is not drawn: {error}"),
+            );
+        }
+        kept.measurer.collect(
+            context,
+            recorder,
+            plan.counters,
+            data.lists.as_ref().map(|lists| &lists.counts),
+        );
+        prepared
+    }
+}

@@ -1,0 +1,132 @@
+//! What each view keeps from frame to frame, and how calls are told to be of one view, or of one frame.
+
+use std::hash::BuildHasher;
+use std::sync::Weak;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use throng_scene::Camera;
+
+use crate::culling::pyramid::Pyramids;
+use crate::gpu::{Clock, Context};
+use crate::post::temporal::History;
+use crate::recall::Memory;
+use crate::target::Request;
+
+/// Past this many views with no handle, the idle ones are freed early: a window being resized leaves a trail of sizes.
+const CROWD: usize = 4;
+const CROWDED_FRAMES: usize = 8;
+
+#[derive(Default)]
+pub struct View {
+    pub pyramids: Pyramids,
+    pub history: History,
+    pub memory: Memory,
+    /// Its handle, with the cuts that have been heeded.
+    handle: Option<(Weak<AtomicU64>, u64)>,
+    last_call: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Name {
+    Handle(usize),
+    /// A size, and how many others of that size the encoder had before it.
+    Nth([u32; 2], usize),
+}
+
+/// A view's name, and whether it is a shadow map.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ViewKey(Name, bool);
+
+#[derive(Default)]
+pub struct Views {
+    known: FxHashMap<ViewKey, View>,
+    /// The hash of the last encoder, and its views that had no handle: size, whether it is a shadow map, and picture.
+    encoder: Option<u64>,
+    unnamed: Vec<([u32; 2], bool, Option<u64>)>,
+    /// This frame's passes of depth alone, and the last frame's, with their calls.
+    prepasses: Vec<(Camera, [u32; 2], u64)>,
+}
+
+impl Views {
+    /// Counts a call. It starts a frame if it is the first in its encoder, and its view is new or has been drawn in this frame.
+    pub fn begin(
+        &mut self,
+        clock: &mut Clock,
+        encoder: &wgpu::CommandEncoder,
+        request: &Request<'_>,
+    ) -> ViewKey {
+        let (target, hash) = (request.target, FxBuildHasher.hash_one(encoder));
+        let is_first = self.encoder.replace(hash) != Some(hash);
+        if is_first {
+            self.unnamed.clear();
+        }
+        let handle = target.view.as_ref().map(|view| view.cuts());
+        let name = handle.as_ref().map_or_else(
+            || Name::Nth(target.size, self.number(request)),
+            |it| Name::Handle(it.as_ptr().addr()),
+        );
+        let key = ViewKey(name, target.casters_only);
+        let view = self.known.entry(key).or_default();
+        clock.tick(is_first && (view.last_call == 0 || view.last_call >= clock.ago(0)));
+        view.last_call = clock.call;
+        let cuts = handle.as_ref().and_then(Weak::upgrade).map_or(0, |cuts| cuts.load(Relaxed));
+        if std::mem::replace(&mut view.handle, handle.map(|handle| (handle, cuts)))
+            .is_some_and(|known| known.1 != cuts)
+        {
+            (view.memory, view.history.age) = Default::default();
+        }
+        view.history.resize(target.size);
+        key
+    }
+
+    /// Frames that are rendered into one texture are of one view.
+    fn number(&mut self, Request { target, outputs }: &Request<'_>) -> usize {
+        let own = (
+            target.size,
+            target.casters_only,
+            outputs.map(|outputs| FxBuildHasher.hash_one(outputs.colour.texture())),
+        );
+        let place = self
+            .unnamed
+            .iter()
+            .position(|other| own.2.is_some() && *other == own)
+            .unwrap_or(self.unnamed.len());
+        self.unnamed.extend((place == self.unnamed.len()).then_some(own));
+        self.unnamed[..place].iter().filter(|other| (other.0, other.1) == (own.0, own.1)).count()
+    }
+
+    pub fn get(&mut self, key: ViewKey) -> &mut View {
+        self.known.entry(key).or_default()
+    }
+
+    /// Notes a pass of depth alone; or says whether one has come before this pass, from the same camera.
+    pub fn follows_prepass(&mut self, clock: &Clock, camera: &Camera, request: &Request<'_>) -> bool {
+        let size = request.target.size;
+        let found = self.prepasses.extract_if(.., |it| (&it.0, it.1) == (camera, size)).count() > 0;
+        if request.target.attachments.is_empty() {
+            self.prepasses.push((*camera, size, clock.call));
+        }
+        found && !request.target.attachments.is_empty()
+    }
+
+    /// Forgets all that views have seen.
+    pub fn forget(&mut self) {
+        self.known.clear();
+    }
+
+    pub fn sweep(&mut self, context: &Context) {
+        let clock = &context.clock;
+        self.prepasses.retain(|prepass| prepass.2 >= clock.ago(1));
+        let is_crowded = self.known.values().filter(|view| view.handle.is_none()).count() > CROWD;
+        self.known.retain(|_, view| {
+            view.history.rest(context);
+            match &view.handle {
+                Some((handle, _)) => handle.strong_count() > 0 && view.last_call >= clock.oldest_kept(),
+                None => {
+                    view.last_call >= if is_crowded { clock.ago(CROWDED_FRAMES) } else { clock.oldest_kept() }
+                }
+            }
+        });
+    }
+}

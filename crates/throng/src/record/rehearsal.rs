@@ -1,0 +1,221 @@
+//! Every pipeline that `stages.rs` may ask for, for a scene and a target, from wherever the scene is seen.
+
+use rustc_hash::FxHashSet;
+use throng_scene::Notes;
+use throng_scene::internal::Group;
+use wgpu::TextureUsages;
+
+use super::passes::{HostPasses, OwnPasses};
+use crate::culling::{self, pyramid};
+use crate::layout::uniforms::Call;
+use crate::plan::{Abilities, Outline, Route, Setup, baking};
+use crate::post::{composite, temporal};
+use crate::raster::forward::{Layer, Look, sky_pipeline};
+use crate::raster::{Output, bake, compute, hardware};
+use crate::resident::Ahead;
+use crate::resident::buckets::Buckets;
+use crate::resident::instances::Fills;
+use crate::settings::{Settings, Show};
+use crate::shade::Shading;
+use crate::shader::flags::Flags;
+use crate::shader::variant::{Key, Kind};
+use crate::target::{Formats, Target};
+
+pub struct Rehearsal<'a> {
+    pub device: &'a wgpu::Device,
+    pub ahead: &'a Ahead,
+    pub abilities: &'a Abilities,
+    pub formats: &'a Formats,
+    pub settings: &'a Settings,
+    pub target: &'a Target,
+    pub outline: &'a Outline,
+}
+
+/// The kinds of thing that each stage meets.
+#[derive(Default)]
+struct Cast {
+    shapes: Vec<Kind>,
+    shaded: Vec<Kind>,
+    /// Shaded as they are drawn.
+    forward: Vec<Kind>,
+    casters: Vec<Kind>,
+    baked: Vec<Kind>,
+}
+
+impl Rehearsal<'_> {
+    pub fn pipelines(&self, groups: &[&Group]) -> FxHashSet<Key> {
+        let (route, cast) = (self.outline.route, self.cast(groups));
+        let mut keys: FxHashSet<_> = cast.baked.iter().map(bake::pipeline).collect();
+        let occlusion = self.abilities.occlusion(self.settings, self.target, route, &mut Notes::default());
+        // Marks are given up while a hook that roams is in view.
+        let mut marks = Vec::from_iter(
+            (occlusion.is_own && !self.target.shares_cascades && self.outline.views.shadow_size().is_some())
+                .then_some(Flags::MARKS),
+        );
+        let roams = cast.shaded.iter().any(|kind| kind.hooks.as_ref().is_some_and(|hooks| hooks.roams));
+        marks.extend((marks.is_empty() || roams).then_some(Flags::empty()));
+        if route != Route::Streamed {
+            keys.extend(groups.iter().filter_map(|group| Fills::key_for(&group.source)));
+            keys.extend(culling::kernels(Flags::OCCLUDER.when(occlusion.is_hosts)));
+            keys.extend(occlusion.is_own.then(|| pyramid::kernel(route == Route::Compute)));
+            keys.extend(occlusion.is_hosts.then(|| pyramid::kernel(false)));
+            for kind in &cast.forward {
+                keys.extend(
+                    culling::kernels(Flags::empty())
+                        .into_iter()
+                        .chain(hardware::ordering())
+                        .chain([hardware::sieving(kind)]),
+                );
+            }
+            keys.extend(cast.shapes.iter().flat_map(|kind| self.rasterising(kind)));
+            for (kind, &marks) in
+                cast.casters.iter().flat_map(|kind| marks.iter().map(move |marks| (kind, marks)))
+            {
+                keys.extend(culling::kernels(Flags::CASTERS | marks));
+                keys.extend(self.rasterising(&Kind { flags: kind.flags | marks, ..kind.clone() }));
+            }
+        } else {
+            keys.extend(self.forward(&cast.casters, Layer::Opaque, &Output::own([])));
+        }
+        let has_additive = cast.forward.iter().any(|kind| kind.flags.contains(Flags::ADDITIVE));
+        // Neither the usage of the user's textures is known, nor whether additive things will be in view.
+        for (usage, adds_light) in [
+            (TextureUsages::STORAGE_BINDING, false),
+            (TextureUsages::STORAGE_BINDING, has_additive),
+            (TextureUsages::empty(), false),
+            (TextureUsages::empty(), has_additive),
+        ] {
+            let passes = OwnPasses::new(
+                route,
+                &self.outline.views.lens,
+                self.target,
+                adds_light,
+                self.formats,
+                |_| Some(usage),
+            );
+            self.add_passes(&mut keys, &cast, &passes, &marks, adds_light);
+        }
+        keys
+    }
+
+    fn cast(&self, groups: &[&Group]) -> Cast {
+        let Outline { views, route, choosing, .. } = self.outline;
+        let (mut buckets, mut roles) = (Buckets::default(), FxHashSet::default());
+        for group in groups {
+            let (style, limit) = (&group.style, self.abilities.longest_side);
+            let is_in_picture = if views.lens.casters_only { style.casts_shadows } else { !style.casts_only };
+            for foreseen in
+                self.ahead.foresee(group, choosing, &views.culled[0], views.wind_reach > 0.0, limit)
+            {
+                roles.insert((
+                    buckets.number(foreseen.recipe),
+                    is_in_picture,
+                    style.casts_shadows,
+                    foreseen.is_baked,
+                ));
+            }
+        }
+        let (mut cast, mut setups) = (Cast::default(), self.outline.setups(&self.device.limits(), &buckets));
+        let (call, streamed) = (Call::default(), Flags::STREAMED.when(*route == Route::Streamed));
+        for (number, is_in_picture, casts, is_baked) in roles {
+            let bucket = buckets.get(number);
+            let kind = |setup: Setup| buckets.get(setup.bucket.unwrap_or(number)).recipe.kind(setup.flags);
+            let is_additive = bucket.recipe.flags.contains(Flags::ADDITIVE);
+            if is_in_picture && route.shades_once() && !is_additive {
+                cast.shapes.push(kind(setups.unlit(bucket.shape, call, Flags::empty())));
+                cast.shaded.push(kind(setups.lit(bucket.shading, call, Flags::empty())));
+            } else if is_in_picture {
+                cast.forward.push(kind(setups.lit(
+                    number,
+                    call,
+                    streamed | Flags::LINES.when(self.settings.show == Show::Wireframe),
+                )));
+            }
+            let casts = casts && !is_additive && views.shadow_size().is_some();
+            cast.casters
+                .extend(casts.then(|| kind(setups.unlit(bucket.shape, call, Flags::CASTERS | streamed))));
+            cast.baked.extend(is_baked.then(|| kind(baking(&mut setups, number, call))));
+        }
+        cast
+    }
+
+    fn rasterising(&self, kind: &Kind) -> Vec<Key> {
+        if self.outline.route != Route::Compute {
+            return hardware::ordering()
+                .into_iter()
+                .chain([hardware::sieving(kind), hardware::drawing(kind)])
+                .collect();
+        }
+        let handed = (!kind.flags.contains(Flags::IMPOSTOR)).then(|| compute::handing_over(kind));
+        compute::kernels(kind, self.device).into_iter().chain(handed).collect()
+    }
+
+    fn forward(&self, kinds: &[Kind], layer: Layer, output: &Output) -> Vec<Key> {
+        // The CPU culler gives mirrored instances draws of their own.
+        let windings = &[false, true][..1 + usize::from(self.outline.route == Route::Streamed)];
+        let looks = kinds
+            .iter()
+            .flat_map(|kind| windings.iter().map(|&mirrored| Look { kind: kind.clone(), mirrored }));
+        looks.filter(|look| look.layer() == layer).map(|look| look.pipeline(output)).collect()
+    }
+
+    fn add_passes(
+        &self,
+        keys: &mut FxHashSet<Key>,
+        cast: &Cast,
+        passes: &OwnPasses,
+        marks: &[Flags],
+        adds_light: bool,
+    ) {
+        let (route, lens) = (self.outline.route, &self.outline.views.lens);
+        let handing_over =
+            |output: &Output, with_sky| composite::pipeline(output, route == Route::Compute, with_sky);
+        if route.shades_once() && !lens.sheets.is_empty() {
+            let shading = Shading::new(route, lens.sheets, passes.shaded);
+            keys.extend(
+                marks
+                    .iter()
+                    .map(|&marks| shading.classifying(marks))
+                    .chain(cast.shaded.iter().map(|kind| shading.kernel(kind))),
+            );
+        }
+        for output in &passes.forward {
+            keys.extend(
+                self.forward(&cast.forward, Layer::Opaque, output).into_iter().chain([sky_pipeline(output)]),
+            );
+        }
+        let filtered = passes.picture.filter(|_| lens.is_filtered);
+        keys.extend(
+            filtered.map(|picture| temporal::pipeline(route.shades_once(), [self.formats.working, picture])),
+        );
+        if !lens.is_hosted {
+            keys.extend(passes.copies.iter().map(|output| handing_over(output, true)));
+            if adds_light {
+                keys.extend(self.forward(&cast.forward, Layer::Additive, &passes.additive()));
+                keys.extend((route == Route::Compute).then(|| handing_over(&Output::own([]), false)));
+            }
+            return;
+        }
+        let HostPasses { main, prepass, lit, can_add, .. } =
+            HostPasses::new(self.target, self.formats, !self.abilities.is_gl);
+        if passes.draws_opaque {
+            keys.extend([
+                handing_over(&prepass, false),
+                handing_over(&main, false),
+                handing_over(&main, true),
+            ]);
+        } else {
+            let after_prepass = Output { accepts_ties: !lens.casters_only, ..main.clone() };
+            keys.extend(
+                [&prepass, &main, &after_prepass]
+                    .into_iter()
+                    .flat_map(|output| self.forward(&cast.forward, Layer::Opaque, output)),
+            );
+            keys.extend((!main.writes.is_empty()).then(|| sky_pipeline(&main)));
+        }
+        keys.extend(lit.iter().map(sky_pipeline));
+        keys.extend(
+            lit.iter().filter(|_| can_add).flat_map(|lit| self.forward(&cast.forward, Layer::Additive, lit)),
+        );
+    }
+}

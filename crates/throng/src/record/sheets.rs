@@ -1,0 +1,110 @@
+//! The textures of one view, from rasterising until it has been handed over.
+
+use wgpu::{BufferUsages, TextureFormat, TextureUsages, TextureView};
+
+use super::passes::OwnPasses;
+use crate::gpu::Context;
+use crate::gpu::memory::Shape;
+use crate::gpu::scratch::{Scratch, ScratchTexture};
+use crate::layout::uniforms::CASCADES;
+use crate::plan::{Plan, Route};
+use crate::raster::{DEPTH_FORMAT, hardware};
+use crate::shader::flags::Flags;
+use crate::shader::writes::Write;
+
+/// Kept from frame to frame.
+#[derive(Default)]
+pub struct Sheets {
+    visibility: Scratch,
+    seen: ScratchTexture,
+    depth: ScratchTexture,
+    picture: ScratchTexture,
+    unfiltered: ScratchTexture,
+    identities: ScratchTexture,
+    surfaces: ScratchTexture,
+    motions: ScratchTexture,
+    cascades: ScratchTexture,
+}
+
+/// Those that one frame needs.
+#[derive(Default)]
+pub struct Canvas {
+    pub visibility: Option<wgpu::Buffer>,
+    pub seen: Option<TextureView>,
+    pub depth: Option<TextureView>,
+    pub picture: Option<TextureView>,
+    pub unfiltered: Option<TextureView>,
+    pub identities: Option<TextureView>,
+    pub surfaces: Option<TextureView>,
+    pub motions: Option<TextureView>,
+    /// A copy of the compute rasteriser's, for the host.
+    pub cascades: Option<TextureView>,
+}
+
+impl Sheets {
+    /// `direct` are the user's picture and identities, where those are written straight.
+    pub fn fit(
+        &mut self,
+        context: &Context,
+        plan: &Plan,
+        passes: &OwnPasses,
+        direct: [Option<TextureView>; 2],
+    ) -> Canvas {
+        self.rest(context);
+        if !passes.draws_opaque {
+            return Canvas::default();
+        }
+        let (size, is_computed, [picture, identities]) =
+            (plan.lens.size, plan.route == Route::Compute, direct);
+        let fit = |sheet: &mut ScratchTexture, format: TextureFormat, is_shaded: bool| {
+            let mut usage = TextureUsages::RENDER_ATTACHMENT;
+            usage.set(TextureUsages::STORAGE_BINDING, is_shaded && plan.route.shades_once());
+            sheet.fit(context, "throng sheet", Shape::new(size, format, usage))
+        };
+        let words =
+            |sheet, flag| plan.lens.sheets.contains(flag).then(|| fit(sheet, Write::SHEET_FORMAT, true));
+        let bytes = 8 * u64::from(size[0]) * u64::from(size[1]);
+        let adds_light = !plan.lens.is_hosted && plan.additive_round().is_some();
+        let cascades = |side| Shape {
+            layers: Some(CASCADES),
+            ..Shape::new([side; 2], TextureFormat::R32Float, TextureUsages::COPY_DST)
+        };
+        Canvas {
+            visibility: is_computed
+                .then(|| self.visibility.fit(context, "throng visibility", bytes, BufferUsages::STORAGE)),
+            seen: (plan.route == Route::Hardware).then(|| fit(&mut self.seen, hardware::SEEN_FORMAT, false)),
+            depth: (!is_computed || adds_light).then(|| fit(&mut self.depth, DEPTH_FORMAT, false)),
+            picture: picture.or_else(|| passes.picture.map(|format| fit(&mut self.picture, format, true))),
+            unfiltered: passes
+                .shaded
+                .filter(|_| plan.lens.is_filtered)
+                .map(|format| fit(&mut self.unfiltered, format, true)),
+            identities: identities.or_else(|| words(&mut self.identities, Flags::IDS)),
+            surfaces: words(&mut self.surfaces, Flags::SURFACES),
+            motions: words(&mut self.motions, Flags::MOTION),
+            cascades: (plan.shadow_size.filter(|_| is_computed && plan.shared_cascades.is_some()))
+                .map(|side| self.cascades.fit(context, "throng shared cascades", cascades(side))),
+        }
+    }
+
+    fn rest(&mut self, context: &Context) {
+        let Self { visibility, seen, depth, picture, unfiltered, identities, surfaces, motions, cascades } =
+            self;
+        visibility.rest(context);
+        [seen, depth, picture, unfiltered, identities, surfaces, motions, cascades]
+            .into_iter()
+            .for_each(|sheet| sheet.rest(context));
+    }
+}
+
+impl Canvas {
+    /// What shading writes, in the order of `Flags::SHEETS`.
+    pub fn shaded(&self) -> [Option<&TextureView>; 4] {
+        [
+            self.unfiltered.as_ref().or(self.picture.as_ref()),
+            self.identities.as_ref(),
+            self.surfaces.as_ref(),
+            self.motions.as_ref(),
+        ]
+    }
+}

@@ -1,0 +1,282 @@
+//! The frame: its stages, in order.
+
+use wgpu::TextureView;
+
+use super::drawing::Drawing;
+use super::passes::OwnPasses;
+use super::sheets::Canvas;
+use crate::culling::cull;
+use crate::culling::pyramid::Pyramid;
+use crate::gpu::Context;
+use crate::gpu::binding::Bound;
+use crate::gpu::timer::{Recorder, Start};
+use crate::layout::uniforms::CASCADES;
+use crate::plan::rounds::Round;
+use crate::plan::{Plan, Route};
+use crate::post::composite::Composite;
+use crate::post::temporal::Blend;
+use crate::raster::bake::{Oven, bake};
+use crate::raster::compute::{ComputeBuffers, Rasteriser};
+use crate::raster::forward::{Draws, Layer};
+use crate::raster::{Output, hardware};
+use crate::shade::Shader;
+use crate::shader::flags::Flags;
+use crate::stage::Binder;
+use crate::target::Attachment;
+
+/// What the stages keep for every view alike.
+#[derive(Default)]
+pub struct Workshop {
+    compute: ComputeBuffers,
+    oven: Oven,
+}
+
+impl Workshop {
+    pub fn rest(&mut self, context: &Context) {
+        self.compute.rest(context);
+        self.oven.iter_mut().for_each(|texture| texture.rest(context));
+    }
+}
+
+pub struct Stages<'a, 'b, 'c> {
+    pub binder: &'a mut Binder<'b>,
+    pub recorder: &'a mut Recorder<'c>,
+    pub plan: &'a Plan,
+    pub passes: &'a OwnPasses,
+    pub canvas: &'a Canvas,
+    pub workshop: &'a mut Workshop,
+    /// `None` on the streamed route.
+    pub pyramid: Option<Pyramid>,
+    /// The host's depth, if things are culled by it.
+    pub occluder: Option<TextureView>,
+    /// `None` unless frames are blended over time.
+    pub blend: Option<Blend>,
+    /// Whether additive things will be drawn.
+    pub adds_light: bool,
+}
+
+/// Where a rasteriser leaves what covers each pixel.
+enum Visibility<'a> {
+    Compute(Box<Rasteriser>),
+    Hardware { seen: &'a TextureView, depth: &'a TextureView },
+}
+
+impl<'a> Stages<'a, '_, '_> {
+    /// Records all that comes before the pass that the frame is drawn in.
+    pub fn prepare(&mut self) -> Drawing {
+        bake(self.binder, self.recorder, &mut self.workshop.oven, &self.plan.bakes);
+        if let Some((pyramid, depth)) = self.pyramid.as_ref().zip(self.occluder.as_ref()) {
+            pyramid.build(self.binder, self.recorder.compute("cull"), Bound::texture(depth), true);
+        }
+        let draws = match self.visibility() {
+            Some(visibility) => self.draw_then_shade(&visibility),
+            None => self.shade_forward(),
+        };
+        let canvas = self.canvas;
+        if let (Some(blend), Some(unfiltered), Some(motions), Some(picture)) =
+            (&self.blend, &canvas.unfiltered, &canvas.motions, &canvas.picture)
+        {
+            blend.record(
+                self.binder,
+                self.recorder,
+                self.plan.route.shades_once(),
+                [unfiltered, motions, picture],
+            );
+        }
+        let is_handed_over = self.plan.lens.is_hosted || self.adds_light || !self.passes.copies.is_empty();
+        let depths = canvas.visibility.as_ref().map(Bound::all).or(canvas.depth.as_ref().map(Bound::texture));
+        let composite = depths.filter(|_| is_handed_over).map(|depths| {
+            // The user's own textures may not be readable.
+            let [picture, identities] = [0, 1].map(|at| {
+                [&canvas.picture, &canvas.identities][at].as_ref().filter(|_| !self.passes.is_direct[at])
+            });
+            Composite::new(
+                self.binder,
+                depths,
+                [picture, identities, canvas.surfaces.as_ref(), canvas.motions.as_ref()],
+            )
+        });
+        Drawing { pipelines: self.binder.pipelines.clone(), composite, draws }
+    }
+
+    /// Draws a prepared frame in passes of Throng's own, into whichever of the user's textures it is not in yet.
+    pub fn present(&mut self, drawing: &Drawing, textures: &[(Attachment, TextureView)]) {
+        let calls = &mut self.binder.calls;
+        if let (true, Some(picture), Some(depth)) =
+            (self.adds_light, &self.canvas.picture, &self.canvas.depth)
+        {
+            if self.plan.route == Route::Compute {
+                drawing.opaque(
+                    &mut self.recorder.render("depth", &[], Some(depth), Start::Cleared),
+                    &Output::own([]),
+                    false,
+                    &mut calls.pipelines,
+                );
+                calls.draws += 1;
+            }
+            drawing.additive(
+                &mut self.recorder.render("additive", &[picture], Some(depth), Start::Loaded),
+                &self.passes.additive(),
+                &mut calls.pipelines,
+            );
+        }
+        for output in &self.passes.copies {
+            let views: Vec<_> = textures
+                .iter()
+                .filter(|it| output.writes.iter().any(|write| write.is(it.0)))
+                .map(|it| &it.1)
+                .collect();
+            drawing.opaque(
+                &mut self.recorder.render("copy", &views, None, Start::Cleared),
+                output,
+                true,
+                &mut calls.pipelines,
+            );
+            calls.draws += 1;
+        }
+    }
+
+    /// `None` on the routes that shade forward.
+    fn visibility(&mut self) -> Option<Visibility<'a>> {
+        let Some(buffer) = &self.canvas.visibility else {
+            return Some(Visibility::Hardware {
+                seen: self.canvas.seen.as_ref()?,
+                depth: self.canvas.depth.as_ref()?,
+            });
+        };
+        Some(Visibility::Compute(
+            self.workshop
+                .compute
+                .begin(self.binder.context, self.recorder.encoder(), self.plan, buffer)
+                .into(),
+        ))
+    }
+
+    /// Returns the additive things' draws.
+    fn draw_then_shade(&mut self, visibility: &Visibility<'_>) -> Draws {
+        let plan = self.plan;
+        self.draw_camera(visibility);
+        let drawn = match visibility {
+            Visibility::Compute(rasteriser) => [&rasteriser.visibility, &rasteriser.shadows].map(Bound::all),
+            Visibility::Hardware { seen, depth } => [*seen, *depth].map(Bound::texture),
+        };
+        let shader = (!plan.lens.sheets.is_empty())
+            .then(|| Shader::new(self.binder, plan, drawn, self.canvas.shaded()));
+        if let Some(shader) = &shader {
+            shader.classify(
+                self.binder,
+                self.recorder.compute(if plan.shadow_size.is_some() { "shadow receivers" } else { "shade" }),
+            );
+        }
+        self.draw_shadows(Some(visibility));
+        if let Some(shader) = &shader {
+            shader.shade(self.binder, self.recorder.compute("shade"));
+        }
+        let Some(round) = plan.additive_round().filter(|_| self.adds_light) else {
+            return Draws::sky_alone(self.binder, plan);
+        };
+        self.cull("cull", round, None, true);
+        Draws::of_round(self.binder, plan, Some(round))
+    }
+
+    /// Returns all the view's draws, having filled the sheets with the opaque ones if there are sheets.
+    fn shade_forward(&mut self) -> Draws {
+        // The shadows go first, since the camera's sieved triangles must last until they are drawn.
+        self.draw_shadows(None);
+        let draws = if self.plan.route == Route::Streamed {
+            Draws::of_streams(self.binder, self.recorder.encoder(), self.plan, 0)
+        } else {
+            let round = self.plan.camera_rounds().first();
+            round.inspect(|round| self.cull("cull", round, None, true));
+            Draws::of_round(self.binder, self.plan, round)
+        };
+        let Binder { pipelines, calls, .. } = self.binder;
+        for output in &self.passes.forward {
+            let sheets = Flags::SHEETS
+                .iter()
+                .zip(self.canvas.shaded())
+                .filter(|(flag, _)| output.sheets().contains(*flag));
+            let views: Vec<_> = sheets.filter_map(|it| it.1).collect();
+            let mut pass = self.recorder.render("draw", &views, self.canvas.depth.as_ref(), Start::Cleared);
+            draws.draw(&mut pass, Layer::Opaque, output, pipelines, &mut calls.pipelines);
+            draws.draw_sky(&mut pass, output, pipelines, &mut calls.pipelines);
+            calls.draws += 1;
+        }
+        draws
+    }
+
+    /// Builds a pyramid from `depth` if it is given, fills the list, and sieves it if the hardware is to draw it.
+    fn cull(&mut self, name: &'static str, round: &Round, depth: Option<Bound>, is_sieved: bool) {
+        let Some(pyramid) = &self.pyramid else { return };
+        let pass = self.recorder.compute(name);
+        depth.into_iter().for_each(|depth| pyramid.build(self.binder, pass, depth, false));
+        cull(self.binder, pass, round, &pyramid.buffer);
+        if is_sieved {
+            hardware::sieve(self.binder, pass, round);
+        }
+    }
+
+    fn draw_camera(&mut self, visibility: &Visibility<'_>) {
+        let rounds = self.plan.camera_rounds();
+        for (index, round) in [rounds.first(), rounds.get(1)].into_iter().enumerate() {
+            let (name, is_late) = (["cull", "occlusion"][index], index == 1);
+            match visibility {
+                Visibility::Compute(rasteriser) => {
+                    let Some(round) = round else { return };
+                    self.cull(name, round, is_late.then(|| Bound::all(&rasteriser.visibility)), false);
+                    let names = [["raster", "raster, large"], ["raster late", "raster late, large"]][index];
+                    rasteriser.draw(self.binder, self.recorder, round, names);
+                }
+                // The first pass clears, even if it has nothing to draw.
+                Visibility::Hardware { seen, depth } if !is_late || round.is_some() => {
+                    round.inspect(|round| {
+                        self.cull(name, round, is_late.then(|| Bound::texture(depth)), true)
+                    });
+                    let (name, start) = [("draw", Start::Cleared), ("draw late", Start::Loaded)][index];
+                    let mut pass = self.recorder.render(name, &[seen], Some(depth), start);
+                    round.inspect(|round| hardware::draw(self.binder, &mut pass, round, 0));
+                }
+                Visibility::Hardware { .. } => {}
+            }
+        }
+    }
+
+    fn draw_shadows(&mut self, visibility: Option<&Visibility<'_>>) {
+        let (round, maps) = (self.plan.shadow_round(), self.binder.data.shadow_maps.as_ref());
+        round.inspect(|round| self.cull("shadow casters", round, None, maps.is_some()));
+        if let Some(Visibility::Compute(rasteriser)) = visibility {
+            round.inspect(|round| {
+                rasteriser.draw(self.binder, self.recorder, round, ["shadows", "shadows, large"])
+            });
+            self.canvas
+                .cascades
+                .iter()
+                .for_each(|copy| rasteriser.copy_shadows(self.recorder.encoder(), copy.texture()));
+        }
+        for (cascade, maps) in (0..CASCADES).zip(maps.into_iter().cycle()) {
+            let (dimension, array_layer_count) = (Some(wgpu::TextureViewDimension::D2), Some(1));
+            let layer = wgpu::TextureViewDescriptor {
+                dimension,
+                base_array_layer: cascade,
+                array_layer_count,
+                ..Default::default()
+            };
+            let streamed =
+                Draws::of_streams(self.binder, self.recorder.encoder(), self.plan, 1 + cascade as usize);
+            let mut pass = self.recorder.render(
+                "shadows",
+                &[],
+                Some(&maps.texture().create_view(&layer)),
+                Start::Cleared,
+            );
+            streamed.draw(
+                &mut pass,
+                Layer::Opaque,
+                &Output::own([]),
+                self.binder.pipelines,
+                &mut self.binder.calls.pipelines,
+            );
+            round.inspect(|round| hardware::draw(self.binder, &mut pass, round, 1 + cascade));
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! The shader flags that a thing calls for. They need no GPU, so pipelines can be made before the thing is uploaded.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use throng_model::Material;
+use throng_scene::cull::View;
+use throng_scene::internal::{Group, Rule, Source};
+use throng_scene::{Blend, Shader};
+
+use super::buckets::{Custom, OwnLights, Recipe};
+use super::geometry::Packed;
+use super::images;
+use super::look::{hooks_source, maps_of, materials_of, sources_of};
+use super::stores::Ahead;
+use super::thing::{Choosing, Statement};
+use super::vertices::slot_flags;
+use crate::shader::flags::Flags;
+use crate::shader::hooks::Hooks;
+
+impl Recipe {
+    /// What all of a thing's materials have in common.
+    pub(super) fn of_thing(sway: f32, fades_out: bool, cross_fades: bool) -> Self {
+        let flags = Flags::FADE.when(fades_out || cross_fades) | Flags::WIND.when(sway != 0.0);
+        Self { flags, fades_out, ..Self::default() }
+    }
+
+    /// `is_folded` if the colour map does not fill its layer.
+    pub(super) fn with_material(
+        self,
+        stated: &Statement,
+        material: &Material,
+        from_mesh: Flags,
+        is_folded: bool,
+    ) -> Self {
+        let (style, hooks) = (&stated.style, self.custom.as_ref().map(|custom| &custom.hooks));
+        let (maps, is_cutout) = (maps_of(material), material.cutoff.is_some());
+        let has_vertex_alpha =
+            from_mesh.contains(Flags::SURFACE_CUTS) || hooks.is_some_and(Hooks::moves_vertices);
+        let flags = self.flags
+            | (from_mesh - Flags::SURFACE_CUTS)
+            | Flags::COLOUR_MAP.when(maps[0].is_some())
+            | Flags::MORE_MAPS.when(maps[1..].iter().any(Option::is_some))
+            | Flags::CUTOUT.when(is_cutout)
+            | Flags::FOLDED.when(is_cutout && is_folded)
+            | Flags::SURFACE_CUTS
+                .when((is_cutout && has_vertex_alpha) || hooks.is_some_and(Hooks::changes_surface))
+            | Flags::HELD_POSE.when(style.pose().is_some() && stated.model.is_animated())
+            | Flags::BILLBOARD.when(style.billboard.is_some())
+            | Flags::ADDITIVE.when(style.blend == Blend::Additive);
+        Self { flags, double_sided: material.double_sided, ..self }
+    }
+
+    pub(super) fn impostor(&self) -> Self {
+        Self { flags: self.flags | Flags::IMPOSTOR, double_sided: true, ..self.clone() }
+    }
+}
+
+/// A recipe that a thing may come to have, without its bindings.
+pub struct Foreseen {
+    pub recipe: Recipe,
+    /// Whether it may be drawn into an impostor.
+    pub is_baked: bool,
+}
+
+impl Ahead {
+    /// Every recipe of a group, with its impostor and while it waits for that. `limit` is the longest side of a texture.
+    pub fn foresee(
+        &self,
+        group: &Group,
+        choosing: &Choosing,
+        view: &View,
+        is_windy: bool,
+        limit: u32,
+    ) -> Vec<Foreseen> {
+        let (Group { model, style, .. }, stated) = (group, Statement::of(group));
+        let hooks = style.shader().and_then(|shader| (*self.pipelines.hooks(shader.source())).clone().ok());
+        let is_barred = hooks.as_ref().is_some_and(|hooks| hooks.bars_impostor.is_some());
+        let impostor = model.rest_impostor().filter(|_| stated.suits_impostor() && !is_barred);
+        let custom =
+            hooks.map(|hooks| Arc::new(Custom { hooks, uniforms: Vec::new(), textures: Default::default() }));
+        let fades_out = style.range.is_some()
+            || match &group.source {
+                Source::Objects(batch) | Source::Batch(batch) => {
+                    batch.cells().cells.iter().any(|cell| cell.faded)
+                }
+                source => matches!(source, Source::Scatter(_)),
+            };
+        let (from_mesh, mut foreseen) = (slot_flags(model), Vec::new());
+        for error in [None].into_iter().chain(impostor.map(|impostor| Some(impostor.error))) {
+            let rule = Rule::new(model, style, &choosing.detail, view, choosing.forced, error);
+            let common = Recipe {
+                custom: custom.clone(),
+                lights: OwnLights::of(style),
+                ..Recipe::of_thing(stated.sway(is_windy), fades_out, rule.starts != rule.ends)
+            };
+            foreseen.extend(stated.materials().zip(&from_mesh).map(|(material, &from_mesh)| {
+                let is_folded = sources_of(material)[0]
+                    .is_some_and(|source| source.layer(limit).size != source.size(limit));
+                Foreseen {
+                    recipe: common.clone().with_material(&stated, material, from_mesh, is_folded),
+                    is_baked: impostor.is_some(),
+                }
+            }));
+            foreseen.extend(error.map(|_| Foreseen { recipe: common.impostor(), is_baked: false }));
+        }
+        foreseen
+    }
+
+    /// Packs the groups' models and makes their images' mips, on the current thread pool.
+    pub fn stock(&self, groups: &[&Group], limit: u32) {
+        groups.par_iter().for_each(|Group { model, style, .. }| {
+            Packed::stock(&self.geometries, model);
+            let of_hooks = style
+                .shader()
+                .into_iter()
+                .flat_map(|shader| shader.textures().iter().take(Shader::MAX_TEXTURES));
+            let sources =
+                materials_of(model, style).flat_map(sources_of).flatten().chain(of_hooks.map(hooks_source));
+            sources.for_each(|source| images::stock(&self.images, &source, limit));
+        });
+    }
+}
