@@ -48,6 +48,42 @@ fn gpu_agents_are_drawn_and_move() {
     assert!(early != late);
 }
 
+#[test]
+fn the_deferred_hosts_hills_and_trees_shade_each_other() {
+    let [both, no_hills, no_trees] =
+        ["", "no-hill-shadows", "no-tree-shadows"].map(|option| run("deferred_host", &["1", option]).0);
+    let darkened = |without: &RgbImage, is_wanted: fn([i32; 3], u32) -> bool| {
+        let pairs = both.enumerate_pixels().zip(without.pixels());
+        pairs
+            .filter(|((_, y, with), without)| {
+                is_wanted(without.0.map(i32::from), *y) && without[1] > with[1].saturating_add(15)
+            })
+            .count()
+    };
+    // Above the horizon only leaves are green, and below it only the host's ground is near.
+    assert!(darkened(&no_hills, |[r, g, b], y| y < 150 && g > r + 15 && g > b + 15) > 500);
+    assert!(darkened(&no_trees, |_, y| y > 200) > 500);
+}
+
+#[test]
+fn the_deferred_hosts_walker_leaves_no_trail() {
+    let [walking, smeared, standing] =
+        ["", "no-motion", "no-walking"].map(|option| run("deferred_host", &["8", option]).0);
+    // The walker, and the ground that it has just crossed. Its shadow lies lower.
+    let near = || (300..350).flat_map(|x| (236..303).map(move |y| (x, y)));
+    let error = |picture: &RgbImage, at: (u32, u32)| {
+        (0..3).map(|channel| u32::from(picture[at][channel].abs_diff(standing[at][channel]))).max().unwrap()
+    };
+    let body: Vec<_> = near().filter(|&at| standing[at][0] > standing[at][1].saturating_add(8)).collect();
+    let is_apart = |&(x, y): &(u32, u32)| body.iter().all(|it| it.0.abs_diff(x).max(it.1.abs_diff(y)) > 2);
+    let trail = near().filter(is_apart).filter(|&at| error(&walking, at) > 24).count();
+    let [with, without] = [&walking, &smeared].map(|it| near().map(|at| error(it, at).pow(2)).sum::<u32>());
+    assert!(
+        body.len() > 300 && trail == 0 && 2 * with < without,
+        "{trail} behind it; {with} and {without} on it"
+    );
+}
+
 /// Looks at an example's window, then checks that it can also end by itself.
 fn windowed(name: &str, shows: impl Fn(&RgbImage) -> bool) {
     let display = Display::new([640, 360]);
