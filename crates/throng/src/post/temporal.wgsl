@@ -27,6 +27,10 @@ fn light_at(pixel: vec2i) -> vec3f {
     return select(light, vec3f(), (bitcast<vec3u>(light) & vec3u(0x7f800000u)) == vec3u(0x7f800000u));
 }
 
+fn peak_of(light: vec3f) -> f32 {
+    return max(max(light.r, light.g), max(light.b, 0.0));
+}
+
 fn blended(pixel: vec2u) -> vec4f {
     let size = frame.views[0].size;
     let now = light_at(vec2i(pixel));
@@ -66,7 +70,9 @@ fn blended(pixel: vec2u) -> vec4f {
     let slack = (high - low) * (0.5 * (1.0 - max(moving, saturate(10.0 * speed))));
     let kept = clamp(history_at(spot, size), low - slack, high + slack);
     let share = frame.history_share * (1.0 - 0.08 * moving) * (1.0 - uncovered) * (1.0 - 0.7 * changed);
-    return vec4f(mix(now, kept, share), speed);
+    // Bright samples count for less, or one glint would outweigh all the frames before it, and flicker.
+    let weights = vec2f(1.0 - share, share) / (1.0 + vec2f(peak_of(now), peak_of(kept)));
+    return vec4f(mix(now, kept, weights.y / (weights.x + weights.y)), speed);
 }
 
 fn shown(kept: vec4f) -> vec4f {
