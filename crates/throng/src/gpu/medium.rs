@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wgpu::{BufferUsages, CommandEncoder, Origin3d, TextureUsages};
 
-use super::memory::{Buffer, Memory, Shape, Texture};
+use super::memory::{Buffer, Memory, Refusal, Shape, Texture};
 
 #[derive(Clone, Copy)]
 pub enum Medium {
@@ -39,7 +39,17 @@ impl Medium {
         }
     }
 
-    pub fn create(self, memory: &Memory, label: &str, units: u32) -> Store {
+    /// Only `more` of its units count, since it replaces a store that has the rest.
+    pub fn create_within_budget(
+        self,
+        memory: &Memory,
+        label: &str,
+        [units, more]: [u32; 2],
+    ) -> Result<Store, Refusal> {
+        memory.within_budget(self.unit_bytes() * u64::from(more), |memory| self.create(memory, label, units))
+    }
+
+    fn create(self, memory: &Memory, label: &str, units: u32) -> Store {
         let mut buffers = Vec::new();
         if let Self::Buffers(strides, usage) = self {
             buffers

@@ -51,6 +51,8 @@ impl<T: Into<String>> From<T> for Refusal {
     }
 }
 
+/// Clones share their count.
+#[derive(Clone)]
 pub struct Memory {
     device: wgpu::Device,
     total: Arc<AtomicU64>,
@@ -97,9 +99,13 @@ impl Memory {
         Counted { value, bytes, total: self.total.clone() }
     }
 
+    pub fn can_afford(&self, bytes: u64) -> bool {
+        bytes == 0 || self.budget.is_none_or(|budget| self.used() + bytes <= budget)
+    }
+
     /// Makes something that adds `bytes` and that the picture can do without, unless it would not fit.
     pub fn within_budget<T>(&self, bytes: u64, make: impl FnOnce(&Self) -> T) -> Result<T, Refusal> {
-        if let Some(budget) = self.budget.filter(|&budget| bytes > 0 && self.used() + bytes > budget) {
+        if let Some(budget) = self.budget.filter(|_| !self.can_afford(bytes)) {
             return Err(format!(
                 "its {} do not fit in the GPU memory budget of {}",
                 mebibytes(bytes),

@@ -7,6 +7,7 @@ mod context;
 mod errors;
 pub mod medium;
 pub mod memory;
+mod order;
 pub mod pool;
 pub mod scratch;
 pub mod shelf;

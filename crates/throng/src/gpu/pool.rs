@@ -14,6 +14,7 @@ use wgpu::CommandEncoder;
 use super::context::Context;
 use super::medium::{Medium, Store};
 use super::memory::Refusal;
+use super::order::Order;
 
 /// Frames that a page stays mostly empty for before it shrinks.
 const PATIENCE: usize = 4;
@@ -66,12 +67,13 @@ pub struct Pool {
     pub expected: u32,
     /// Raised whenever a block moves.
     pub moved: bool,
+    order: Option<Order>,
 }
 
 impl Pool {
     pub fn new(label: &'static str, medium: Medium, sizes: PageSizes) -> Self {
         let sizes = PageSizes { least: sizes.least.min(sizes.most), ..sizes };
-        Self { label, medium, sizes, pages: Vec::new(), expected: 0, moved: false }
+        Self { label, medium, sizes, pages: Vec::new(), expected: 0, moved: false, order: None }
     }
 
     pub fn store(&self, page: u32) -> Option<&Store> {
@@ -124,12 +126,31 @@ impl Pool {
         Ok(block)
     }
 
-    fn make_room(
-        &mut self,
-        context: &Context,
-        encoder: &mut CommandEncoder,
-        units: u32,
-    ) -> Result<usize, Refusal> {
+    /// Whether `allocate` would not have to wait for a large page. If it would, that is being made: ask again next frame.
+    pub fn is_ready_for(&mut self, context: &Context, units: u32) -> bool {
+        let has_hole = |page: &mut Page| {
+            page.holes.allocate_range(units).map(|range| page.holes.free_range(range)).is_ok()
+        };
+        if context.is_gl || self.pages.iter_mut().flatten().any(has_hole) {
+            return true;
+        }
+        let (index, [ample, needed]) = self.growth(units);
+        if self.order.as_ref().is_none_or(|order| order.capacity < needed) {
+            let more = ample.saturating_sub(self.capacity_of(index));
+            self.order = Order::place(&context.memory, self.medium, self.label, [ample, more]);
+        }
+        self.order.as_mut().is_none_or(|order| {
+            order.wanted_in = context.clock.call;
+            order.is_ready()
+        })
+    }
+
+    fn capacity_of(&self, index: usize) -> u32 {
+        self.pages.get(index).and_then(Option::as_ref).map_or(0, |page| page.capacity)
+    }
+
+    /// The page to pack or make for `units` more, with the capacity that it should have and the least that it must.
+    fn growth(&self, units: u32) -> (usize, [u32; 2]) {
         let PageSizes { least, most, movable } = self.sizes;
         // Packing a full-sized page must leave some room, or the next block would pack it again.
         let can_take = |page: &Page| {
@@ -137,12 +158,28 @@ impl Pool {
         };
         let roomy = self.pages.iter().position(|page| page.as_ref().is_some_and(can_take));
         let index = roomy.or(self.pages.iter().position(Option::is_none)).unwrap_or(self.pages.len());
-        self.pages.resize_with(self.pages.len().max(index + 1), || None);
-        let (used, capacity) = self.pages[index].as_ref().map_or((0, 0), |page| (page.used, page.capacity));
-        let (needed, before) = (used + units, capacity.min(used + units));
+        let used = self.pages.get(index).and_then(Option::as_ref).map_or(0, |page| page.used);
+        let (needed, before) = (used + units, self.capacity_of(index).min(used + units));
         let ample =
             needed.saturating_add(self.expected).max(before + before / 2).clamp(least, most).max(needed);
-        self.pack(context, encoder, index, ample).or_else(|_| self.pack(context, encoder, index, needed))?;
+        (index, [ample, needed])
+    }
+
+    fn make_room(
+        &mut self,
+        context: &Context,
+        encoder: &mut CommandEncoder,
+        units: u32,
+    ) -> Result<usize, Refusal> {
+        let (index, [ample, needed]) = self.growth(units);
+        self.pages.resize_with(self.pages.len().max(index + 1), || None);
+        let order = self.order.take().filter(|order| order.capacity >= needed);
+        match order.and_then(|order| Some((order.capacity, order.collect()?))) {
+            Some((capacity, store)) => self.move_into(context, encoder, index, capacity, store),
+            None => self
+                .pack(context, encoder, index, ample)
+                .or_else(|_| self.pack(context, encoder, index, needed))?,
+        }
         Ok(index)
     }
 
@@ -158,10 +195,20 @@ impl Pool {
         if context.is_gl && matches!(self.medium, Medium::Layers(_)) {
             capacity += u32::from(capacity == 1 || capacity.is_multiple_of(6));
         }
-        let more = capacity.saturating_sub(self.pages[index].as_ref().map_or(0, |page| page.capacity));
-        let store = context.memory.within_budget(self.medium.unit_bytes() * u64::from(more), |memory| {
-            self.medium.create(memory, self.label, capacity)
-        })?;
+        let more = capacity.saturating_sub(self.capacity_of(index));
+        let store = self.medium.create_within_budget(&context.memory, self.label, [capacity, more])?;
+        self.move_into(context, encoder, index, capacity, store);
+        Ok(())
+    }
+
+    fn move_into(
+        &mut self,
+        context: &Context,
+        encoder: &mut CommandEncoder,
+        index: usize,
+        capacity: u32,
+        store: Store,
+    ) {
         let (mut blocks, mut used) = (Vec::new(), 0);
         if let Some(old) = self.pages[index].take() {
             blocks = old.blocks;
@@ -183,7 +230,6 @@ impl Pool {
         }
         let (retired, well_used_in) = (Vec::new(), context.clock.call);
         self.pages[index] = Some(Page { store, capacity, holes, blocks, retired, used, well_used_in });
-        Ok(())
     }
 
     /// Takes back the blocks that nothing holds, once no call before `oldest_reader` can read them.
@@ -202,6 +248,7 @@ impl Pool {
 
     /// Shrinks or frees the pages that have been mostly empty for a while; or, if `urgent`, any with room to spare.
     pub fn tidy(&mut self, context: &Context, encoder: &mut CommandEncoder, urgent: bool) {
+        self.order.take_if(|order| urgent || order.wanted_in < context.clock.ago(PATIENCE));
         for index in 0..self.pages.len() {
             let Some(page) = &mut self.pages[index] else { continue };
             let snug = if urgent { page.used } else { page.used + page.used / 2 }.max(self.sizes.least);

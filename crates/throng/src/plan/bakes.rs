@@ -10,7 +10,7 @@ use crate::shader::flags::Flags;
 /// One strip of an impostor, and how each piece of its model is drawn into it.
 pub struct Bake {
     pub strip: Strip,
-    /// Its first row in the texture that it is baked in. A bake at row 0 starts a new pass.
+    /// Its first row in the texture that it is baked in. One that is not below the last starts a new pass.
     pub row: u32,
     pub views: u32,
     pub pieces: Vec<Setup>,
@@ -27,7 +27,12 @@ pub fn bakes(strips: Vec<Strip>, resident: &Resident, setups: &mut Setups<'_>) -
     let bake = |strip: Strip| {
         let thing = resident.things[strip.thing].as_ref()?;
         let (tabled, size) = (thing.tabled.as_ref()?, strip.size);
-        let row = if next_row + size.view_size > ROW_TEXELS { 0 } else { next_row };
+        // Rounding depends on the row, so one that takes several frames keeps to its own.
+        let row = match next_row + size.view_size > ROW_TEXELS {
+            _ if size.rows() > ROW_TEXELS / 4 => strip.number * size.view_size,
+            true => 0,
+            false => next_row,
+        };
         next_row = row + size.view_size;
         let call = Call { subject: row, first: strip.number * size.views_in_row(), ..Call::default() };
         let piece = |slot: usize| {

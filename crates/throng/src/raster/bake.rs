@@ -24,7 +24,7 @@ pub fn pipeline(kind: &Kind) -> Key {
 }
 
 pub fn bake(binder: &mut Binder<'_>, recorder: &mut Recorder<'_>, oven: &mut Oven, bakes: &[Bake]) {
-    for together in bakes.chunk_by(|_, next| next.row > 0) {
+    for together in bakes.chunk_by(|last, next| next.row >= last.row + last.strip.size.view_size) {
         let shape =
             |format, usage| Shape::new([ROW_TEXELS; 2], format, TextureUsages::RENDER_ATTACHMENT | usage);
         let texels = oven[0].fit(binder.context, "throng baking", shape(FORMAT, TextureUsages::COPY_SRC));

@@ -7,9 +7,11 @@ use super::scene::Resident;
 use super::upload::Upload;
 use crate::layout::tables::ROW_TEXELS;
 
-/// A frame that does not wait bakes about this many triangles and rows of texels.
-const BAKED_TRIANGLES: u64 = 2 << 20;
-const BAKED_ROWS: u32 = ROW_TEXELS;
+/// A frame that does not wait bakes about this many triangles and rows of texels for each thing that wants some. So one
+/// newcomer causes no hitch, and many are not kept long.
+const BAKED_TRIANGLES: u64 = 1 << 19;
+const BAKED_ROWS: u32 = ROW_TEXELS / 4;
+const MOST_SHARES: usize = 4;
 
 impl Resident {
     /// Takes the strips of these things' impostors to bake, in order, and all of them if the frame `waits`. Things whose
@@ -28,11 +30,15 @@ impl Resident {
             impostors.atlas.expected =
                 wanted.iter().filter_map(granted).map(|(.., grant)| grant.size.rows()).sum();
         }
-        let mut pending = held.len();
+        let (mut pending, mut shares) = (held.len(), wanted.len().min(MOST_SHARES) as u32);
         'things: for (index, thing, grant) in wanted.iter().filter_map(granted) {
             while impostors.baked(grant).is_none()
-                && (waits || (spent.0 < BAKED_TRIANGLES && spent.1 < BAKED_ROWS))
+                && (waits || (spent.0 < u64::from(shares) * BAKED_TRIANGLES && spent.1 < shares * BAKED_ROWS))
             {
+                if !waits && !impostors.is_ready_for(upload, grant) {
+                    shares = 0;
+                    break;
+                }
                 match impostors.next_strip(upload, index, grant) {
                     Ok(strip) => strips.extend(strip),
                     Err(refusal) => {

@@ -135,6 +135,14 @@ impl Impostors {
             .as_deref()
     }
 
+    /// Whether its next strip can be taken with no wait for a larger atlas.
+    pub fn is_ready_for(&mut self, upload: &Upload<'_>, grant: Grant) -> bool {
+        self.portraits[&grant.number].rows.is_some() || {
+            self.make_room(upload, grant.size.rows());
+            self.atlas.is_ready_for(upload.context, grant.size.rows())
+        }
+    }
+
     /// Sets rows aside for an impostor if it has none, and takes its next strip to be baked, if there is one.
     pub fn next_strip(
         &mut self,

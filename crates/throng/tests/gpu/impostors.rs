@@ -10,6 +10,7 @@ test_on_every_path!(
     an_animated_model_has_an_impostor_only_while_nothing_moves_it,
     every_model_has_its_own_impostor_within_the_budget,
     running_frames_bake_the_nearest_first_and_end_with_the_same_picture,
+    a_large_atlas_grows_under_running_frames_and_keeps_what_it_held,
 );
 
 fn impostors_on_the_ground_keep_their_pixels_and_their_depth(path: Path) {
@@ -112,13 +113,38 @@ fn running_frames_bake_the_nearest_first_and_end_with_the_same_picture(path: Pat
         assert_eq!(is_pending, impostors_in(&counters) < counters.instances_drawn);
         impostors_in(&counters)
     };
-    let first = frame(&mut canvas, &scene);
+    // None are baked until the atlas has been allocated.
+    let first = (0..1000).map(|_| frame(&mut canvas, &scene)).find(|&baked| baked > 0).unwrap();
     assert!((1..24).contains(&first), "{first} were baked at once");
     // Those were the nearest: without the rest, a frame has nothing to bake.
     let mut nearest = scene.clone();
     (first..24).for_each(|number| _ = nearest.remove(number));
     let [at_once, settled] = [(); 2].map(|()| canvas.headless().submit(&nearest).unwrap().draws);
     assert_eq!(at_once, settled);
-    assert!((0..24).any(|_| frame(&mut canvas, &scene) == 24));
+    assert!((0..1000).any(|_| frame(&mut canvas, &scene) == 24));
     assert_same(&canvas.draw(&scene), &Canvas::new(path).draw(&scene));
+}
+
+fn a_large_atlas_grows_under_running_frames_and_keeps_what_it_held(path: Path) {
+    let (mut scene, mut canvas, sphere) = (chart(), Canvas::fresh(path), Model::sphere());
+    canvas.draw(&scene);
+    for (number, colour) in [RED, BLUE].into_iter().enumerate() {
+        // A forced impostor has the largest size.
+        let spot = Instance::at([40 * number as i32 - 20, 0, 0]).scale(20.0);
+        scene
+            .place(number, &sphere, spot)
+            .colour(colour)
+            .level(99)
+            .material(0, unlit().with_roughness(0.1 * number as f32));
+        let is_baked = |_: &u32| {
+            let notes = canvas.headless().submit(&scene).unwrap().notes;
+            assert!(notes.iter().all(|note| note.kind == NoteKind::ImpostorPending), "{notes}");
+            notes.is_empty()
+        };
+        let frames = (1..10_000).find(is_baked).unwrap();
+        assert!(frames >= 4, "one newcomer was baked in {frames} frames");
+    }
+    let picture = canvas.draw(&scene);
+    assert_eq!(impostors_in(picture.counters()), 2);
+    assert_same(&picture, &Canvas::new(path).draw(&scene));
 }
