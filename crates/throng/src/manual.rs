@@ -9,6 +9,9 @@ struct Scenes;
 #[doc = include_str!("../../../docs/hosting.md")]
 struct Hosting;
 
+#[doc = include_str!("../../../docs/game-renderers.md")]
+struct GameRenderers;
+
 #[doc = include_str!("../../../docs/shaders.md")]
 struct Shaders;
 
