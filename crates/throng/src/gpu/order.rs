@@ -10,26 +10,21 @@ const LEAST_BYTES: u64 = 8 << 20;
 
 pub struct Order {
     pub capacity: u32,
-    /// The last call that asked after it.
-    pub wanted_in: u64,
     making: JoinHandle<Option<Store>>,
 }
 
 impl Order {
-    /// `None` if it is small, or there are no threads, or the budget has no room for the `more` units that it adds.
-    pub fn place(
-        memory: &Memory,
-        medium: Medium,
-        label: &'static str,
-        [capacity, more]: [u32; 2],
-    ) -> Option<Self> {
+    /// Whether the page is large, and the budget has room for the `more` units that it adds.
+    pub fn is_worthwhile(memory: &Memory, medium: Medium, [capacity, more]: [u32; 2]) -> bool {
         let bytes = |units: u32| medium.unit_bytes() * u64::from(units);
-        if bytes(capacity) < LEAST_BYTES || !memory.can_afford(bytes(more)) {
-            return None;
-        }
+        bytes(capacity) >= LEAST_BYTES && memory.can_afford(bytes(more))
+    }
+
+    /// `None` if there are no threads.
+    pub fn place(memory: &Memory, medium: Medium, label: &'static str, units: [u32; 2]) -> Option<Self> {
         let memory = memory.clone();
-        let making = spawn(move || medium.create_within_budget(&memory, label, [capacity, more]).ok())?;
-        Some(Self { capacity, wanted_in: 0, making })
+        let making = spawn(move || medium.create_within_budget(&memory, label, units).ok())?;
+        Some(Self { capacity: units[0], making })
     }
 
     pub fn is_ready(&self) -> bool {

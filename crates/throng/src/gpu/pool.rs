@@ -68,12 +68,14 @@ pub struct Pool {
     /// Raised whenever a block moves.
     pub moved: bool,
     order: Option<Order>,
+    /// The last call that asked for more room than there is.
+    asked_in: u64,
 }
 
 impl Pool {
     pub fn new(label: &'static str, medium: Medium, sizes: PageSizes) -> Self {
         let sizes = PageSizes { least: sizes.least.min(sizes.most), ..sizes };
-        Self { label, medium, sizes, pages: Vec::new(), expected: 0, moved: false, order: None }
+        Self { label, medium, sizes, pages: Vec::new(), expected: 0, moved: false, order: None, asked_in: 0 }
     }
 
     pub fn store(&self, page: u32) -> Option<&Store> {
@@ -135,14 +137,20 @@ impl Pool {
             return true;
         }
         let (index, [ample, needed]) = self.growth(units);
+        let sizes = [ample, ample.saturating_sub(self.capacity_of(index))];
+        let is_new =
+            std::mem::replace(&mut self.asked_in, context.clock.call) < context.clock.ago(PATIENCE).max(1);
         if self.order.as_ref().is_none_or(|order| order.capacity < needed) {
-            let more = ample.saturating_sub(self.capacity_of(index));
-            self.order = Order::place(&context.memory, self.medium, self.label, [ample, more]);
+            if !Order::is_worthwhile(&context.memory, self.medium, sizes) {
+                return true;
+            }
+            // The frame that first asks is allocating for a newcomer, and would queue behind the order.
+            if is_new {
+                return false;
+            }
+            self.order = Order::place(&context.memory, self.medium, self.label, sizes);
         }
-        self.order.as_mut().is_none_or(|order| {
-            order.wanted_in = context.clock.call;
-            order.is_ready()
-        })
+        self.order.as_ref().is_none_or(Order::is_ready)
     }
 
     fn capacity_of(&self, index: usize) -> u32 {
@@ -248,7 +256,7 @@ impl Pool {
 
     /// Shrinks or frees the pages that have been mostly empty for a while; or, if `urgent`, any with room to spare.
     pub fn tidy(&mut self, context: &Context, encoder: &mut CommandEncoder, urgent: bool) {
-        self.order.take_if(|order| urgent || order.wanted_in < context.clock.ago(PATIENCE));
+        self.order.take_if(|_| urgent || self.asked_in < context.clock.ago(PATIENCE));
         for index in 0..self.pages.len() {
             let Some(page) = &mut self.pages[index] else { continue };
             let snug = if urgent { page.used } else { page.used + page.used / 2 }.max(self.sizes.least);
