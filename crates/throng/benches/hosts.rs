@@ -110,7 +110,7 @@ fn main() -> Result<(), Error> {
         frame.draw(pass);
     });
     host.time_pass("a prepass", &[], (1, false), Frame::draw_depth);
-    host.time_pass("a G-buffer and shared cascades", g_buffer, (1, true), Frame::draw_opaque);
+    host.time_pass("a G-buffer and shared cascades", g_buffer, (1, true), Frame::draw_with_sky);
     host.time_pass("four samples", colour, (4, false), Frame::draw_with_sky);
     Ok(())
 }

@@ -77,7 +77,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let kept = ["no-hill-shadows", "no-tree-shadows", "no-motion"].map(|without| option != without);
         host.begin(&Uniforms::new(projection * view, sun, TO_SUN, jitter, number, kept));
         host.draw_shadow_map(&mut encoder);
-        frame.draw_opaque(&mut host.draw_hills(&mut encoder));
+        // The sky has motion too.
+        frame.draw_with_sky(&mut host.draw_hills(&mut encoder));
         host.light(&mut encoder, frame.cascades().ok_or("the frame has no cascades")?);
         let mut pass = host.lit_pass(&mut encoder);
         frame.draw_sky(&mut pass);

@@ -118,7 +118,10 @@ impl Call<'_> {
             lens,
             abilities: kept.abilities(settings),
             demand: kept.measurer.demand(),
-            memory: lens.sheets.contains(Flags::MOTION).then_some(&self.view.memory),
+            memory: lens
+                .sheets
+                .contains(Flags::MOTION)
+                .then_some(&self.view.memories[usize::from(target.attachments.is_empty())]),
             triangle_size,
             waits_for_impostors: settings.wait_for_impostors || clock.ago(1) == 0,
             follows_prepass: self.follows_prepass,
@@ -209,19 +212,27 @@ impl Call<'_> {
         let pyramid =
             (plan.route != Route::Streamed).then(|| self.view.pyramids.begin(context, &mut plan, target));
         let data = slot.upload(context, recorder.encoder(), &mut plan);
+        let memory = &mut self.view.memories[usize::from(target.attachments.is_empty())];
         if plan.lens.sheets.contains(Flags::MOTION) {
-            self.view.memory.moment = Some((plan.frame.now, plan.eye));
-            self.view.memory.remember(context, recorder.encoder(), self.job.scene, self.groups, resident);
-        } else if !target.attachments.is_empty() {
+            memory.moment = Some((plan.frame.now, plan.eye));
+            memory.remember(context, recorder.encoder(), self.job.scene, self.groups, resident);
+        } else {
             // What it remembers is no longer of its last frame.
-            (self.view.memory, self.view.history.age) = Default::default();
+            *memory = Default::default();
+        }
+        if !plan.lens.is_filtered && !target.attachments.is_empty() {
+            self.view.history.age = 0;
         }
 
         let mut binder = Binder::new(context, pipelines, &mut kept.fixtures, resident, &data);
         binder.calls.pipelines = tally;
         let occluder = target.occluder.as_ref().filter(|_| plan.occlusion.is_hosts);
         let occluder = occluder.map(|view| {
-            if view.texture().format().has_stencil_aspect() { depth_of(view, false) } else { view.clone() }
+            if is_plain(view.texture()) && view.texture().format().has_stencil_aspect() {
+                depth_of(view, false)
+            } else {
+                view.clone()
+            }
         });
         let (workshop, canvas) = (&mut kept.workshop, &canvas);
         let mut stages = Stages {

@@ -21,7 +21,8 @@ const CROWDED_FRAMES: usize = 8;
 pub struct View {
     pub pyramids: Pyramids,
     pub history: History,
-    pub memory: Memory,
+    /// For its colour pass, and for a prepass of its own, since both may ask for motion in one frame.
+    pub memories: [Memory; 2],
     /// Its handle, with the cuts that have been heeded.
     handle: Option<(Weak<AtomicU64>, u64)>,
     last_call: u64,
@@ -38,14 +39,22 @@ enum Name {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ViewKey(Name, bool);
 
+struct Prepass {
+    camera: Camera,
+    size: [u32; 2],
+    /// Its own, and then that of the last colour pass to follow it.
+    call: u64,
+    is_followed: bool,
+}
+
 #[derive(Default)]
 pub struct Views {
     known: FxHashMap<ViewKey, View>,
     /// The hash of the last encoder, and its views that had no handle: size, whether it is a shadow map, and picture.
     encoder: Option<u64>,
     unnamed: Vec<([u32; 2], bool, Option<u64>)>,
-    /// This frame's passes of depth alone, and the last frame's, with their calls.
-    prepasses: Vec<(Camera, [u32; 2], u64)>,
+    /// Recent passes of depth alone.
+    prepasses: Vec<Prepass>,
 }
 
 impl Views {
@@ -74,7 +83,7 @@ impl Views {
         if std::mem::replace(&mut view.handle, handle.map(|handle| (handle, cuts)))
             .is_some_and(|known| known.1 != cuts)
         {
-            (view.memory, view.history.age) = Default::default();
+            (view.memories, view.history.age) = Default::default();
         }
         view.history.resize(target.size);
         key
@@ -102,12 +111,19 @@ impl Views {
 
     /// Notes a pass of depth alone; or says whether one has come before this pass, from the same camera.
     pub fn follows_prepass(&mut self, clock: &Clock, camera: &Camera, request: &Request<'_>) -> bool {
-        let size = request.target.size;
-        let found = self.prepasses.extract_if(.., |it| (&it.0, it.1) == (camera, size)).count() > 0;
-        if request.target.attachments.is_empty() {
-            self.prepasses.push((*camera, size, clock.call));
+        let (size, is_prepass) = (request.target.size, request.target.attachments.is_empty());
+        // A prepass with an encoder of its own may have counted as the frame before.
+        self.prepasses.retain(|it| it.call >= clock.ago(usize::from(!it.is_followed)));
+        let found = self.prepasses.extract_if(.., |it| (&it.camera, it.size) == (camera, size)).count() > 0;
+        if is_prepass || found {
+            self.prepasses.push(Prepass {
+                camera: *camera,
+                size,
+                call: clock.call,
+                is_followed: !is_prepass,
+            });
         }
-        found && !request.target.attachments.is_empty()
+        found && !is_prepass
     }
 
     /// Forgets all that views have seen.
@@ -117,12 +133,19 @@ impl Views {
 
     pub fn sweep(&mut self, context: &Context) {
         let clock = &context.clock;
-        self.prepasses.retain(|prepass| prepass.2 >= clock.ago(1));
         let is_crowded = self.known.values().filter(|view| view.handle.is_none()).count() > CROWD;
         self.known.retain(|_, view| {
             view.history.rest(context);
             match &view.handle {
-                Some((handle, _)) => handle.strong_count() > 0 && view.last_call >= clock.oldest_kept(),
+                Some((handle, _)) => {
+                    let is_held = handle.strong_count() > 0;
+                    // It stays known, or its return would count as a frame, and age every other view.
+                    if view.last_call < clock.oldest_kept() {
+                        *view =
+                            View { handle: view.handle.take(), last_call: view.last_call, ..View::default() };
+                    }
+                    is_held
+                }
                 None => {
                     view.last_call >= if is_crowded { clock.ago(CROWDED_FRAMES) } else { clock.oldest_kept() }
                 }

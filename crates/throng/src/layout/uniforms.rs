@@ -154,6 +154,9 @@ structs! { STRUCTS:
         /// The texel of `frame_rows` where the things that have changed since `before` are listed, and how many they are.
         first_changed: u32,
         changed: u32,
+        /// The least and most depth of the host's viewport.
+        depth_range: Vec2,
+        unused: Vec2,
         /// The columns that take (ndc, 1) to the sky's ray there.
         sky_rays: [Vec4; 3],
         /// Three rows a cascade, from position to (u, v, depth).

@@ -56,7 +56,10 @@ impl Lens {
             );
         }
         let (own, is_filtered) = (is_temporal.then_some(age), is_temporal && target.has_colour());
-        let pixels = target.jitter.or(sample.or(own.map(|age| age % JITTERS)).map(sample_jitter));
+        // With no history, a prepass cannot know that the pass after it will be filtered.
+        let pixels = target
+            .jitter
+            .or(sample.or(own.filter(|&age| age > 0).map(|age| age % JITTERS)).map(sample_jitter));
         let named = target
             .attachments
             .iter()

@@ -47,6 +47,7 @@ impl Views {
             },
             resolved_jitter: if lens.is_filtered { lens.shift } else { Vec2::ZERO },
             far_depth: f32::from(!target.reversed),
+            depth_range: target.depth_range.into(),
             samples: target.samples as f32,
             ..air(scene, settings, lens.aspect())
         };

@@ -2,7 +2,7 @@
 
 @vertex
 fn cover_screen(@builtin(vertex_index) index: u32) -> Covering {
-    return covering(index, 0.0);
+    return covering(index, 0.5);
 }
 
 // 0 for the sky.
@@ -16,7 +16,14 @@ fn depth_at(pixel: vec2u) -> f32 {
 #endif
 }
 
-fn hand_over(pixel: vec2u, depth: f32) -> Written {
+// A viewport does not scale the depth that a fragment shader sets. Where it put the `middle` shows its range, if that
+// starts at 0 or ends at 1.
+fn depth_range(middle: f32) -> vec2f {
+    let is_known = any(frame.depth_range != vec2f(0.0, 1.0)) || abs(middle - 0.5) < 1e-4;
+    return select(saturate(2.0 * middle - vec2f(1.0, 0.0)), frame.depth_range, is_known);
+}
+
+fn hand_over(pixel: vec2u, depth: f32, middle: f32) -> Written {
     var p: Pixel;
     p.coverage = f32(depth > 0.0);
     if COLOUR {
@@ -32,7 +39,8 @@ fn hand_over(pixel: vec2u, depth: f32) -> Written {
         p.motion = bitcast<vec4f>(textureLoad(motions, pixel, 0));
     }
     let hosts = select(frame.far_depth, depth * frame.to_hosts_depth.x + frame.to_hosts_depth.y, depth > 0.0);
-    return written(p, select(depth, hosts, HOSTED));
+    let range = depth_range(middle);
+    return written(p, select(depth, range.x + hosts * (range.y - range.x), HOSTED));
 }
 
 @fragment
@@ -42,11 +50,11 @@ fn things(in: Covering) -> Written {
     if depth <= 0.0 {
         discard;
     }
-    return hand_over(pixel, depth);
+    return hand_over(pixel, depth, in.clip.z);
 }
 
 @fragment
 fn things_and_sky(in: Covering) -> Written {
     let pixel = covered_pixel(in);
-    return hand_over(pixel, depth_at(pixel));
+    return hand_over(pixel, depth_at(pixel), in.clip.z);
 }

@@ -94,7 +94,18 @@ impl OwnPasses {
             && can_write(Attachment::Identity, true);
         let is_direct = [direct.is_some(), has_identities && format_of(Attachment::Depth).is_none()];
         let draws_opaque = route.shades_once() || !lens.is_hosted || lens.is_filtered;
-        let picture = lens.sheets.contains(Flags::COLOUR).then(|| direct.unwrap_or(formats.working));
+        // Half floats would round what a 32-bit target can hold, but only they can be filtered and blended everywhere.
+        let is_wide = |&(attachment, format): &(Attachment, TextureFormat)| {
+            use TextureFormat::{R32Float, Rg32Float, Rgba32Float};
+            attachment == Attachment::Colour && matches!(format, R32Float | Rg32Float | Rgba32Float)
+        };
+        let wide = Some(TextureFormat::Rgba32Float).filter(|&format| {
+            target.attachments.iter().chain(&target.prepass).any(is_wide)
+                && !lens.is_filtered
+                && (lens.is_hosted || !adds_light)
+                && formats.can_draw(format, 1)
+        });
+        let picture = lens.sheets.contains(Flags::COLOUR).then(|| direct.or(wide).unwrap_or(formats.working));
         let shaded = picture.map(|format| if lens.is_filtered { formats.working } else { format });
         let sheets = [Write::IDENTITIES, Write::Surfaces, Write::Motions]
             .into_iter()

@@ -19,7 +19,7 @@ use crate::settings::{Settings, Show};
 use crate::shade::Shading;
 use crate::shader::flags::Flags;
 use crate::shader::variant::{Key, Kind};
-use crate::target::{Formats, Target};
+use crate::target::{Attachment, Formats, Target};
 
 pub struct Rehearsal<'a> {
     pub device: &'a wgpu::Device,
@@ -79,20 +79,14 @@ impl Rehearsal<'_> {
         }
         let has_additive = cast.forward.iter().any(|kind| kind.flags.contains(Flags::ADDITIVE));
         // Neither the usage of the user's textures is known, nor whether additive things will be in view.
-        for (usage, adds_light) in [
-            (TextureUsages::STORAGE_BINDING, false),
-            (TextureUsages::STORAGE_BINDING, has_additive),
-            (TextureUsages::empty(), false),
-            (TextureUsages::empty(), has_additive),
-        ] {
-            let passes = OwnPasses::new(
-                route,
-                &self.outline.views.lens,
-                self.target,
-                adds_light,
-                self.formats,
-                |_| Some(usage),
-            );
+        for case in 0..8 {
+            let adds_light = has_additive && case & 4 > 0;
+            let usage = |attachment| {
+                let is_storage = case & (1 << u32::from(attachment == Attachment::Colour)) > 0;
+                Some(if is_storage { TextureUsages::STORAGE_BINDING } else { TextureUsages::empty() })
+            };
+            let passes =
+                OwnPasses::new(route, &self.outline.views.lens, self.target, adds_light, self.formats, usage);
             self.add_passes(&mut keys, &cast, &passes, &marks, adds_light);
         }
         keys

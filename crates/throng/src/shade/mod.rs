@@ -21,7 +21,8 @@ impl Shading {
         Self(
             sheets
                 | Flags::COMPUTE.when(route == Route::Compute)
-                | Flags::ENCODE_SRGB.when(colour == Some(TextureFormat::Rgba8Unorm)),
+                | Flags::ENCODE_SRGB.when(colour == Some(TextureFormat::Rgba8Unorm))
+                | Flags::WIDE_COLOUR.when(colour == Some(TextureFormat::Rgba32Float)),
         )
     }
 

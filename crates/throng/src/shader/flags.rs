@@ -60,6 +60,8 @@ bitflags::bitflags! {
         const IDS = 1 << 32;
         const SURFACES = 1 << 33;
         const MOTION = 1 << 34;
+        /// Colour is stored in 32 bits a channel.
+        const WIDE_COLOUR = 1 << 35;
     }
 }
 

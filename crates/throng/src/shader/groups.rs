@@ -134,7 +134,7 @@ impl Group {
     }
 
     pub fn shade(flags: Flags) -> Self {
-        Self::Shade(flags & (Flags::COMPUTE | Flags::ENCODE_SRGB | Flags::SHEETS))
+        Self::Shade(flags & (Flags::COMPUTE | Flags::ENCODE_SRGB | Flags::WIDE_COLOUR | Flags::SHEETS))
     }
 
     pub fn temporal(flags: Flags) -> Self {
@@ -231,7 +231,10 @@ impl Group {
                 };
                 let sheet = |name| (name, Stored(TextureFormat::Rgba32Uint));
                 let sheets = [
-                    colours(flags.contains(Flags::ENCODE_SRGB)),
+                    match flags.contains(Flags::WIDE_COLOUR) {
+                        true => ("colours", Stored(TextureFormat::Rgba32Float)),
+                        false => colours(flags.contains(Flags::ENCODE_SRGB)),
+                    },
                     sheet("identities"),
                     sheet("surfaces"),
                     sheet("motions"),

@@ -37,7 +37,7 @@ fn passes(program: Program) -> (Vec<Flags>, Vec<Flags>) {
             (vec![F::COLOUR, F::COLOUR | F::ENCODE_SRGB | F::MARKS, F::SHEETS, F::SURFACES], vec![F::COMPUTE])
         }
         Program::Shade => {
-            let written = [F::COLOUR | F::ENCODE_SRGB, F::SHEETS - F::MOTION, F::COLOUR];
+            let written = [F::COLOUR | F::ENCODE_SRGB, F::SHEETS - F::MOTION, F::COLOUR | F::WIDE_COLOUR];
             (
                 host.into_iter()
                     .zip(written)

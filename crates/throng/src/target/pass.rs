@@ -19,6 +19,7 @@ pub struct Target {
     pub(crate) lit_pass: Option<TextureFormat>,
     pub(crate) depth: TextureFormat,
     pub(crate) reversed: bool,
+    pub(crate) depth_range: [f32; 2],
     pub(crate) samples: u32,
     pub(crate) casters_only: bool,
     pub(crate) viewer: Option<(Camera, [u32; 2])>,
@@ -45,6 +46,7 @@ impl Target {
             lit_pass: None,
             depth: TextureFormat::Depth32Float,
             reversed: true,
+            depth_range: [0.0, 1.0],
             samples: 1,
             casters_only: false,
             viewer: None,
@@ -82,6 +84,12 @@ impl Target {
     /// Sets whether near is 1 and the buffer is cleared to 0, or the standard way round.
     pub fn reversed_depth(self, reversed: bool) -> Self {
         Self { reversed, ..self }
+    }
+
+    /// Says what range of depth your viewport has. One that starts at 0 or ends at 1 is found without this, except by
+    /// impostors that are drawn in your pass.
+    pub fn depth_range(self, least: f32, most: f32) -> Self {
+        Self { depth_range: [least, most], ..self }
     }
 
     /// Sets the sample count. With more than one, things are shaded as the hardware draws them in your pass, which is

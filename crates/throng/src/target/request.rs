@@ -6,6 +6,7 @@ use wgpu::{TextureDimension, TextureUsages, TextureView};
 
 use super::attachment::{Attachment, Attachments};
 use super::formats::Formats;
+use super::host_shadows::is_readable_depth;
 use super::outputs::Outputs;
 use super::pass::Target;
 use crate::error::Error;
@@ -27,9 +28,20 @@ pub fn is_plain(texture: &wgpu::Texture) -> bool {
 impl Request<'_> {
     /// Why nothing can be drawn, if so.
     pub fn problem(&self, formats: &Formats, device: &wgpu::Device) -> Option<String> {
-        let mut textures = self.outputs.into_iter().flat_map(Outputs::textures);
+        let textures: Vec<_> = self.outputs.into_iter().flat_map(Outputs::textures).collect();
+        let is_same = |a: &TextureView, b: &TextureView| {
+            a == b || (is_plain(a.texture()) && a.texture() == b.texture())
+        };
+        let of_texture = |(at, &(attachment, view)): (usize, &(Attachment, &TextureView))| {
+            let twin = textures[..at].iter().find(|other| is_same(view, other.1));
+            twin.map(|(other, _)| format!("{other:?} and {attachment:?} are given the same texture"))
+                .or_else(|| texture_problem(attachment, view, self.target.size, device))
+        };
         textures
-            .find_map(|(attachment, view)| texture_problem(attachment, view, self.target.size, device))
+            .iter()
+            .enumerate()
+            .find_map(of_texture)
+            .or_else(|| occluder_problem(self.target.occluder.as_ref()?, device))
             .or_else(|| self.target.problem(formats, self.outputs.is_none()))
     }
 }
@@ -45,6 +57,9 @@ impl Target {
         }
         if ![1, 2, 4, 8, 16].contains(&samples) {
             return Some(format!("{samples} is not a sample count"));
+        }
+        if !(0.0..=self.depth_range[1]).contains(&self.depth_range[0]) || self.depth_range[1] > 1.0 {
+            return Some("its range of depth must rise, from 0 at least to 1 at most".into());
         }
         if self.jitter.is_some_and(|pixels| !pixels.iter().all(|it| it.is_finite())) {
             return Some("its jitter is not a number".into());
@@ -107,7 +122,7 @@ fn texture_problem(
             size[0], size[1]
         ));
     }
-    // A view does not say which mips and layers it shows, so a pass is tried on it, and never submitted.
+    // A view does not say which mips, layers and format it shows, so a pass is tried on it, and never submitted.
     let try_pass = || {
         let mut encoder = device.create_command_encoder(&Default::default());
         let colour = wgpu::RenderPassColorAttachment {
@@ -116,12 +131,48 @@ fn texture_problem(
             resolve_target: None,
             ops: Default::default(),
         };
-        encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(colour)],
+        let descriptor = wgpu::RenderBundleEncoderDescriptor {
+            color_formats: &[Some(texture.format())],
+            sample_count: 1,
             ..Default::default()
-        });
+        };
+        let nothing = device.create_render_bundle_encoder(&descriptor).finish(&Default::default());
+        let pass = wgpu::RenderPassDescriptor { color_attachments: &[Some(colour)], ..Default::default() };
+        encoder.begin_render_pass(&pass).execute_bundles([&nothing]);
         encoder.finish()
     };
     (!is_plain(texture) && texture.format().has_color_aspect() && catching(device, try_pass).1.is_some())
-        .then(|| format!("the view for {attachment:?} must show one mip of one layer of its texture"))
+        .then(|| {
+            format!("the view for {attachment:?} must show one mip of one layer, in its texture's own format")
+        })
+}
+
+/// Other faults of an occluder only keep it from being used.
+fn occluder_problem(view: &TextureView, device: &wgpu::Device) -> Option<String> {
+    let try_binding = || {
+        let ty = wgpu::BindingType::Texture {
+            sample_type: wgpu::TextureSampleType::Float { filterable: false },
+            view_dimension: wgpu::TextureViewDimension::D2,
+            multisampled: false,
+        };
+        let entries = &[wgpu::BindGroupLayoutEntry {
+            binding: 0,
+            visibility: wgpu::ShaderStages::FRAGMENT,
+            ty,
+            count: None,
+        }];
+        device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &device
+                .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries }),
+            entries: &[wgpu::BindGroupEntry {
+                binding: 0,
+                resource: wgpu::BindingResource::TextureView(view),
+            }],
+        })
+    };
+    (!is_plain(view.texture())
+        && is_readable_depth(view.texture())
+        && catching(device, try_binding).1.is_some())
+    .then(|| "its occluder's view must show the depth alone of one layer".into())
 }

@@ -94,10 +94,13 @@ fn the_hosts_map_shades_as_throngs_own_does(path: Path) {
         let matrices: Vec<_> =
             lenses.iter().map(|&lens| lens * light * Mat4::from_translation(Vec3::X * 7.0)).collect();
         let shadows = HostShadows::new(&whole(&map), &matrices).origin([7, 0, 0]);
-        let frame = host.prepare(&wall, &Target::new(SIZE, SRGB).host_shadows(shadows));
-        frame.draw_depth(&mut host.pass(None, &depth, Some(0.0)));
-        let pixels = host.draw(&frame, SRGB, &depth, None);
-        assert_eq!(misplaced(|at| pixels[4 * at] < 100), 0, "{layers} layers");
+        for samples in [1, 4] {
+            let target = Target::new(SIZE, SRGB).samples(samples).host_shadows(shadows.clone());
+            let (frame, depth) = (host.prepare(&wall, &target), host.texture(Format::Depth32Float, samples));
+            frame.draw_depth(&mut host.pass(None, &depth, Some(0.0)));
+            let pixels = host.draw(&frame, SRGB, &depth, None);
+            assert_eq!(misplaced(|at| pixels[4 * at] < 100), 0, "{layers} layers, {samples} samples");
+        }
 
         let too_many = Target::new(SIZE, SRGB).host_shadows(HostShadows::new(&whole(&map), &[light; 3]));
         let frame = host.renderer.prepare(&mut host.encoder, &wall, &too_many);

@@ -55,6 +55,7 @@ mod retained;
 mod scatter;
 mod shadows;
 mod state;
+mod targets;
 mod temporal;
 mod unseen;
 mod views;

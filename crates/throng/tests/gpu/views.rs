@@ -7,7 +7,8 @@ use crate::{canvas::*, fixtures::*, host::*};
 
 test_on_every_path!(
     views_of_one_size_keep_their_own_histories,
-    a_view_has_its_own_last_camera_until_it_is_cut
+    a_view_has_its_own_last_camera_until_it_is_cut,
+    a_prepass_has_its_own_motion_and_the_jitter_of_what_follows,
 );
 test_with_gpu_culling!(memory_is_freed_after_120_frames_however_many_views_they_have);
 
@@ -89,4 +90,45 @@ fn dropping_a_handle_frees_its_history() {
     let (one, two) = (bytes(&kept), bytes(&dropped));
     drop(dropped);
     assert!(two >= one + 2 * 8 * 96 * 64 && bytes(&kept) == one);
+}
+
+fn a_prepass_has_its_own_motion_and_the_jitter_of_what_follows(path: Path) {
+    let (mut scene, mut host) = (with(chart(), &Model::sphere(), sized(50.0)), Host::new(path));
+    host.renderer.settings_mut().temporal = true;
+    let (motion, colour) = ((Attachment::Motion, Format::Rg32Float), (Attachment::Colour, SRGB));
+    let depth = host.texture(Format::Depth32Float, 1);
+    for attachments in [&[motion, colour][..], &[motion]] {
+        let (view, textures) =
+            (ViewHandle::new(), Vec::from_iter(attachments.iter().map(|it| host.texture(it.1, 1))));
+        for x in 0..3 {
+            scene.camera = scene.camera.moved_to([2 * x, 0, 100]);
+            let prepass = Target::prepass(SIZE).prepass_attachments(&[motion]).view(&view);
+            host.prepare(&scene, &prepass).draw_depth(&mut host.pass_with(&textures[..1], &depth));
+            let early = (host.texels::<[f32; 2]>(&textures[0]), host.texels::<f32>(&depth));
+            let target = Target::with_attachments(SIZE, attachments).view(&view);
+            host.renderer
+                .prepare(&mut host.encoder, &scene, &target)
+                .draw(&mut host.pass_with(&textures, &depth));
+            let moved = [early.0, host.texels(&textures[0])].map(|texels| texels[32 * 96 + 48][0].round());
+            assert_eq!(moved, [if x == 0 { 0.0 } else { -2.0 }; 2]);
+            assert!(early.1 == host.texels::<f32>(&depth), "{attachments:?} in frame {x}");
+        }
+    }
+}
+
+#[test]
+fn more_views_than_frames_are_kept_for_still_have_their_last_cameras() {
+    let (mut scene, mut host) = (with(chart(), &card(), sized(500.0)), Host::new(Path::Downlevel));
+    let (motion, depth) = ([host.texture(Format::Rg32Float, 1)], host.texture(Format::Depth32Float, 1));
+    let target = Target::with_attachments(SIZE, &[(Attachment::Motion, Format::Rg32Float)]);
+    let views = Vec::from_iter((0..130).map(|_| ViewHandle::new()));
+    for x in 0..3 {
+        scene.camera = scene.camera.moved_to([x, 0, 100]);
+        for view in views.iter().rev() {
+            let frame = host.prepare(&scene, &target.clone().view(view));
+            (view == &views[129]).then(|| frame.draw(&mut host.pass_with(&motion, &depth)));
+            host.submit();
+        }
+    }
+    assert_eq!(host.texels::<[f32; 2]>(&motion[0])[1000].map(f32::round), [-1.0, 0.0]);
 }

@@ -41,6 +41,8 @@ pub struct ComputeBuffers {
     handed: Scratch,
     /// A render pass needs an attachment, even if it only writes buffers. It is as large as any view in use.
     unwritten: ScratchTexture,
+    /// The last call that needed all of its width, and all of its height.
+    filled_in: [u64; 2],
 }
 
 /// One frame's use of them.
@@ -75,11 +77,16 @@ impl ComputeBuffers {
         if shadow_size > 0 {
             encoder.clear_buffer(&shadows, 0, Some(shadow_bytes(shadow_size)));
         }
-        let shape = Shape::new(
-            [0, 1].map(|axis| size[axis].max(shadow_size).max(self.unwritten.size()[axis])),
-            TextureFormat::R8Unorm,
-            wgpu::TextureUsages::RENDER_ATTACHMENT,
-        );
+        let side = |axis: usize| {
+            let (needed, held) = (size[axis].max(shadow_size), self.unwritten.size()[axis]);
+            if needed >= held || self.filled_in[axis] < context.clock.oldest_kept() {
+                self.filled_in[axis] = context.clock.call;
+                return needed;
+            }
+            held
+        };
+        let shape =
+            Shape::new([0, 1].map(side), TextureFormat::R8Unorm, wgpu::TextureUsages::RENDER_ATTACHMENT);
         Rasteriser {
             visibility: visibility.clone(),
             shadows,

@@ -11,7 +11,8 @@ struct Fetched {
 }
 
 fn depth_in_pass(depth: f32) -> f32 {
-    return select(depth, depth * frame.to_hosts_depth.x + frame.to_hosts_depth.y, HOSTED);
+    let hosts = depth * frame.to_hosts_depth.x + frame.to_hosts_depth.y;
+    return select(depth, frame.depth_range.x + hosts * (frame.depth_range.y - frame.depth_range.x), HOSTED);
 }
 
 fn clip_in_pass(position: vec3f, shown: bool) -> vec4f {

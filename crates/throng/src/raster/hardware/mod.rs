@@ -7,6 +7,7 @@ use wgpu::{ComputePass, RenderPass, TextureFormat};
 
 use super::output::Output;
 use crate::gpu::binding::Bound;
+use crate::plan::Setup;
 use crate::plan::rounds::Round;
 use crate::shader::flags::Flags;
 use crate::shader::groups::Group;
@@ -41,7 +42,8 @@ pub fn sieve(binder: &mut Binder<'_>, pass: &mut ComputePass<'_>, round: &Round)
     }
     let own = binder.bind(Group::Sieve, [Bound::all(&binder.lists().counts)]);
     for section in &round.sections {
-        set_groups!(pass, binder.groups(&section.setup, Some(&own)), section.setup.offsets);
+        let unshaded = Setup { flags: section.setup.flags - Flags::HOST_MAP, ..section.setup };
+        set_groups!(pass, binder.groups(&unshaded, Some(&own)), unshaded.offsets);
         binder.dispatch(pass, sieving(&binder.kind(&section.setup)), [section.workgroups, 1]);
     }
     set_groups!(pass, binder.groups(&round.whole.setup, Some(&own)), round.whole.setup.offsets);
