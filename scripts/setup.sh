@@ -87,30 +87,27 @@ need_python() {
   PATH=$environment/bin:$PATH
 }
 
-# Puts ESLint first on the PATH, and the packages that eslint.config.cjs needs on NODE_PATH.
-need_eslint() {
-  local folder=$PWD/target/eslint packages=(eslint@9.39.5 @eslint/js@9.39.5 globals@17.15.1)
-  has_command npm || install_packages "ESLint needs Node.js" nodejs npm
-  if [ "$(cat "$folder/installed" 2>/dev/null)" != "${packages[*]}" ]; then
-    echo "Installing ESLint into $folder" >&2
-    npm install --silent --no-audit --no-fund --prefix "$folder" "${packages[@]}"
-    echo "${packages[*]}" >"$folder/installed"
+# need_npm_packages NAME FOLDER PACKAGE...: installs them under target/FOLDER, and puts them on NODE_PATH.
+need_npm_packages() {
+  local name=$1 folder=$PWD/target/$2
+  shift 2
+  has_command npm || install_packages "$name needs Node.js" nodejs npm
+  if [ "$(cat "$folder/installed" 2>/dev/null)" != "$*" ]; then
+    echo "Installing $name into $folder" >&2
+    npm install --silent --no-audit --no-fund --prefix "$folder" "$@"
+    echo "$*" >"$folder/installed"
   fi
-  PATH=$folder/node_modules/.bin:$PATH
   export NODE_PATH=$folder/node_modules
 }
 
-# Puts npm's build of Dawn on NODE_PATH.
-need_dawn() {
-  local folder=$PWD/target/dawn package=webgpu@0.6.2
-  has_command npm || install_packages "Dawn needs Node.js" nodejs npm
-  if [ "$(cat "$folder/installed" 2>/dev/null)" != $package ]; then
-    echo "Installing Dawn into $folder" >&2
-    npm install --silent --no-audit --no-fund --prefix "$folder" $package
-    echo $package >"$folder/installed"
-  fi
-  export NODE_PATH=$folder/node_modules
+# Puts ESLint first on the PATH, and the packages that eslint.config.cjs needs on NODE_PATH.
+need_eslint() {
+  need_npm_packages ESLint eslint eslint@9.39.5 @eslint/js@9.39.5 globals@17.15.1
+  PATH=$NODE_PATH/.bin:$PATH
 }
+
+# Puts npm's build of Dawn on NODE_PATH.
+need_dawn() { need_npm_packages Dawn dawn webgpu@0.6.2; }
 
 # Puts cargo-semver-checks first on the PATH. A debug build is several times quicker to make, and fast enough.
 need_semver_checks() {
