@@ -118,10 +118,7 @@ impl Call<'_> {
             lens,
             abilities: kept.abilities(settings),
             demand: kept.measurer.demand(),
-            memory: lens
-                .sheets
-                .contains(Flags::MOTION)
-                .then_some(&self.view.memories[usize::from(target.attachments.is_empty())]),
+            memory: lens.sheets.contains(Flags::MOTION).then_some(self.view.memory(target)),
             triangle_size,
             waits_for_impostors: settings.wait_for_impostors || clock.ago(1) == 0,
             follows_prepass: self.follows_prepass,
@@ -141,17 +138,14 @@ impl Call<'_> {
 
     /// Whether additive things are in view, and can be drawn.
     fn adds_light(&mut self, plan: &Plan, resident: &Resident, hosts: Option<&HostPasses>) -> bool {
-        let Some(hosts) = hosts.filter(|hosts| !hosts.can_add) else { return plan.has_additive() };
-        for thing in resident
-            .things
-            .iter()
-            .flatten()
-            .filter(|thing| hosts.lit.is_some() && thing.is_additive() && thing.stated.style.visible)
-        {
-            let format =
-                self.job.request.target.lit_format().map(|format| format!("{format:?}")).unwrap_or_default();
+        if hosts.is_none_or(|hosts| hosts.can_add) {
+            return plan.has_additive();
+        }
+        let Some(format) = self.job.request.target.lit_format() else { return false };
+        let things = resident.things.iter().flatten();
+        for thing in things.filter(|thing| thing.is_additive() && thing.stated.style.visible) {
             let message = format!(
-                "it is not drawn: it is additive, and this device cannot blend into {format}; `Rgba16Float` can"
+                "it is not drawn: it is additive, and this device cannot blend into {format:?}; `Rgba16Float` can"
             );
             self.report.notes.error_of(NoteKind::Target, &thing.stated.key, message);
         }
@@ -212,7 +206,7 @@ impl Call<'_> {
         let pyramid =
             (plan.route != Route::Streamed).then(|| self.view.pyramids.begin(context, &mut plan, target));
         let data = slot.upload(context, recorder.encoder(), &mut plan);
-        let memory = &mut self.view.memories[usize::from(target.attachments.is_empty())];
+        let memory = self.view.memory(target);
         if plan.lens.sheets.contains(Flags::MOTION) {
             memory.moment = Some((plan.frame.now, plan.eye));
             memory.remember(context, recorder.encoder(), self.job.scene, self.groups, resident);
@@ -220,7 +214,7 @@ impl Call<'_> {
             // What it remembers is no longer of its last frame.
             *memory = Default::default();
         }
-        if !plan.lens.is_filtered && !target.attachments.is_empty() {
+        if !plan.lens.is_filtered && !target.is_depth_alone() {
             self.view.history.age = 0;
         }
 

@@ -11,7 +11,7 @@ use crate::culling::pyramid::Pyramids;
 use crate::gpu::{Clock, Context};
 use crate::post::temporal::History;
 use crate::recall::Memory;
-use crate::target::Request;
+use crate::target::{Request, Target};
 
 /// Past this many views with no handle, the idle ones are freed early: a window being resized leaves a trail of sizes.
 const CROWD: usize = 4;
@@ -22,10 +22,16 @@ pub struct View {
     pub pyramids: Pyramids,
     pub history: History,
     /// For its colour pass, and for a prepass of its own, since both may ask for motion in one frame.
-    pub memories: [Memory; 2],
+    memories: [Memory; 2],
     /// Its handle, with the cuts that have been heeded.
     handle: Option<(Weak<AtomicU64>, u64)>,
     last_call: u64,
+}
+
+impl View {
+    pub fn memory(&mut self, target: &Target) -> &mut Memory {
+        &mut self.memories[usize::from(target.is_depth_alone())]
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -111,7 +117,7 @@ impl Views {
 
     /// Notes a pass of depth alone; or says whether one has come before this pass, from the same camera.
     pub fn follows_prepass(&mut self, clock: &Clock, camera: &Camera, request: &Request<'_>) -> bool {
-        let (size, is_prepass) = (request.target.size, request.target.attachments.is_empty());
+        let (size, is_prepass) = (request.target.size, request.target.is_depth_alone());
         // A prepass with an encoder of its own may have counted as the frame before.
         self.prepasses.retain(|it| it.call >= clock.ago(usize::from(!it.is_followed)));
         let found = self.prepasses.extract_if(.., |it| (&it.camera, it.size) == (camera, size)).count() > 0;

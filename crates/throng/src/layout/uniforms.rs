@@ -76,7 +76,7 @@ structs! { STRUCTS:
         unused: [u32; 2],
     }
 
-        /// Whatever moves things, or the camera, from frame to frame.
+    /// Whatever moves things, or the camera, from frame to frame.
     struct Moment {
         /// Without jitter.
         clip_from_position: Mat4,

@@ -28,10 +28,12 @@ pub fn bakes(strips: Vec<Strip>, resident: &Resident, setups: &mut Setups<'_>) -
         let thing = resident.things[strip.thing].as_ref()?;
         let (tabled, size) = (thing.tabled.as_ref()?, strip.size);
         // Rounding depends on the row, so one that takes several frames keeps to its own.
-        let row = match next_row + size.view_size > ROW_TEXELS {
-            _ if size.rows() > ROW_TEXELS / 4 => strip.number * size.view_size,
-            true => 0,
-            false => next_row,
+        let row = if size.rows() > ROW_TEXELS / 4 {
+            strip.number * size.view_size
+        } else if next_row + size.view_size > ROW_TEXELS {
+            0
+        } else {
+            next_row
         };
         next_row = row + size.view_size;
         let call = Call { subject: row, first: strip.number * size.views_in_row(), ..Call::default() };

@@ -45,7 +45,7 @@ impl Lens {
             && !target.casters_only
             && (!is_hosted || target.view.is_some());
         let is_temporal =
-            is_wanted && target.samples == 1 && (target.has_colour() || target.attachments.is_empty());
+            is_wanted && target.samples == 1 && (target.has_colour() || target.is_depth_alone());
         if is_wanted && !is_temporal {
             let cause =
                 if target.samples > 1 { "the target is multisampled" } else { "the target has no colour" };

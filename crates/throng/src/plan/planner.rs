@@ -125,12 +125,10 @@ impl Planner<'_> {
             .filter(|&thing| !std::mem::replace(&mut is_listed[thing], true))
             .collect();
         let mut is_held = vec![false; resident.things.len()];
-        for seen in seen
-            .iter()
-            .filter(|seen| seen.view == 0 && self.follows_prepass && !self.waits_for_impostors)
-            .filter(is_unbaked)
-        {
-            is_held[seen.thing as usize] = true;
+        if self.follows_prepass && !self.waits_for_impostors {
+            for seen in seen.iter().filter(|seen| seen.view == 0).filter(is_unbaked) {
+                is_held[seen.thing as usize] = true;
+            }
         }
         let held: Vec<_> = wanted.extract_if(.., |thing| is_held[*thing]).collect();
         strips.extend(resident.bake(upload, [&wanted, &held], self.waits_for_impostors, notes));

@@ -3,7 +3,7 @@
 use wgpu::{TextureFormat, TextureUsages};
 
 use crate::plan::{Lens, Route};
-use crate::raster::Output;
+use crate::raster::{DEPTH_FORMAT, Output};
 use crate::shader::flags::Flags;
 use crate::shader::writes::Write;
 use crate::target::{Attachment, Formats, Target, can_store, needs_encoding};
@@ -126,7 +126,7 @@ impl OwnPasses {
             forward: in_passes(
                 sheets.filter(|_| draws_opaque && !route.shades_once()),
                 formats,
-                Output::own([]).depth,
+                Some(DEPTH_FORMAT),
             ),
             copies: in_passes(
                 copied.map(|&(attachment, format)| Write::Named(attachment, format)),

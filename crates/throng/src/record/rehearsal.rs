@@ -79,15 +79,20 @@ impl Rehearsal<'_> {
         }
         let has_additive = cast.forward.iter().any(|kind| kind.flags.contains(Flags::ADDITIVE));
         // Neither the usage of the user's textures is known, nor whether additive things will be in view.
-        for case in 0..8 {
-            let adds_light = has_additive && case & 4 > 0;
-            let usage = |attachment| {
-                let is_storage = case & (1 << u32::from(attachment == Attachment::Colour)) > 0;
-                Some(if is_storage { TextureUsages::STORAGE_BINDING } else { TextureUsages::empty() })
-            };
-            let passes =
-                OwnPasses::new(route, &self.outline.views.lens, self.target, adds_light, self.formats, usage);
-            self.add_passes(&mut keys, &cast, &passes, &marks, adds_light);
+        let (with, without) = (TextureUsages::STORAGE_BINDING, TextureUsages::empty());
+        for (colour, others) in [(with, with), (with, without), (without, with), (without, without)] {
+            let usage = |attachment| Some(if attachment == Attachment::Colour { colour } else { others });
+            for adds_light in [false].into_iter().chain(has_additive.then_some(true)) {
+                let passes = OwnPasses::new(
+                    route,
+                    &self.outline.views.lens,
+                    self.target,
+                    adds_light,
+                    self.formats,
+                    usage,
+                );
+                self.add_passes(&mut keys, &cast, &passes, &marks, adds_light);
+            }
         }
         keys
     }

@@ -103,10 +103,8 @@ pub enum Group {
     Composite {
         compute: bool,
     },
-    Temporal {
-        compute: bool,
-        encoded: bool,
-    },
+    /// With the flags that choose its bindings.
+    Temporal(Flags),
 }
 
 /// The dynamic offsets of `Group::Frame`, in binding order.
@@ -138,10 +136,7 @@ impl Group {
     }
 
     pub fn temporal(flags: Flags) -> Self {
-        Self::Temporal {
-            compute: flags.contains(Flags::COMPUTE),
-            encoded: flags.contains(Flags::ENCODE_SRGB),
-        }
+        Self::Temporal(flags & (Flags::COMPUTE | Flags::ENCODE_SRGB))
     }
 
     fn bindings(self) -> Vec<(&'static str, Kind)> {
@@ -153,8 +148,15 @@ impl Group {
         let (vertices, tables) = (("vertices", Read("vec4u")), ("tables", Read("vec4u")));
         let visibility = ("visibility", Read("vec2u"));
         let nearest = |casters| ("nearest", Write(if casters { "atomic<u32>" } else { "atomic<u64>" }));
-        let colours = |encoded| {
-            ("colours", Stored(if encoded { TextureFormat::Rgba8Unorm } else { TextureFormat::Rgba16Float }))
+        let colours = |flags: Flags| {
+            let format = if flags.contains(Flags::WIDE_COLOUR) {
+                TextureFormat::Rgba32Float
+            } else if flags.contains(Flags::ENCODE_SRGB) {
+                TextureFormat::Rgba8Unorm
+            } else {
+                TextureFormat::Rgba16Float
+            };
+            ("colours", Stored(format))
         };
         let frame = ("frame", Uniform("Frame"));
         match self {
@@ -230,15 +232,7 @@ impl Group {
                     false => [("seen_entries", Integers), ("seen_depths", Floats)],
                 };
                 let sheet = |name| (name, Stored(TextureFormat::Rgba32Uint));
-                let sheets = [
-                    match flags.contains(Flags::WIDE_COLOUR) {
-                        true => ("colours", Stored(TextureFormat::Rgba32Float)),
-                        false => colours(flags.contains(Flags::ENCODE_SRGB)),
-                    },
-                    sheet("identities"),
-                    sheet("surfaces"),
-                    sheet("motions"),
-                ];
+                let sheets = [colours(flags), sheet("identities"), sheet("surfaces"), sheet("motions")];
                 let written =
                     Flags::SHEETS.iter().zip(sheets).filter(|(flag, _)| flags.contains(*flag)).map(|it| it.1);
                 [counts].into_iter().chain(drawn).chain(written).collect()
@@ -269,7 +263,7 @@ impl Group {
                     ("motions", Integers),
                 ]
             }
-            Self::Temporal { compute, encoded } => {
+            Self::Temporal(flags) => {
                 let read = [
                     frame,
                     ("picture", Floats),
@@ -277,8 +271,10 @@ impl Group {
                     ("history", Filtered),
                     ("bilinear", Sampler),
                 ];
-                let written = [("next_history", Stored(TextureFormat::Rgba16Float)), colours(encoded)];
-                read.into_iter().chain(written.into_iter().filter(|_| compute)).collect()
+                let written = [("next_history", Stored(TextureFormat::Rgba16Float)), colours(flags)];
+                read.into_iter()
+                    .chain(written.into_iter().filter(|_| flags.contains(Flags::COMPUTE)))
+                    .collect()
             }
         }
     }
@@ -311,7 +307,8 @@ impl Group {
                 ShaderStages::VERTEX_FRAGMENT | ShaderStages::COMPUTE
             }
             Self::Sieved | Self::Handed { .. } => ShaderStages::VERTEX_FRAGMENT,
-            Self::Composite { .. } | Self::Temporal { compute: false, .. } => ShaderStages::FRAGMENT,
+            Self::Composite { .. } => ShaderStages::FRAGMENT,
+            Self::Temporal(flags) if !flags.contains(Flags::COMPUTE) => ShaderStages::FRAGMENT,
             _ => ShaderStages::COMPUTE,
         };
         let entry = |(binding, (_, kind)): (u32, (&str, Kind))| {

@@ -4,6 +4,8 @@ use glam::{DVec3, Mat4};
 use throng_scene::IntoPoint;
 use wgpu::{TextureUsages, TextureView};
 
+use crate::layout::uniforms::HOST_CASCADES;
+
 /// The host's map of the sun's shadows, by which its world shades Throng's things.
 ///
 /// It is a depth texture with one sample and `TEXTURE_BINDING` usage, drawn before `prepare`'s commands run. Its depth may
@@ -16,8 +18,8 @@ pub struct HostShadows {
 }
 
 impl HostShadows {
-    /// The most cascades.
-    pub const MAX_CASCADES: usize = 4;
+    /// The most cascades: four.
+    pub const MAX_CASCADES: usize = HOST_CASCADES as usize;
 
     /// `clip_from_world` has, for each layer of the map's texture, the projection times the view that drew it.
     pub fn new(map: &TextureView, clip_from_world: &[Mat4]) -> Self {

@@ -148,6 +148,11 @@ impl Target {
         self.attachments.iter().chain(&self.prepass).any(|&(attachment, _)| is_wanted(attachment))
     }
 
+    /// Whether it is a prepass or a shadow map, with nothing for `draw` to fill.
+    pub(crate) fn is_depth_alone(&self) -> bool {
+        self.attachments.is_empty()
+    }
+
     pub(crate) fn has_colour(&self) -> bool {
         self.has(|it| it == Attachment::Colour)
     }

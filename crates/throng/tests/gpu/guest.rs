@@ -313,14 +313,10 @@ fn any_view_of_a_texture_is_drawn_into_or_noted(path: Path) {
         [(1, Some(SRGB), None, true), (3, None, Some(1), true), (3, None, None, false)]
     {
         let texture = host.gpu.device().create_texture(&wgpu::TextureDescriptor {
-            label: None,
-            size: wgpu::Extent3d { width: SIZE[0], height: SIZE[1], depth_or_array_layers: 1 },
             mip_level_count,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format: Format::Rgba8Unorm,
             usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
             view_formats: &[SRGB],
+            ..described(SIZE, 1, Format::Rgba8Unorm)
         });
         let view = texture.create_view(&wgpu::TextureViewDescriptor {
             format,

@@ -7,19 +7,28 @@ use crate::{canvas::*, fixtures::*, pictures::*};
 
 pub const SRGB: Format = Format::Rgba8UnormSrgb;
 
-pub fn texture(gpu: &Gpu, [width, height]: [u32; 2], format: Format, sample_count: u32) -> wgpu::Texture {
+/// One that can be drawn into and bound.
+pub fn described([width, height]: [u32; 2], layers: u32, format: Format) -> wgpu::TextureDescriptor<'static> {
+    wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: layers },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+    }
+}
+
+pub fn texture(gpu: &Gpu, size: [u32; 2], format: Format, sample_count: u32) -> wgpu::Texture {
     let readable = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_SRC;
     let plain = sample_count > 1 || matches!(format, Format::Depth24Plus | Format::Depth24PlusStencil8);
     gpu.device().create_texture(&wgpu::TextureDescriptor {
-        label: None,
-        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-        mip_level_count: 1,
         sample_count,
-        dimension: wgpu::TextureDimension::D2,
-        format,
         usage: wgpu::TextureUsages::RENDER_ATTACHMENT
             | if plain { wgpu::TextureUsages::empty() } else { readable },
-        view_formats: &[],
+        ..described(size, 1, format)
     })
 }
 

@@ -57,16 +57,7 @@ fn the_hosts_map_shades_as_throngs_own_does(path: Path) {
                 if reversed { 1.0 } else { 200.0 },
             )
         };
-        let map = host.gpu.device().create_texture(&wgpu::TextureDescriptor {
-            label: None,
-            size: wgpu::Extent3d { width: 256, height: 256, depth_or_array_layers: layers },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format: Format::Depth32Float,
-            usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING,
-            view_formats: &[],
-        });
+        let map = host.gpu.device().create_texture(&described([256; 2], layers, Format::Depth32Float));
         // The first of two layers holds only a part of the shadow.
         let lenses = &[lens(6.0), lens(70.0)][2 - layers as usize..];
         for (layer, &lens) in (0..).zip(lenses) {

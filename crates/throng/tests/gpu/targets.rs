@@ -57,14 +57,8 @@ fn views_that_cannot_be_used_give_notes(path: Path) {
     let (scene, mut host) = (with(chart(), &card(), sized(20.0)), Host::new(path));
     let layered = |format: Format| {
         path.gpu().device().create_texture(&wgpu::TextureDescriptor {
-            label: None,
-            size: wgpu::Extent3d { width: SIZE[0], height: SIZE[1], depth_or_array_layers: 2 },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format,
-            usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING,
             view_formats: &[format.add_srgb_suffix()],
+            ..described(SIZE, 2, format)
         })
     };
     let layer = |texture: &wgpu::Texture, format| {

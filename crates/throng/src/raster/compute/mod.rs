@@ -90,7 +90,6 @@ impl ComputeBuffers {
         Rasteriser {
             visibility: visibility.clone(),
             shadows,
-
             tiles: self.tiles.fit(
                 context,
                 "throng tiles",

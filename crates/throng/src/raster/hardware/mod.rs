@@ -42,9 +42,11 @@ pub fn sieve(binder: &mut Binder<'_>, pass: &mut ComputePass<'_>, round: &Round)
     }
     let own = binder.bind(Group::Sieve, [Bound::all(&binder.lists().counts)]);
     for section in &round.sections {
-        let unshaded = Setup { flags: section.setup.flags - Flags::HOST_MAP, ..section.setup };
-        set_groups!(pass, binder.groups(&unshaded, Some(&own)), unshaded.offsets);
-        binder.dispatch(pass, sieving(&binder.kind(&section.setup)), [section.workgroups, 1]);
+        let key = sieving(&binder.kind(&section.setup));
+        // Its flags choose its layout, and it has fewer than the section.
+        let setup = Setup { flags: key.variant().flags, ..section.setup };
+        set_groups!(pass, binder.groups(&setup, Some(&own)), setup.offsets);
+        binder.dispatch(pass, key, [section.workgroups, 1]);
     }
     set_groups!(pass, binder.groups(&round.whole.setup, Some(&own)), round.whole.setup.offsets);
     for (key, workgroups) in ordering().into_iter().zip([[1, 1], round.whole.workgroups]) {
