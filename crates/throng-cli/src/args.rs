@@ -18,7 +18,7 @@ Examples:
   throng lod oak.glb -o oak-levels.glb               Add levels of detail to a model
   throng info oak.glb                                Describe a model
 
-Gallery scenes: forest, meadow, boulders, cubes, crowd, sparks
+Gallery scenes: forest, meadow, boulders, cubes, crowd, battle, sparks
 
 Exit status: 0, also with warnings; 1 for a failure, or when something asked for is
 not in the picture; 2 for wrong usage.";
@@ -29,6 +29,7 @@ Examples:
   throng render park.toml -o levels.png --show levels
   throng render park.toml -o park.png --depth depth.npy --ids ids.npy
   throng render crowd -o crowd.png --normals normals.npy --motion motion.npy
+  throng render knight.glb -o knight.png --clip Walk --time 0.4
   throng render park.toml -o park.png --frames 0..119          Writes park_0000.png to park_0119.png
   throng render park.toml -o 'view-##.png' --poses poses.csv   One picture for each camera pose";
 
@@ -228,6 +229,9 @@ pub struct Switches {
     /// How many of its main thing a gallery scene holds; in the viewer, also copies of a model
     #[arg(long, value_name = "N", value_parser = count)]
     pub count: Option<usize>,
+    /// A clip for a model that is shown alone to play, by its name or number
+    #[arg(long, value_name = "NAME")]
+    pub clip: Option<String>,
     /// Where instances are culled; levels are chosen even when off
     #[arg(long, value_enum, default_value = "auto")]
     pub cull: Cull,

@@ -15,14 +15,19 @@ use crate::outputs::Rows;
 /// What the `SCENE` argument named.
 pub enum Subject {
     File(Box<SceneFile>),
-    Gallery(Exhibit),
+    Gallery(Exhibit, Option<Gpu>),
 }
 
 impl Subject {
     /// A file wins over a gallery scene of the same name.
     pub fn open(name: &Path, switches: &Switches) -> Outcome<Self> {
         if let Some(entry) = gallery::find(name).filter(|_| !name.is_file()) {
-            return Ok(Self::Gallery((entry.build)(switches.count.unwrap_or(entry.default_count))));
+            if switches.clip.is_some() {
+                return Err(Failure::Usage(
+                    "--clip is for a model that is shown alone, not a gallery scene".into(),
+                ));
+            }
+            return Ok(Self::Gallery((entry.build)(switches.count.unwrap_or(entry.default_count)), None));
         }
         let is_builtin = Model::BUILTINS.iter().any(|builtin| name == Path::new(builtin));
         if name.extension().is_none() && !name.exists() && !is_builtin {
@@ -37,13 +42,21 @@ impl Subject {
         let options =
             SceneOptions::default().picture_size(switches.size).build_levels(switches.lod != Lod::Off);
         let options = switches.asset_root.iter().fold(options, SceneOptions::asset_root);
+        let options = switches.clip.iter().fold(options, SceneOptions::clip);
         Ok(Self::File(Box::new(SceneFile::open(name, &options)?)))
+    }
+
+    /// Says where it will be drawn.
+    pub fn attach(&mut self, gpu: Gpu) {
+        if let Self::Gallery(_, device) = self {
+            *device = Some(gpu);
+        }
     }
 
     pub fn scene_at(&mut self, seconds: f64) -> Scene {
         match self {
             Self::File(file) => file.scene_at(seconds),
-            Self::Gallery(exhibit) => exhibit(seconds),
+            Self::Gallery(exhibit, gpu) => exhibit(seconds, gpu.as_ref()),
         }
     }
 }
@@ -64,11 +77,13 @@ impl Stage {
             let renderer = open_renderer(switches);
             (loading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), renderer)
         });
-        let subject = subject?;
+        let mut subject = subject?;
         if let Subject::File(file) = &subject {
             console.notes(file.notes());
         }
-        let (mut headless, adapter) = renderer?;
+        let (mut headless, gpu) = renderer?;
+        let adapter = gpu.name();
+        subject.attach(gpu);
         headless.set_hosted(way.host);
         headless.settings_mut().temporal = way.temporal;
         Ok(Self { headless, adapter, subject, switches: switches.clone() })
@@ -92,9 +107,9 @@ impl Stage {
     }
 }
 
-fn open_renderer(switches: &Switches) -> Outcome<(Headless, String)> {
+fn open_renderer(switches: &Switches) -> Outcome<(Headless, Gpu)> {
     let gpu = Gpu::open(switches.adapter.as_deref(), switches.tier())?;
     let mut headless = Headless::on(&gpu, switches.size)?;
     switches.configure(headless.settings_mut());
-    Ok((headless, gpu.name()))
+    Ok((headless, gpu))
 }

@@ -39,7 +39,7 @@ impl Model {
         let mut complete = HashSet::new();
         self.levels().iter().flat_map(|level| &level.parts).filter_map(move |part| {
             let key = (Arc::as_ptr(part.mesh.vertices()), part.node, part.skin);
-            if complete.contains(&key) {
+            if complete.contains(&key) || part.mesh.triangles() == 0 {
                 return None;
             }
             let used = part.mesh.used_vertices();
@@ -50,7 +50,7 @@ impl Model {
         })
     }
 
-    fn reach(&self) -> &[Reach] {
+    pub(crate) fn reach(&self) -> &[Reach] {
         self.geometry().cache.reach.get_or_init(|| {
             self.distinct_parts()
                 .map(|(part, used)| Reach::of(part, &used, self.skeleton().binding(part)))
@@ -58,16 +58,20 @@ impl Model {
         })
     }
 
-    /// Times that follow a clip closely: its keys, with steps between them.
-    fn sample_times(&self, clip: usize) -> Vec<f32> {
-        let mut keys: Vec<f32> =
-            self.clips()[clip].channels.iter().flat_map(|c| c.times.iter().copied()).collect();
-        keys.sort_by(f32::total_cmp);
-        keys.dedup();
-        let steps = (256 / keys.len().max(1)).clamp(2, 32);
-        let between =
-            keys.windows(2).flat_map(|k| (0..steps).map(|s| k[0] + (k[1] - k[0]) * s as f32 / steps as f32));
-        between.chain(keys.last().copied()).collect()
+    /// [`bounding_sphere`](Self::bounding_sphere), grown to hold every blend of clips too.
+    #[doc(hidden)]
+    pub fn blend_sphere(&self) -> Sphere {
+        let sphere = self.bounding_sphere();
+        if self.clips().is_empty() {
+            return sphere;
+        }
+        let travels = self.travels();
+        let radius = *self.geometry().cache.blend_radius.get_or_init(|| {
+            let spheres = self.blend_spheres(&Vec::from_iter(travels));
+            let reaches = spheres.iter().map(|it| 1.01 * (it.centre.distance(sphere.centre) + it.radius));
+            reaches.fold(sphere.radius, f32::max)
+        });
+        Sphere { radius, ..sphere }
     }
 
     /// A box and a sphere that hold the full mesh at rest, which is what an impostor shows.
@@ -81,18 +85,21 @@ impl Model {
     }
 
     fn envelope(&self) -> (Bounds, Sphere) {
+        let moving = if self.clips().is_empty() { &[] } else { &self.travels()[..self.clips().len()] };
         *self.geometry().cache.envelope.get_or_init(|| {
             let rest: Vec<Vec3> =
                 self.distinct_parts().flat_map(|(part, used)| self.rest_points(part, used)).collect();
-            let (bounds, Sphere { centre, radius }) = enclose(|point| {
-                rest.iter().copied().for_each(&mut *point);
-                for clip in 0..self.clips().len() {
-                    for seconds in self.sample_times(clip) {
-                        let palette = self.palette(&self.pose_at(clip, seconds));
-                        self.reach().iter().flat_map(|reach| reach.corners(&palette)).for_each(&mut *point);
-                    }
+            let at_rest = Bounds::of(rest.iter().copied());
+            let bounds = moving.iter().fold(at_rest, |all, travel| all.union(travel.bounds)).or_origin();
+            let centre = bounds.centre();
+            let mut radius = rest.iter().map(|point| point.distance(centre)).fold(0.0, f32::max);
+            for clip in 0..self.clips().len() {
+                for seconds in self.sample_times(clip) {
+                    let palette = self.palette(&self.pose_at(clip, seconds));
+                    let corners = self.reach().iter().flat_map(|reach| reach.corners(&palette));
+                    radius = corners.map(|point| point.distance(centre)).fold(radius, f32::max);
                 }
-            });
+            }
             // An arc bulges a little between two samples of a clip.
             let margin = if self.clips().is_empty() { 0.0 } else { radius * 0.01 };
             (

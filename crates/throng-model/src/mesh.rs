@@ -26,6 +26,8 @@ pub struct Vertices {
     pub weights: Vec<[f32; 4]>,
     /// Morph targets.
     pub targets: Vec<MorphTarget>,
+    /// Whether each three in turn are a triangle whose normal must follow it as it morphs.
+    pub(crate) is_faceted: bool,
 }
 
 /// How far one morph target moves each vertex at weight 1.
@@ -130,7 +132,30 @@ impl Vertices {
             weights: pick(&self.weights, chosen),
 
             targets: self.targets.iter().map(target).collect(),
+            is_faceted: false,
         }
+    }
+
+    /// Whether each three in turn are a triangle that was given its flat normal, and has morph targets.
+    #[doc(hidden)]
+    pub fn is_faceted(&self) -> bool {
+        self.is_faceted
+    }
+
+    /// Gives each three in turn their triangle's normal, at rest and under each morph target alone.
+    fn facet(&mut self) {
+        let area = |t: [Vec3; 3]| (t[1] - t[0]).cross(t[2] - t[0]);
+        let faces = || self.positions.as_chunks::<3>().0.iter().map(|t| t.map(Vec3::from));
+        self.normals = faces().flat_map(|t| [face_normal(t).to_array(); 3]).collect();
+        for target in self.targets.iter_mut().filter(|target| !target.positions.is_empty()) {
+            let delta = |(rest, moves): ([Vec3; 3], &[[f32; 3]; 3])| {
+                let moved = std::array::from_fn(|k| rest[k] + Vec3::from(moves[k]));
+                let delta = (area(moved) - area(rest)) / area(rest).length();
+                [if delta.is_finite() { delta } else { face_normal(moved) - face_normal(rest) }.to_array(); 3]
+            };
+            target.normals = faces().zip(target.positions.as_chunks().0).flat_map(delta).collect();
+        }
+        self.is_faceted = !self.targets.is_empty();
     }
 
     fn check(&self) -> Result<(), ModelError> {
@@ -184,10 +209,11 @@ impl Mesh {
         check_indices(&indices, vertices.len())?;
         if vertices.normals.is_empty() {
             let mut flat = vertices.gather(&indices);
-            let normal = |t: &[[f32; 3]]| face_normal([t[0], t[1], t[2]].map(Vec3::from)).to_array();
-            flat.normals = flat.positions.chunks_exact(3).flat_map(|t| [normal(t); 3]).collect();
+            flat.facet();
             indices = (0..indices.len() as u32).collect();
             vertices = Arc::new(flat);
+        } else if vertices.is_faceted {
+            Arc::make_mut(&mut vertices).is_faceted = false;
         }
         let unbalanced =
             |w: &[f32; 4]| (w.iter().sum::<f32>() - 1.0).abs() > 1e-3 || w.iter().any(|&w| w < 0.0);
@@ -285,12 +311,19 @@ pub struct Part {
     pub node: Option<usize>,
     /// The skin that deforms it.
     pub skin: Option<usize>,
+    /// The name of its mesh, by which it can be [hidden](crate::Model::without).
+    pub name: Arc<str>,
 }
 
 impl Part {
     /// A part at the model's origin.
     pub fn new(mesh: Mesh, material: usize) -> Self {
-        Self { mesh, material, node: None, skin: None }
+        Self { mesh, material, node: None, skin: None, name: Arc::default() }
+    }
+
+    /// Sets [`Self::name`].
+    pub fn with_name(self, name: impl Into<Arc<str>>) -> Self {
+        Self { name: name.into(), ..self }
     }
 
     /// Attaches it to a node.
@@ -304,6 +337,6 @@ impl Part {
     }
 
     pub(crate) fn with_mesh(&self, mesh: Mesh) -> Self {
-        Self { mesh, ..*self }
+        Self { mesh, name: self.name.clone(), ..*self }
     }
 }

@@ -5,7 +5,9 @@ use std::sync::{Arc, OnceLock};
 use crate::caster::Caster;
 use crate::error::{ModelError, in_range};
 use crate::level::Origin;
+use crate::memo::Memo;
 use crate::reach::Reach;
+use crate::travel::Travel;
 use crate::{
     Bounds, Clip, Level, Material, Mesh, Node, Palette, Part, Revision, Skeleton, Skin, Sphere, Vertices,
 };
@@ -29,6 +31,8 @@ struct Data {
     warnings: Vec<String>,
     failure: Option<(String, String)>,
     source: Option<Arc<dyn Any + Send + Sync>>,
+    /// By the names that are left out.
+    reductions: Memo<Vec<String>, Model>,
 }
 
 #[derive(Clone)]
@@ -42,6 +46,8 @@ pub(crate) struct Geometry {
     pub nodes: Vec<Node>,
     pub skins: Vec<Skin>,
     pub clips: Vec<Clip>,
+    /// The bit of a mask that hides each full part, if the user has chosen them.
+    pub chosen_bits: Option<Vec<u32>>,
     pub cache: Cache,
 }
 
@@ -54,6 +60,11 @@ pub(crate) struct Cache {
     pub reach: OnceLock<Vec<Reach>>,
     pub caster: OnceLock<Arc<Caster>>,
     pub longest_new_edges: OnceLock<Vec<f32>>,
+    pub travels: OnceLock<Vec<Travel>>,
+    pub blend_radius: OnceLock<f32>,
+    pub mask_bits: OnceLock<Vec<Vec<u32>>>,
+    /// By which of the full parts are left out.
+    pub reductions: Memo<Vec<bool>, Arc<Geometry>>,
 }
 
 impl Geometry {
@@ -67,6 +78,7 @@ impl Geometry {
             nodes,
             skins,
             clips,
+            chosen_bits: None,
             cache: Cache::default(),
         }
     }
@@ -102,17 +114,27 @@ impl Model {
             warnings: Vec::new(),
             failure: None,
             source: None,
+            reductions: Memo::default(),
         }))
     }
 
     fn edit(&mut self) -> &mut Data {
         let data = Arc::make_mut(&mut self.0);
-        data.revision = Revision::fresh();
+        (data.revision, data.reductions) = (Revision::fresh(), Memo::default());
         data
     }
 
     pub(crate) fn geometry(&self) -> &Geometry {
         &self.0.geometry
+    }
+
+    pub(crate) fn set_geometry(&mut self, geometry: Arc<Geometry>) {
+        let data = self.edit();
+        (data.geometry, data.source) = (geometry, None);
+    }
+
+    pub(crate) fn reductions(&self) -> &Memo<Vec<String>, Self> {
+        &self.0.reductions
     }
 
     pub(crate) fn edit_geometry(&mut self) -> &mut Geometry {
@@ -227,6 +249,16 @@ impl Model {
         self.clips().iter().position(|clip| clip.name == name)
     }
 
+    /// The index of the first node with this name.
+    pub fn node_index(&self, name: &str) -> Option<usize> {
+        self.nodes().iter().position(|node| node.name == name)
+    }
+
+    /// A node, and then its ancestors.
+    pub(crate) fn line(&self, node: Option<usize>) -> impl Iterator<Item = usize> {
+        std::iter::successors(node, |&node| self.nodes()[node].parent)
+    }
+
     /// The number of triangles at full detail.
     pub fn triangles(&self) -> usize {
         self.levels()[0].triangles()
@@ -324,8 +356,15 @@ impl Model {
 impl PartialEq for Geometry {
     fn eq(&self, other: &Self) -> bool {
         self.revision == other.revision
-            || (&self.levels, self.impostor, &self.nodes, &self.skins, &self.clips)
-                == (&other.levels, other.impostor, &other.nodes, &other.skins, &other.clips)
+            || (&self.levels, self.impostor, &self.nodes, &self.skins, &self.clips, &self.chosen_bits)
+                == (
+                    &other.levels,
+                    other.impostor,
+                    &other.nodes,
+                    &other.skins,
+                    &other.clips,
+                    &other.chosen_bits,
+                )
     }
 }
 

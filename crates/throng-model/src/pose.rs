@@ -96,6 +96,14 @@ impl Pose {
         Self { nodes: nodes.iter().map(Local::at_rest).collect(), loose_weights: Vec::new() }
     }
 
+    /// From a node's space to its parent's. A node that the pose lacks is at rest.
+    pub(crate) fn local(&self, nodes: &[Node], index: usize) -> Affine3A {
+        let node = &nodes[index];
+        let (translation, rotation, scale) =
+            self.transform(index).unwrap_or_else(|| (node.translation, unit(node.rotation), node.scale));
+        Affine3A::from_scale_rotation_translation(scale, rotation, translation)
+    }
+
     fn edit(&mut self, node: usize, finite: bool, change: impl FnOnce(&mut Local)) -> &mut Self {
         if let Some(local) = self.nodes.get_mut(node).filter(|_| finite) {
             change(local);
@@ -132,6 +140,25 @@ impl Pose {
         self
     }
 
+    /// Mixes each node's own translation, rotation, scale and morph weights with those of another pose of the same
+    /// model: a `weight` of 0 is `self`, and 1 is `other`. Rotations take the short way, so limbs keep their length.
+    pub fn blend(&self, other: &Self, weight: f32) -> Self {
+        let mix_weights = |a: &[f32], b: &[f32]| {
+            let at = |list: &[f32], k: usize| list.get(k).copied().unwrap_or(0.0);
+            (0..a.len().max(b.len())).map(|k| at(a, k) * (1.0 - weight) + at(b, k) * weight).collect()
+        };
+        let mix = |(a, b): (&Local, &Local)| Local {
+            translation: a.translation.lerp(b.translation, weight),
+            rotation: unit(a.rotation.slerp(b.rotation, weight)),
+            scale: a.scale.lerp(b.scale, weight),
+            weights: mix_weights(&a.weights, &b.weights),
+        };
+        Self {
+            nodes: self.nodes.iter().zip(&other.nodes).map(mix).collect(),
+            loose_weights: mix_weights(&self.loose_weights, &other.loose_weights),
+        }
+    }
+
     /// A node's translation, rotation and scale.
     pub fn transform(&self, node: usize) -> Option<(Vec3, Quat, Vec3)> {
         self.nodes.get(node).map(|local| (local.translation, local.rotation, local.scale))
@@ -148,7 +175,8 @@ pub struct Palette {
 }
 
 impl Palette {
-    /// Mixes matrices and weights linearly, as the GPU does: `t` = 0 is `self`, and 1 is `other`.
+    /// Mixes matrices and weights linearly: `t` = 0 is `self`, and 1 is `other`. This shrinks limbs that turn, which
+    /// [`Pose::blend`] does not.
     pub fn blend(&self, other: &Self, t: f32) -> Self {
         let mix = |(a, b): (&Affine3A, &Affine3A)| Affine3A {
             matrix3: a.matrix3 * (1.0 - t) + b.matrix3 * t,
@@ -169,7 +197,8 @@ impl Palette {
     }
 
     /// What turns and stretches the mesh round one vertex.
-    pub(crate) fn basis(&self, part: &Part, binding: Binding, vertex: u32) -> Mat3A {
+    #[doc(hidden)]
+    pub fn basis(&self, part: &Part, binding: Binding, vertex: u32) -> Mat3A {
         if !binding.skinned {
             return self.joint(binding.first_joint).matrix3;
         }
@@ -288,6 +317,16 @@ impl Skeleton {
         self.entries.len()
     }
 
+    /// The node and the inverse bind matrix of one of a palette's matrices.
+    pub fn entry(&self, joint: usize) -> (Option<usize>, Affine3A) {
+        self.entries[joint]
+    }
+
+    /// For each of a palette's morph weights, its node and its number there.
+    pub fn weight_sources(&self) -> impl Iterator<Item = (Option<usize>, usize)> {
+        self.morphs.iter().flat_map(|(&node, &(_, count))| (0..count).map(move |number| (node, number)))
+    }
+
     /// The number of morph weights in a palette.
     pub fn weights(&self) -> usize {
         self.morphs.values().next_back().map_or(0, |(first, count)| first + count)
@@ -297,10 +336,7 @@ impl Skeleton {
     pub(crate) fn palette(&self, nodes: &[Node], pose: &Pose) -> Palette {
         let mut world = vec![Affine3A::IDENTITY; nodes.len()];
         for &index in &self.parents_first {
-            let node = &nodes[index];
-            let (translation, rotation, scale) =
-                pose.transform(index).unwrap_or_else(|| (node.translation, unit(node.rotation), node.scale));
-            let local = Affine3A::from_scale_rotation_translation(scale, rotation, translation);
+            let (node, local) = (&nodes[index], pose.local(nodes, index));
             world[index] = node.parent.map_or(local, |parent| world[parent] * local);
         }
         let mut weights = Vec::with_capacity(self.weights());

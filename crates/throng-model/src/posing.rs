@@ -1,6 +1,6 @@
 //! Putting a model in a pose.
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 
 use crate::{Model, Palette, Part, Pose, Skeleton};
 
@@ -23,8 +23,14 @@ impl Model {
 
     /// The pose at a time in a clip, clamped to its ends. A clip that does not exist gives the rest pose.
     pub fn pose_at(&self, clip: usize, seconds: f32) -> Pose {
-        let mut pose = self.rest_pose();
-        for channel in self.clips().get(clip).iter().flat_map(|clip| &clip.channels) {
+        self.partial_pose(clip, seconds, |_| true)
+    }
+
+    /// As [`pose_at`](Self::pose_at), with the nodes that are not wanted left at rest.
+    #[doc(hidden)]
+    pub fn partial_pose(&self, clip: usize, seconds: f32, is_wanted: impl Fn(usize) -> bool) -> Pose {
+        let (mut pose, channels) = (self.rest_pose(), self.clips().get(clip).map(|clip| &clip.channels));
+        for channel in channels.into_iter().flatten().filter(|channel| is_wanted(channel.node)) {
             channel.apply(seconds, &mut pose);
         }
         pose
@@ -33,6 +39,13 @@ impl Model {
     /// The matrices and weights that draw a pose. Nodes that the pose lacks stay at rest.
     pub fn palette(&self, pose: &Pose) -> Palette {
         self.skeleton().palette(self.nodes(), pose)
+    }
+
+    /// From a node's space to the model's, in a pose. `None` if there is no such node.
+    pub fn node_transform(&self, pose: &Pose, node: usize) -> Option<Affine3A> {
+        self.nodes().get(node)?;
+        let outer = |inner, node| pose.local(self.nodes(), node) * inner;
+        Some(self.line(Some(node)).fold(Affine3A::IDENTITY, outer))
     }
 
     /// The palette of the rest pose.

@@ -31,6 +31,19 @@ impl Model {
         palette: Option<&Palette>,
         materials: Option<&[Material]>,
     ) -> Option<RayHit> {
+        self.ray_cast_masked([origin, direction], max_t, palette, materials, 0)
+    }
+
+    /// As [`ray_cast`](Self::ray_cast), through the parts that a [mask](Self::part_mask) hides.
+    #[doc(hidden)]
+    pub fn ray_cast_masked(
+        &self,
+        [origin, direction]: [Vec3; 2],
+        max_t: f32,
+        palette: Option<&Palette>,
+        materials: Option<&[Material]>,
+        hidden: u32,
+    ) -> Option<RayHit> {
         if !origin.is_finite() || !direction.is_finite() || direction == Vec3::ZERO {
             return None;
         }
@@ -41,7 +54,8 @@ impl Model {
                 let part = &self.parts()[index];
                 let material =
                     materials.and_then(|m| m.get(part.material)).unwrap_or(&self.materials()[part.material]);
-                if !material.is_hole(part.mesh.vertices(), part.mesh.faces()[face], weights) {
+                let is_shown = hidden == 0 || self.mask_bits()[0][index] & hidden == 0;
+                if is_shown && !material.is_hole(part.mesh.vertices(), part.mesh.faces()[face], weights) {
                     let normal = face_normal(*corners);
                     nearest = Some(RayHit {
                         t,

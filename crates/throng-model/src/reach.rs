@@ -35,6 +35,15 @@ impl Reach {
         Self { binding, joints: joints.into_iter().collect(), targets: deltas.collect() }
     }
 
+    /// Each joint's box, with room for morph weights of up to these magnitudes.
+    pub fn boxes(&self, most: impl Fn(usize) -> f32) -> impl Iterator<Item = (usize, Bounds)> {
+        let reach = |(k, deltas): (usize, &Bounds)| {
+            deltas.min.abs().max(deltas.max.abs()) * most(self.binding.first_weight + k)
+        };
+        let room: Vec3 = self.targets.iter().enumerate().map(reach).sum();
+        self.joints.iter().map(move |&(joint, it)| (joint, Bounds { min: it.min - room, max: it.max + room }))
+    }
+
     pub fn corners<'a>(&'a self, palette: &'a Palette) -> impl Iterator<Item = Vec3> + 'a {
         let (mut low, mut high) = (Vec3::ZERO, Vec3::ZERO);
         for (k, deltas) in self.targets.iter().enumerate() {

@@ -3,7 +3,8 @@
 use glam::{DVec3, Vec3A};
 
 use crate::record::{drawable, largest_scale};
-use crate::{Instance, InstanceParameters, Playback};
+use crate::repertoire::Repertoire;
+use crate::{Instance, InstanceParameters};
 
 /// The smallest cell: one workgroup of the GPU culler.
 pub(crate) const SMALLEST_CELL: usize = 256;
@@ -36,8 +37,10 @@ pub struct Cell {
     pub tinted: bool,
     /// Whether some instance's parameters may not be neutral.
     pub parameterised: bool,
-    /// One past the highest clip any instance plays.
-    pub clips: u16,
+    /// The bits of a part mask that some instance may have.
+    pub hidden: u32,
+    /// What they may play.
+    pub played: Repertoire,
 }
 
 impl Cell {
@@ -50,7 +53,8 @@ impl Cell {
         faded: false,
         tinted: false,
         parameterised: false,
-        clips: 0,
+        hidden: 0,
+        played: Repertoire::EMPTY,
     };
 
     #[inline]
@@ -77,7 +81,8 @@ impl Cell {
             faded: a.faded | b.faded,
             tinted: a.tinted | b.tinted,
             parameterised: a.parameterised | b.parameterised,
-            clips: a.clips.max(b.clips),
+            hidden: a.hidden | b.hidden,
+            played: a.played.union(b.played),
         }
     }
 
@@ -107,8 +112,7 @@ impl Cell {
             [if scale < least { scale } else { least }, if scale > greatest { scale } else { greatest }];
         self.faded |= instance.parameters.fade < 1.0;
         self.tinted |= instance.parameters.tint != 0.0;
-        if instance.playback.clips[0] != Playback::NO_CLIP {
-            self.clips = self.clips.max(instance.playback.clips[0].max(instance.playback.clips[1]) + 1);
-        }
+        self.hidden |= instance.hidden;
+        self.played.add(&instance.playback);
     }
 }

@@ -5,7 +5,8 @@
 //! instance in its slot and grow its cell; once many have piled up, the batch is sorted afresh.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use glam::Vec3A;
 use rayon::prelude::*;
@@ -18,6 +19,8 @@ use crate::record::drawable;
 /// Cells grow by powers of two to keep their number under this, up to `LARGEST_CELL`.
 const MOST_CELLS: usize = 1024;
 const LARGEST_CELL: usize = 65_536;
+/// Sorting a batch takes about as long as reading it this many times.
+const READS_IN_A_SORT: usize = 16;
 
 #[derive(Default)]
 struct Order {
@@ -55,6 +58,9 @@ pub struct Cells {
     order: Arc<Order>,
     seen: Seen,
     edits_since_sorting: usize,
+    /// Slots that searches have read.
+    searched: AtomicUsize,
+    sorted: OnceLock<Box<Self>>,
 }
 
 impl Cells {
@@ -111,6 +117,22 @@ impl Cells {
         Changes::Slots(runs)
     }
 
+    pub(crate) fn count_search(&self, slots: usize) {
+        self.searched.fetch_add(slots, Relaxed);
+    }
+
+    /// These cells; or, if they are not in order and searching them has cost as much as sorting would, sorted ones.
+    pub(crate) fn for_searching(&self, contents: &Snapshot) -> &Self {
+        if !self.order.ids.is_empty() || self.searched.load(Relaxed) <= READS_IN_A_SORT * self.slots {
+            return self;
+        }
+        // Made outside the cell: a thread waiting on the sort may be handed another search.
+        self.sorted.get().unwrap_or_else(|| {
+            let sorted = Self { seen: Seen::Stamps(Vec::new()), ..Self::afresh(contents, Packing::Sorted) };
+            self.sorted.get_or_init(|| sorted.into())
+        })
+    }
+
     fn slot_of(&self, id: usize) -> usize {
         self.order.slots.get(id).map_or(id, |&slot| slot as usize)
     }
@@ -135,6 +157,8 @@ impl Cells {
             order: Arc::new(order),
             seen: Self::seen(contents, packing),
             edits_since_sorting: 0,
+            searched: AtomicUsize::new(0),
+            sorted: OnceLock::new(),
         };
         if packing == Packing::Dynamic {
             made.cells = made.refit(&Vec::from_iter(0..slots.div_ceil(cell_size)), contents);
@@ -186,6 +210,8 @@ impl Cells {
             revision: Revision::fresh(),
             order: self.order.clone(),
             seen: Self::seen(now, packing),
+            searched: AtomicUsize::new(0),
+            sorted: OnceLock::new(),
             ..*self
         };
         next.cells.resize(slots.div_ceil(self.cell_size), Cell::EMPTY);

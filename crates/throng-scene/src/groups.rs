@@ -9,6 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use throng_model::{Model, Revision};
 
 use crate::chunk::Packing;
+use crate::socket::Held;
 use crate::{
     Batch, GpuInstances, Instance, Key, NoteKind, Notes, Placed, Placement, Playback, Scatter, Scene, Style,
 };
@@ -24,8 +25,30 @@ pub enum Source {
     Scatter(Box<(Scatter, Model, Instance)>),
     /// A user's GPU buffer.
     Gpu(GpuInstances),
+    /// A socket, and the group of its holder.
+    Socket(Box<Held>, usize),
     /// Nothing that can be drawn; a note says why.
     Nothing,
+}
+
+impl Source {
+    /// Its instances, if the CPU has them.
+    #[inline]
+    pub fn batch(&self) -> Option<&Batch> {
+        match self {
+            Self::Objects(batch) | Self::Batch(batch) => Some(batch),
+            Self::Socket(held, _) => held.worked_out(),
+            _ => None,
+        }
+    }
+
+    /// Whether it is anything but single objects, or what one holds.
+    pub fn is_many(&self) -> bool {
+        match self {
+            Self::Socket(held, _) => !held.is_single,
+            source => !matches!(source, Self::Objects(_)),
+        }
+    }
 }
 
 /// Instances that share a model and a style.
@@ -86,10 +109,13 @@ impl Groups {
             group.style = placed.style.clone();
             group.colour = placed.colour;
             group.playback = placed.playback;
-            group.source = many(placed, scene).unwrap_or_else(|problem| {
+            group.source = many(placed, scene, &self.entries).unwrap_or_else(|problem| {
                 notes.error_of(NoteKind::Placement, &placed.key, problem);
                 Source::Nothing
             });
+            if let Source::Socket(held, _) = &group.source {
+                group.style.visible &= scene.placed()[held.entry].style.visible;
+            }
         }
     }
 
@@ -213,8 +239,7 @@ fn likeness(placed: &Placed) -> (Revision, [Option<u32>; 5]) {
 
 /// An object's colour and clip go into its instance, so that they do not split its group.
 fn drawn(placed: &Placed, instance: &Instance) -> Instance {
-    let colour = std::array::from_fn(|channel| instance.colour[channel] * placed.colour[channel]);
-    Instance { colour, playback: instance.playback.within(placed.playback), ..*instance }
+    instance.inside(placed.colour, placed.playback)
 }
 
 #[inline(always)]
@@ -238,19 +263,26 @@ fn set(batch: &mut Batch, id: usize, placed: &Placed, instance: &Instance) -> In
     instance
 }
 
-fn many(placed: &Placed, scene: &Scene) -> Result<Source, String> {
+fn many(placed: &Placed, scene: &Scene, entries: &[Entry]) -> Result<Source, String> {
     match &placed.placement {
         Placement::Batch(Batch { problem: Some(problem), .. }) => Err(problem.to_string()),
         Placement::Batch(batch) => Ok(Source::Batch(batch.clone())),
         Placement::Gpu(instances) => Ok(Source::Gpu(instances.clone())),
         Placement::Scatter(scatter) => match (scatter.problem(), scene.get(&scatter.on)) {
             (Some(problem), _) => Err(problem.into()),
+            _ if let Some(heights) = &scatter.heights => {
+                Ok(Source::Scatter(Box::new(((**scatter).clone(), Model::quad(), heights.floor()))))
+            }
             (_, Some(Placed { model, placement: Placement::One(instance), .. })) => {
                 Ok(Source::Scatter(Box::new(((**scatter).clone(), model.clone(), *instance))))
             }
             (_, Some(_)) => Err(format!("it grows on `{}`, which must be a single object", scatter.on)),
             (_, None) => Err(format!("it grows on `{}`, which is not in the scene", scatter.on)),
         },
+        Placement::Socket(socket) => Held::new(socket, scene).map(|held| {
+            let holder = entries[held.entry].group as usize;
+            Source::Socket(Box::new(held), holder)
+        }),
         Placement::One(_) => Ok(Source::Nothing),
     }
 }

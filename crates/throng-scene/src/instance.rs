@@ -5,6 +5,8 @@ use std::mem::offset_of;
 use bytemuck::{NoUninit, Pod, Zeroable};
 use glam::{Affine3A, DAffine3, DMat4, DVec3, Mat3, Mat3A, Mat4, Quat, Vec3, Vec3A, Vec4};
 
+use crate::Playback;
+
 /// A position in metres, in single or double precision.
 pub trait IntoPoint {
     /// The position in double precision.
@@ -56,66 +58,6 @@ impl InstanceParameters {
     pub const NEUTRAL: Self = Self { tint: 0.0, wind_phase: 0.0, scale: 1.0, fade: 1.0 };
 }
 
-/// Which clip an instance plays, and when.
-///
-/// The clip loops, and stands at `time + speed × scene.time` seconds, so playing uploads nothing.
-#[derive(Clone, Copy, Debug, PartialEq, NoUninit)]
-#[repr(C)]
-pub struct Playback {
-    pub(crate) clips: [u16; 2],
-    /// Seconds into the clip when the scene's time is 0.
-    pub time: f32,
-    /// Seconds of clip for each second of scene time. 0 holds the pose.
-    pub speed: f32,
-    pub(crate) blend: f32,
-}
-
-impl Playback {
-    pub(crate) const NO_CLIP: u16 = u16::MAX;
-    /// No clip of its own: the instance follows its placed thing, or else stands at rest.
-    pub const NONE: Self = Self { clips: [Self::NO_CLIP; 2], time: 0.0, speed: 1.0, blend: 0.0 };
-
-    /// Plays the model's clip with this index, from its start, at normal speed.
-    pub fn of(clip: usize) -> Self {
-        Self { clips: [clip.min(Self::NO_CLIP as usize - 1) as u16; 2], ..Self::NONE }
-    }
-
-    /// Starts this many seconds into the clip.
-    pub fn at(self, time: f32) -> Self {
-        Self { time, ..self }
-    }
-
-    /// Plays this many times as fast.
-    pub fn speed(self, speed: f32) -> Self {
-        Self { speed, ..self }
-    }
-
-    /// Mixes in a second clip: a `weight` of 0 is all the first, and 1 all the second.
-    pub fn blend(self, clip: usize, weight: f32) -> Self {
-        let blend = if weight > 0.0 { weight.min(1.0) } else { 0.0 };
-        Self { clips: [self.clips[0], Self::of(clip).clips[0]], blend, ..self }
-    }
-
-    /// The first clip's index.
-    pub fn clip(&self) -> Option<usize> {
-        (self.clips[0] != Self::NO_CLIP).then_some(self.clips[0] as usize)
-    }
-
-    /// The second clip's index and its weight.
-    pub fn blended(&self) -> Option<(usize, f32)> {
-        (self.blend > 0.0).then_some((self.clips[1] as usize, self.blend))
-    }
-
-    /// What an instance plays inside a placed thing that plays `outer`.
-    #[inline]
-    pub(crate) fn within(self, outer: Self) -> Self {
-        if self.clip().is_some() {
-            return self;
-        }
-        Self { time: self.time + outer.time, speed: self.speed * outer.speed, ..outer }
-    }
-}
-
 /// One copy of a model: where it stands, and how it differs from the others.
 ///
 /// ```
@@ -137,6 +79,11 @@ pub struct Instance {
     pub parameters: InstanceParameters,
     /// The clip it plays.
     pub playback: Playback,
+    /// Whatever a shader's hooks are to get from `instance_data()`: a team, health or a texture layer.
+    pub data: [f32; 4],
+    /// The parts that it does not show, as bits from [`Model::part_mask`](throng_model::Model::part_mask).
+    pub hidden: u32,
+    padding: u32,
 }
 
 impl Default for Instance {
@@ -155,6 +102,9 @@ impl Instance {
             colour: [1.0; 3],
             parameters: InstanceParameters::NEUTRAL,
             playback: Playback::NONE,
+            data: [0.0; 4],
+            hidden: 0,
+            padding: 0,
         }
     }
 
@@ -216,6 +166,16 @@ impl Instance {
         Self { playback, ..self }
     }
 
+    /// Sets [`data`](Self::data).
+    pub fn data(self, data: [f32; 4]) -> Self {
+        Self { data, ..self }
+    }
+
+    /// Sets [`hidden`](Self::hidden).
+    pub fn hide(self, mask: u32) -> Self {
+        Self { hidden: mask, ..self }
+    }
+
     /// From model space to the world, with the scale parameter folded in.
     pub fn transform(&self) -> DAffine3 {
         DAffine3::from_mat3_translation(self.drawn_basis().as_dmat3(), self.position)
@@ -225,14 +185,20 @@ impl Instance {
     #[inline]
     pub(crate) fn same(a: Option<&Self>, b: Option<&Self>) -> bool {
         let (Some(a), Some(b)) = (a, b) else { return a.is_none() == b.is_none() };
-        let [a, b] = [a, b].map(bytemuck::cast_ref::<_, [u64; 13]>);
+        let [a, b] = [a, b].map(bytemuck::cast_ref::<_, [u64; 19]>);
         a.iter().zip(b).fold(0, |differences, (a, b)| differences | (a ^ b)) == 0
+    }
+
+    /// With a placed thing's colour and clip made its own.
+    pub(crate) fn inside(&self, colour: [f32; 3], playback: Playback) -> Self {
+        let colour = std::array::from_fn(|channel| self.colour[channel] * colour[channel]);
+        Self { colour, playback: self.playback.within(playback), ..*self }
     }
 
     #[inline]
     pub(crate) fn drawn_basis(&self) -> Mat3A {
         // Reading a float past each column makes it one load instead of three.
-        let floats: &[f32; 26] = bytemuck::cast_ref(self);
+        let floats = bytemuck::cast_ref::<_, [[f32; 2]; 19]>(self).as_flattened();
         let column = |index: usize| {
             Vec3A::from_vec4(Vec4::from_slice(&floats[offset_of!(Self, basis) / 4 + 3 * index..]))
         };

@@ -1,19 +1,22 @@
 //! What a Throng user states each frame, as plain values that need no GPU.
 //!
 //! A [`Scene`] holds a [`Camera`], light and air, and keyed [`Placed`] things. Each of those is a
-//! model and where it goes: one [`Instance`], a [`Batch`], a [`Scatter`] rule or [`GpuInstances`].
+//! model and where it goes: one [`Instance`], a [`Batch`], a [`Scatter`] rule, [`GpuInstances`] or a [`Socket`].
 //! The [`cull`] module is the CPU twin of the renderer's compute culler.
 
+mod agent;
 mod air;
 mod batch;
 mod camera;
 mod cell;
 mod cells;
 mod chunk;
+mod clock;
 pub mod cull;
 mod detail;
 mod entries;
 mod groups;
+mod host_object;
 mod instance;
 mod key;
 mod light;
@@ -21,31 +24,39 @@ mod note;
 mod note_kind;
 mod pick;
 mod placed;
+mod playback;
 mod population;
 mod record;
+mod region;
+mod repertoire;
 mod scatter;
 mod scene;
 mod shader;
+mod socket;
 mod style;
 mod threads;
 mod wgsl;
 
+pub use agent::Agent;
 pub use air::{Fog, Sky, Wind};
 pub use batch::Batch;
 pub use camera::{Camera, Ray};
 pub use cull::Counters;
 pub use detail::Detail;
-pub use instance::{Instance, InstanceParameters, IntoPoint, Playback};
+pub use instance::{Instance, InstanceParameters, IntoPoint};
 pub use key::Key;
 pub use light::{Light, Rig, Sun};
 pub use note::{Note, Notes, Severity};
 pub use note_kind::NoteKind;
 pub use pick::Hit;
 pub use placed::{Placed, Placement};
+pub use playback::Playback;
 pub use population::{GpuInstances, Layout, Population};
-pub use scatter::{Ground, Scatter};
+pub use region::{Found, Region};
+pub use scatter::{Ground, HeightMap, Scatter};
 pub use scene::{Scene, ToneMapping};
 pub use shader::Shader;
+pub use socket::Socket;
 pub use style::{Billboard, Blend, Style};
 
 /// What the renderer needs from this crate. Not for users: it changes with every release.
@@ -55,13 +66,19 @@ pub mod internal {
     pub use crate::cell::{Cell, Faults};
     pub use crate::cells::{Cells, Changes};
     pub use crate::chunk::Snapshot;
+    pub use crate::clock::fixed_time;
     pub use crate::cull::rule::{FADE_STEPS, MAX_STEPS, RANGE_FADE, Rule, kept_below};
     pub use crate::cull::spheres::{CellBounds, CellFromEye, CellInView, Kept, Spheres};
     pub use crate::cull::view::MAX_PLANES;
     pub use crate::groups::{Group, Groups, Source};
+    pub use crate::host_object::HostObject;
     pub use crate::light::LightKind;
-    pub use crate::record::{PlaybackRecord, Record, TILE_METRES, hash, split_position};
+    pub use crate::playback::{NO_CLIP, PLAYS_ONCE, PlaybackRecord};
+    pub use crate::record::{Extras, Record, TILE_METRES, hash, split_position};
+    pub use crate::repertoire::Repertoire;
     pub use crate::scatter::{Field, PLANTS_PER_TILE, Sowing, TILE_BUCKETS, TILE_SQUARES, Tile};
+    pub use crate::shader::HookTexture;
+    pub use crate::socket::Held;
     pub use crate::threads::in_shares;
-    pub use crate::wgsl::{Token, declarations, tokens};
+    pub use crate::wgsl::{Token, declarations, has_world_hook, tokens};
 }

@@ -58,6 +58,8 @@ pub enum NoteKind {
     NoTemporal,
     /// A shadow map's levels, ranges and scatters are measured from the light.
     NoViewer,
+    /// A scatter grows nothing, since the camera is beyond its range.
+    OutOfRange,
 }
 
 impl NoteKind {
@@ -90,6 +92,7 @@ impl NoteKind {
             Self::NoMotion => "no_motion",
             Self::NoTemporal => "no_temporal",
             Self::NoViewer => "no_viewer",
+            Self::OutOfRange => "out_of_range",
         }
     }
 }

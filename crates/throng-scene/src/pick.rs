@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use glam::{DVec3, Mat3, Vec3};
-use throng_model::{Material, Model, Palette, Sphere};
+use throng_model::{Material, Sphere};
 
 use crate::cull::rule::{is_kept, kept_below};
 use crate::cull::spheres::CellBounds;
 use crate::record::{drawable, hash, largest_scale};
-use crate::{Batch, Billboard, Instance, Key, Placed, Placement, Playback, Ray, Scene};
+use crate::socket::Held;
+use crate::{Batch, Billboard, Instance, Key, Placed, Placement, Ray, Scene};
 
 /// The nearest surface along a ray.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,24 +28,36 @@ pub struct Hit {
 }
 
 impl Scene {
-    /// The nearest visible surface along `ray`, against full meshes, as posed, through cut-out holes.
+    /// The nearest visible surface along `ray`, against full meshes, as posed, through cut-out holes
+    /// and hidden parts.
     ///
-    /// Scatters and [`GpuInstances`](crate::GpuInstances) are not picked. Wind and vertex hooks are
-    /// not applied.
+    /// Scatters and [`GpuInstances`](crate::GpuInstances) are not picked, nor what they hold. Wind and vertex hooks
+    /// are not applied.
     pub fn pick(&self, ray: Ray) -> Option<Hit> {
+        self.pick_where(ray, |_, _| true)
+    }
+
+    /// As [`pick`](Self::pick), through every instance for whose key and ID `filter` is false.
+    pub fn pick_where(&self, ray: Ray, filter: impl Fn(&Key, usize) -> bool) -> Option<Hit> {
         let ray = Ray::new(ray.origin, ray.direction);
         if !ray.origin.is_finite() || !ray.direction.is_finite() {
             return None;
         }
         let mut nearest = None;
         let mut keys = HashSet::new();
-        let is_seen = |style: &crate::Style| style.visible && !style.casts_only;
-        for placed in self.placed().iter().filter(|placed| keys.insert(&placed.key) && is_seen(&placed.style))
+        for placed in self.placed().iter().filter(|placed| keys.insert(&placed.key) && placed.style.is_seen())
         {
-            let probe = Probe::new(self, placed, ray);
+            let probe = Probe::new(self, placed, ray, &filter);
             match &placed.placement {
                 Placement::One(instance) => probe.instance(0, instance, &mut nearest),
-                Placement::Batch(batch) => probe.batch(batch, &mut nearest),
+                Placement::Batch(batch) => probe.batch(batch, probe.sphere, |it| Some(*it), &mut nearest),
+                Placement::Socket(socket) => {
+                    let is_shown = |held: &Held| self.placed()[held.entry].style.visible;
+                    Held::new(socket, self)
+                        .ok()
+                        .filter(is_shown)
+                        .inspect(|held| probe.held(held, &mut nearest));
+                }
                 Placement::Scatter(_) | Placement::Gpu(_) => {}
             }
         }
@@ -59,6 +72,7 @@ struct Probe<'a> {
     ray: Ray,
     sphere: Sphere,
     materials: Option<Vec<Material>>,
+    filter: &'a dyn Fn(&Key, usize) -> bool,
 }
 
 fn limit(nearest: &Option<Hit>) -> f64 {
@@ -66,18 +80,36 @@ fn limit(nearest: &Option<Hit>) -> f64 {
 }
 
 impl<'a> Probe<'a> {
-    fn new(scene: &'a Scene, placed: &'a Placed, ray: Ray) -> Self {
+    fn new(scene: &'a Scene, placed: &'a Placed, ray: Ray, filter: &'a dyn Fn(&Key, usize) -> bool) -> Self {
         let Placed { model, style, .. } = placed;
         let materials = (!style.materials().is_empty()).then(|| {
             (0..model.materials().len()).filter_map(|slot| style.material(model, slot).cloned()).collect()
         });
-        Self { scene, placed, ray, sphere: style.sphere(model), materials }
+        Self { scene, placed, ray, sphere: style.sphere(model), materials, filter }
     }
 
-    fn batch(&self, batch: &Batch, nearest: &mut Option<Hit>) {
+    fn held(&self, held: &Held, nearest: &mut Option<Hit>) {
+        match &held.holders {
+            Some(_) if held.is_single => {
+                let copy = held.work_out().and_then(|copies| copies.get(0));
+                copy.inspect(|copy| self.instance(0, copy, nearest));
+            }
+            Some(holders) => self.batch(holders, held.sweep(self.sphere).0, |it| held.copy(it), nearest),
+            None => {}
+        }
+    }
+
+    /// `drawn` gives what each of the batch's instances stands for, which stays inside `sphere`.
+    fn batch(
+        &self,
+        batch: &Batch,
+        sphere: Sphere,
+        drawn: impl Fn(&Instance) -> Option<Instance>,
+        nearest: &mut Option<Hit>,
+    ) {
         let cells = batch.cells();
         let entry = |(index, cell)| {
-            let bounds = CellBounds::new(cell, self.sphere, batch)?;
+            let bounds = CellBounds::new(cell, sphere, batch)?;
             let [a, b] =
                 [bounds.min, bounds.max].map(|corner| (corner - self.ray.origin) / self.ray.direction);
             let (enter, leave) = (a.min(b).max_element().max(0.0), a.max(b).min_element());
@@ -90,8 +122,7 @@ impl<'a> Probe<'a> {
             if enter > limit(nearest) {
                 return;
             }
-            let reach =
-                f64::from((self.sphere.centre.length() + self.sphere.radius) * cells.cells[cell].scales[1]);
+            let reach = f64::from((sphere.centre.length() + sphere.radius) * cells.cells[cell].scales[1]);
             let near_the_ray = |slot| {
                 let id = cells.id_at(slot);
                 let instance = batch.get(id)?;
@@ -100,7 +131,9 @@ impl<'a> Probe<'a> {
             };
             let mut candidates: Vec<_> = cells.slots_of(cell).filter_map(near_the_ray).collect();
             candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
-            candidates.into_iter().for_each(|(_, id, instance)| self.instance(id, instance, nearest));
+            for (_, id, instance) in candidates {
+                drawn(instance).inspect(|instance| self.instance(id, instance, nearest));
+            }
         }
     }
 
@@ -125,6 +158,9 @@ impl<'a> Probe<'a> {
         {
             return;
         }
+        if !(self.filter)(key, id) {
+            return;
+        }
         // Starting at the sphere keeps single precision enough, however far away the ray began.
         let start = start.max(0.0);
         let to_model = self.turned(basis.into(), instance.position).inverse();
@@ -132,11 +168,13 @@ impl<'a> Probe<'a> {
         let direction = self.ray.direction.as_vec3();
         let palette = match style.pose() {
             Some(pose) => Some(model.palette(pose)),
-            None => playing(model, instance.playback.within(self.placed.playback), self.scene.time),
+            None => (!model.clips().is_empty()).then(|| {
+                model.palette(&instance.playback.within(self.placed.playback).pose(model, self.scene.time))
+            }),
         };
         let reach = (limit(nearest) - start) as f32;
-        let hit =
-            model.ray_cast(origin, to_model * direction, reach, palette.as_ref(), self.materials.as_deref());
+        let (ray, materials) = ([origin, to_model * direction], self.materials.as_deref());
+        let hit = model.ray_cast_masked(ray, reach, palette.as_ref(), materials, instance.hidden);
         if let Some(hit) = hit {
             let normal = (to_model.transpose() * hit.normal).normalize_or_zero();
             let distance = start + f64::from(hit.t);
@@ -169,19 +207,4 @@ impl<'a> Probe<'a> {
         let scales = Vec3::new(basis.x_axis.length(), basis.y_axis.length(), basis.z_axis.length());
         axes * Mat3::from_diagonal(scales)
     }
-}
-
-fn playing(model: &Model, playback: Playback, scene_time: f64) -> Option<Palette> {
-    let time = f64::from(playback.time) + f64::from(playback.speed) * scene_time;
-    let at = |clip: usize| {
-        let duration = f64::from(model.clips().get(clip)?.duration());
-        Some(model.palette(
-            &model.pose_at(clip, if duration > 0.0 { time.rem_euclid(duration) as f32 } else { 0.0 }),
-        ))
-    };
-    let first = at(playback.clip()?)?;
-    Some(match playback.blended().and_then(|(clip, weight)| Some((at(clip)?, weight))) {
-        Some((second, weight)) => first.blend(&second, weight),
-        None => first,
-    })
 }

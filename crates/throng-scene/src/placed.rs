@@ -5,7 +5,7 @@ use throng_model::{Material, Model, Pose};
 
 use crate::{
     Batch, Billboard, Blend, GpuInstances, Instance, Key, Light, Playback, Population, Rig, Scatter, Shader,
-    Style,
+    Socket, Style,
 };
 
 /// Where the copies of a model go.
@@ -20,6 +20,8 @@ pub enum Placement {
     Scatter(Box<Scatter>),
     /// Copies in the user's own GPU buffer.
     Gpu(GpuInstances),
+    /// A copy on a joint of each of another thing's instances.
+    Socket(Box<Socket>),
 }
 
 macro_rules! placement_from {
@@ -41,6 +43,7 @@ placement_from!(&Batch => |batch| Self::Batch(batch.clone()));
 placement_from!(Population<'_> => |population| Self::Batch(population.into()));
 placement_from!(Scatter => |scatter| Self::Scatter(Box::new(scatter)));
 placement_from!(&Scatter => |scatter| scatter.clone().into());
+placement_from!(Socket => |socket| Self::Socket(Box::new(socket)));
 placement_from!(GpuInstances => |instances| Self::Gpu(instances));
 placement_from!(&GpuInstances => |instances| Self::Gpu(instances.clone()));
 
@@ -74,6 +77,22 @@ macro_rules! setters {
 }
 
 impl Placed {
+    /// Leaves out the parts of these nodes or meshes, by replacing its model with the one
+    /// [`without`](Model::without) them. For each instance by itself, see [`Instance::hide`].
+    pub fn hide(&mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
+        self.model = self.model.without(names);
+        self
+    }
+
+    /// An object's instance, which is 0, or the one with this ID in a batch.
+    pub fn instance(&self, id: usize) -> Option<&Instance> {
+        match &self.placement {
+            Placement::One(instance) => Some(instance).filter(|_| id == 0),
+            Placement::Batch(batch) => batch.get(id),
+            _ => None,
+        }
+    }
+
     setters! {
         /// Shows or hides it. A hidden thing keeps its GPU memory.
         visible(visible: bool) |it| it.style.visible = visible;
@@ -103,8 +122,8 @@ impl Placed {
         blend(blend: Blend) |it| it.style.blend = blend;
         /// Turns every copy to the camera.
         billboard(billboard: Billboard) |it| it.style.billboard = Some(billboard);
-        /// Sets how much wind moves it. The default is 1 for many copies of a model with cut-out
-        /// parts, and otherwise 0.
+        /// Sets how much wind moves it. **The default depends on how it is placed**: 1 for many copies of a model with
+        /// cut-out parts, and 0 for everything else. So a tree sways in a batch, and stands still as an object.
         sway(amount: f32) |it| it.style.sway = Some(amount);
         /// Lights it with this alone, instead of the scene's sun or rig.
         light(light: Light) |it| it.style.extras().light = Some(light);

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use glam::{DVec3, Mat4, Quat};
 
 use crate::chunk::Packing;
-use crate::{Batch, Instance, IntoPoint};
+use crate::host_object::HostObject;
+use crate::{Agent, Batch, Instance, IntoPoint};
 
 /// How one instance's floats are arranged. There is no padding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -24,6 +25,8 @@ pub enum Layout {
     PositionScaleHeading,
     /// 8 floats: x, y, z, scale, and a quaternion's x, y, z, w.
     PositionScaleQuaternion,
+    /// 32 words: an [`Agent`], which also has a colour, a playback, a part mask and data.
+    Agent,
 }
 
 impl Layout {
@@ -35,6 +38,7 @@ impl Layout {
             Self::PositionScale => 4,
             Self::PositionScaleHeading => 5,
             Self::PositionScaleQuaternion => 8,
+            Self::Agent => size_of::<Agent>() / 4,
         }
     }
 
@@ -42,6 +46,7 @@ impl Layout {
         let at = Instance::at([floats[0], floats[1], floats[2]]);
         match self {
             Self::Matrix => Mat4::from_cols_slice(floats).into(),
+            Self::Agent => bytemuck::cast_slice::<_, Agent>(&floats[..self.floats()])[0].into(),
             Self::Position => at,
             Self::PositionScale => at.scale(floats[3]),
             Self::PositionScaleHeading => at.scale(floats[3]).yaw(floats[4]),
@@ -115,16 +120,28 @@ pub struct GpuInstances {
     buffer: Arc<dyn Any + Send + Sync>,
     layout: Layout,
     count: u32,
+    counter: Option<Box<(HostObject, u64)>>,
     bounds: Option<[DVec3; 2]>,
 }
 
 impl GpuInstances {
     /// The first `count` instances of `buffer`, a clone of your `wgpu::Buffer`.
     pub fn new(buffer: impl Any + Send + Sync, layout: Layout, count: u32) -> Self {
-        Self { buffer: Arc::new(buffer), layout, count, bounds: None }
+        Self { buffer: Arc::new(buffer), layout, count, counter: None, bounds: None }
     }
 
-    /// A box, in metres, promised to hold every instance whole. Nothing is drawn while it is out of view, but the
+    /// Draws only as many as the `u32` at byte `offset` of a buffer says, so that agents are born and die with no
+    /// read-back. [`count`](Self::count) is then the most. The buffer needs `STORAGE` usage, and may be the same one.
+    pub fn counted_by(self, buffer: impl Any + PartialEq + Send + Sync, offset: u64) -> Self {
+        Self { counter: Some(Box::new((HostObject::new(buffer), offset))), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn counter(&self) -> Option<&(HostObject, u64)> {
+        self.counter.as_deref()
+    }
+
+    /// A box, in metres, promised to hold every instance whole, with whatever it holds in sockets. Nothing is drawn while it is out of view, but the
     /// buffer is still read every frame.
     pub fn bounds(self, min: impl IntoPoint, max: impl IntoPoint) -> Self {
         Self { bounds: Some([min.into_point(), max.into_point()]), ..self }
@@ -154,6 +171,7 @@ impl GpuInstances {
 impl PartialEq for GpuInstances {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.buffer, &other.buffer)
+            && self.counter == other.counter
             && (self.layout, self.count, self.bounds) == (other.layout, other.count, other.bounds)
     }
 }

@@ -7,7 +7,8 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, IVec3, Mat3A, Mat4, Vec3, Vec3A, Vec3Swizzles, Vec4};
 
-use crate::{Instance, Playback};
+use crate::playback::PlaybackRecord;
+use crate::{Instance, InstanceParameters};
 
 /// The side of a tile.
 pub const TILE_METRES: f64 = 1024.0;
@@ -99,29 +100,19 @@ fn pack_colour(colour: [f32; 3]) -> u32 {
     r | g << 9 | b << 18 | exponent << 27
 }
 
-/// A [`Playback`] as the GPU reads it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+/// All that an instance has besides its `Record`. Most things store only the parameters.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct PlaybackRecord {
-    /// The clip in the low half, and the one it is blended with in the high half.
-    pub clips: u32,
-    /// Seconds into the clip at time 0.
-    pub time: f32,
-    /// Seconds of the clip for each of the scene's.
-    pub speed: f32,
-    /// The second clip's share.
-    pub blend: f32,
+#[allow(missing_docs)]
+pub struct Extras {
+    pub parameters: InstanceParameters,
+    pub data: [f32; 4],
+    pub playback: PlaybackRecord,
 }
 
-impl From<Playback> for PlaybackRecord {
-    fn from(playback: Playback) -> Self {
-        let finite = |value: f32| if value.is_finite() { value } else { 0.0 };
-        let clips = u32::from(playback.clips[0]) | u32::from(playback.clips[1]) << 16;
-        Self {
-            clips,
-            time: finite(playback.time),
-            speed: finite(playback.speed),
-            blend: finite(playback.blend),
-        }
+impl From<&Instance> for Extras {
+    #[inline]
+    fn from(&Instance { parameters, data, playback, hidden, .. }: &Instance) -> Self {
+        Self { parameters, data, playback: PlaybackRecord { hidden, ..playback.into() } }
     }
 }

@@ -63,7 +63,7 @@ pub struct Style {
     pub tolerance: Option<f32>,
     /// See [`Placed::fade`](crate::Placed::fade).
     pub fade: Option<f32>,
-    /// See [`Placed::sway`](crate::Placed::sway).
+    /// See [`Placed::sway`](crate::Placed::sway). `None` is 0 for an object, but 1 for many copies of a plant.
     pub sway: Option<f32>,
     extras: Option<Arc<Extras>>,
 }
@@ -118,6 +118,10 @@ impl Style {
     /// See [`Placed::pose`](crate::Placed::pose).
     pub fn pose(&self) -> Option<&Pose> {
         self.extras.as_ref()?.pose.as_ref()
+    }
+
+    pub(crate) fn is_seen(&self) -> bool {
+        self.visible && !self.casts_only
     }
 
     pub(crate) fn extras(&mut self) -> &mut Extras {

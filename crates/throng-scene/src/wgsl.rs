@@ -42,3 +42,11 @@ pub fn declarations<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
     }
     declared
 }
+
+/// Whether `world_vertex` is a hook, and not a function of the user's that happens to have that name.
+pub fn has_world_hook(tokens: &[Token<'_>]) -> bool {
+    let declares = |name| declarations(tokens).iter().any(|token| token.1 == name);
+    tokens.iter().any(|token| token.1 == "WorldVertex")
+        && declares("world_vertex")
+        && !declares("WorldVertex")
+}

@@ -21,6 +21,7 @@ mod layout;
 mod manual;
 mod measure;
 mod plan;
+mod posing;
 mod post;
 mod raster;
 mod recall;
@@ -44,9 +45,10 @@ pub use throng_model::{
 #[doc(hidden)]
 pub use throng_scene::internal;
 pub use throng_scene::{
-    Batch, Billboard, Blend, Camera, Counters, Detail, Fog, GpuInstances, Ground, Hit, Instance,
-    InstanceParameters, IntoPoint, Key, Layout, Light, Note, NoteKind, Notes, Placed, Placement, Playback,
-    Population, Ray, Rig, Scatter, Scene, Severity, Shader, Sky, Style, Sun, ToneMapping, Wind, cull,
+    Agent, Batch, Billboard, Blend, Camera, Counters, Detail, Fog, Found, GpuInstances, Ground, HeightMap,
+    Hit, Instance, InstanceParameters, IntoPoint, Key, Layout, Light, Note, NoteKind, Notes, Placed,
+    Placement, Playback, Population, Ray, Region, Rig, Scatter, Scene, Severity, Shader, Sky, Socket, Style,
+    Sun, ToneMapping, Wind, cull,
 };
 pub use {glam, wgpu};
 

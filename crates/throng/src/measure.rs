@@ -127,10 +127,11 @@ impl Measurer {
             mapped.unmap();
             let mut inbox = lock(&inbox);
             let faded = |demand: u32| demand - if fades { demand.div_ceil(DEMAND_FRAMES) } else { 0 };
-            let Demand { entries, triangles } = inbox.demand;
+            let Demand { entries, triangles, joints } = inbox.demand;
             inbox.demand = Demand {
                 entries: totals.entries.max(faded(entries)),
                 triangles: totals.sieved.max(faded(triangles)),
+                joints: totals.joints.max(faded(joints)),
             };
             inbox.spare.push(mapped);
             inbox.deliver(measurement);

@@ -11,11 +11,12 @@ use crate::layout::tables::Part;
 use crate::layout::uniforms::{Call, Frame, Lights};
 use crate::plan::Setup;
 use crate::resident::Resident;
-use crate::resident::buckets::Recipe;
+use crate::resident::buckets::{Recipe, UserTexture};
 use crate::resident::images::Sampling;
 use crate::shader::flags::Flags;
 use crate::shader::groups::Group;
 use crate::shader::pipelines::{Pipelines, Tally};
+use crate::shader::user_textures::Reading;
 use crate::shader::variant::{Key, Kind};
 
 /// Samplers, and what is bound where nothing is read.
@@ -197,8 +198,19 @@ impl<'a> Binder<'a> {
         for (map, sampling) in recipe.maps.map(Option::unzip) {
             bound.extend([array(map), sampler(sampling.unwrap_or_default())]);
         }
-        let user = recipe.custom.as_ref().map(|custom| custom.textures).unwrap_or_default();
-        bound.extend(user.map(|texture| array(texture.map(|texture| texture.0))));
+        for index in 0..Shader::MAX_TEXTURES {
+            bound.push(match recipe.custom.as_ref().and_then(|custom| custom.textures[index].as_ref()) {
+                Some(UserTexture::Own(own, _)) => array(Some(*own)),
+                Some(UserTexture::Hosts(texture)) => {
+                    Bound::Texture(texture.create_view(&wgpu::TextureViewDescriptor {
+                        dimension: Some(Reading::of(recipe.flags, index).dimension()),
+                        usage: Some(TextureUsages::TEXTURE_BINDING),
+                        ..Default::default()
+                    }))
+                }
+                None => array(None),
+            });
+        }
         let pool = if recipe.flags.contains(Flags::IMPOSTOR) {
             &stores.impostors.atlas
         } else {
@@ -206,10 +218,10 @@ impl<'a> Binder<'a> {
         };
         let rows = recipe.rows_page.and_then(|page| pool.texture(page));
         bound.extend([sampler(Sampling::default()), Bound::texture(rows.unwrap_or(integers))]);
-        self.bind(Group::Maps, bound)
+        self.bind(Group::maps(recipe.flags), bound)
     }
 
-    fn scene(&mut self, recipe: Option<&Recipe>, page: u32) -> BindGroup {
+    fn scene(&self, recipe: Option<&Recipe>, page: u32) -> [Bound; 7] {
         // A page number that no pool has gets the stand-in.
         let (vertex_page, triangle_page) =
             recipe.map_or((u32::MAX, u32::MAX), |recipe| (recipe.vertex_page, recipe.triangle_page));
@@ -217,18 +229,15 @@ impl<'a> Binder<'a> {
         let indices = self.or_stand_in(
             self.resident.stores.geometries.triangles.store(triangle_page).map(|store| &*store.buffers[0]),
         );
-        self.bind(
-            Group::Scene,
-            [
-                records,
-                extras,
-                vertices,
-                indices,
-                tables,
-                Bound::all(&self.lists().work),
-                Bound::all(&self.lists().list),
-            ],
-        )
+        let [work, list] = [&self.lists().work, &self.lists().list].map(Bound::all);
+        [records, extras, vertices, indices, tables, work, list]
+    }
+
+    /// A setup's frame and maps, and its scene with lists that can be written.
+    pub fn posing_groups(&mut self, setup: &Setup) -> Vec<BindGroup> {
+        let scene =
+            self.scene(self.recipe(setup), setup.page).into_iter().chain([Bound::all(&self.lists().counts)]);
+        [self.groups(setup, None), vec![self.bind(Group::Posing, scene)]].concat()
     }
 
     /// A setup's frame and maps; then, if its pass has a group of its `own`, its scene and that.
@@ -238,7 +247,7 @@ impl<'a> Binder<'a> {
         let mut known =
             self.known.remove(&key).unwrap_or_else(|| vec![self.maps(recipe.unwrap_or(&Recipe::default()))]);
         if known.len() < wanted {
-            known.push(self.scene(recipe, setup.page));
+            known.push(self.bind(Group::Scene, self.scene(recipe, setup.page)));
         }
         let groups = [self.frame_group(setup.flags)]
             .into_iter()

@@ -1,5 +1,6 @@
 //! Scenes built into the binary, from generated models. Each is also an example of the library in use.
 
+mod battle;
 mod boulders;
 mod crowd;
 mod cubes;
@@ -10,10 +11,11 @@ mod sparks;
 
 use std::path::Path;
 
-use throng::Scene;
+use throng::{Gpu, Scene};
 
-/// Gives the scene at a time in seconds, whatever times came before.
-pub type Exhibit = Box<dyn FnMut(f64) -> Scene + Send>;
+/// Gives the scene at a time in seconds, whatever times came before. What a compute shader moves is left out until there
+/// is a device, which must be the same each time.
+pub type Exhibit = Box<dyn FnMut(f64, Option<&Gpu>) -> Scene + Send>;
 
 pub struct Entry {
     pub name: &'static str,
@@ -22,12 +24,13 @@ pub struct Entry {
     pub build: fn(usize) -> Exhibit,
 }
 
-pub const ENTRIES: [Entry; 6] = [
+pub const ENTRIES: [Entry; 7] = [
     Entry { name: "forest", default_count: 1_000_000, build: forest::build },
     Entry { name: "meadow", default_count: 500_000, build: meadow::build },
     Entry { name: "boulders", default_count: 400, build: boulders::build },
     Entry { name: "cubes", default_count: 200_000, build: cubes::build },
     Entry { name: "crowd", default_count: 100_000, build: crowd::build },
+    Entry { name: "battle", default_count: 100_000, build: battle::build },
     Entry { name: "sparks", default_count: 100_000, build: sparks::build },
 ];
 
@@ -41,7 +44,7 @@ pub fn names() -> String {
 
 /// Keeps `scene`, and lets `animate` bring it to each moment.
 fn exhibit(mut scene: Scene, mut animate: impl FnMut(&mut Scene, f64) + Send + 'static) -> Exhibit {
-    Box::new(move |seconds| {
+    Box::new(move |seconds, _| {
         scene.time = seconds;
         animate(&mut scene, seconds);
         scene.clone()

@@ -140,6 +140,8 @@ impl<'a> Viewer<'a> {
 
     fn show(&mut self, mut content: Content, context: &egui::Context) {
         self.console.notes(&content.notes);
+        let RenderState { adapter, device, queue, .. } = self.gpu.clone();
+        content.attach(throng::Gpu::with_device(adapter, device, queue));
         match self.content.as_ref().filter(|shown| shown.path == content.path) {
             // A table or model caught half-written must not empty a scene that was whole.
             Some(shown) if content.notes.has_errors() && !shown.notes.has_errors() => {

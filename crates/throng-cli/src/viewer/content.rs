@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use throng::glam::DVec3;
-use throng::{Model, Notes, Placed, Placement, Scene};
+use throng::{Gpu, Model, Notes, Placed, Placement, Scene};
 
 use super::navigation::Navigation;
 use super::overlay::Overlay;
@@ -55,6 +55,11 @@ impl Content {
         Ok(content)
     }
 
+    /// Only the window's thread may call it, since the scene may then submit work.
+    pub fn attach(&mut self, gpu: Gpu) {
+        self.subject.attach(gpu);
+    }
+
     /// The files to watch.
     pub fn files(&self) -> &[PathBuf] {
         if let Subject::File(file) = &self.subject { file.files() } else { &[] }
@@ -97,7 +102,7 @@ fn pivot_distance(subject: &Subject, scene: &Scene) -> f64 {
     let surface = |down| scene.pick(scene.camera.ray([0.5, down], [1, 1])).map(|hit| hit.point);
     let pivot = match subject {
         Subject::File(file) => Some(file.target()),
-        Subject::Gallery(_) => [0.5, 0.7, 0.9].into_iter().find_map(surface),
+        Subject::Gallery(..) => [0.5, 0.7, 0.9].into_iter().find_map(surface),
     };
     let distance = pivot.map(|pivot| pivot.distance(scene.camera.position()));
     distance.filter(|distance| distance.is_normal()).unwrap_or(20.0)

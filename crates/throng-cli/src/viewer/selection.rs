@@ -4,7 +4,7 @@ use std::thread::{self, JoinHandle};
 
 use eframe::egui::Color32;
 use throng::glam::DVec3;
-use throng::{Hit, Instance, Model, Placement, Ray, Scene};
+use throng::{Hit, Instance, Model, Ray, Scene};
 
 use super::overlay::{Overlay, corners};
 
@@ -31,11 +31,7 @@ impl Selection {
     pub fn corners(&self, scene: &Scene) -> Option<[DVec3; 8]> {
         let hit = self.hit.as_ref()?;
         let placed = scene.get(&hit.key)?;
-        let instance = match &placed.placement {
-            Placement::One(instance) => instance,
-            Placement::Batch(batch) => batch.get(hit.instance)?,
-            _ => return None,
-        };
+        let instance = placed.instance(hit.instance)?;
         Some(placed_corners(&placed.model, instance))
     }
 

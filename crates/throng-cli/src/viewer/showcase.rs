@@ -66,7 +66,8 @@ impl Showcase {
 
     pub fn scene_at(&mut self, seconds: f64) -> Scene {
         let (mut scene, model) = (self.original.clone(), self.thing().model.clone());
-        let playback = if model.clips().is_empty() { Playback::NONE } else { Playback::of(0) };
+        let first = (!model.clips().is_empty()).then_some(0);
+        let playback = self.thing().playback.clip().or(first).map_or(Playback::NONE, Playback::of);
         scene.clear();
         scene.time = seconds;
         if let Some(copies) = &mut self.copies {

@@ -57,6 +57,17 @@ impl<'p> Assembly<'p> {
                 (Kind::Scatter(rule, mask), Some(model)) => {
                     assembly.scatter(thing, model.whole(), rule, mask)
                 }
+                (Kind::Socket(socket), Some(model)) => {
+                    assembly.rows.extend(
+                        assembly.rows.get(socket.holder()).map(|rows| (Key::from(&thing.name), rows.clone())),
+                    );
+                    assembly.place(
+                        thing,
+                        thing.name.clone(),
+                        model.whole(),
+                        Placement::Socket(socket.clone()),
+                    );
+                }
                 (_, None) => {}
             }
         }
@@ -144,7 +155,9 @@ impl<'p> Assembly<'p> {
             let Some(model) = self.assets.model(name).map(LoadedModel::whole) else { continue };
             let metres = if sized_by_height { Some(1.0) } else { thing.height };
             let scale = plan.scale * metres.map_or(1.0, |metres| metres / self.height_of(model, &key));
-            let clip = thing.look.playback(model).ok().flatten().and_then(|playback| playback.clip());
+            // What plays once is not staggered, which would skip its start.
+            let clip = thing.look.clips.playback(model).ok().flatten().and_then(|playback| playback.clip());
+            let clip = clip.filter(|_| thing.look.clips.first_loops());
             let seconds_per_radian = clip.map_or(0.0, |clip| model.clips()[clip].duration() / TAU);
             if scale != Vec3::ONE || clip.is_some() || ground.is_some() {
                 batch.update(|_, instance| {

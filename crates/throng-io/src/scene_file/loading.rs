@@ -31,7 +31,7 @@ pub(super) fn load(
         match &thing.kind {
             Kind::Batch(batch) => batches.push(batch),
             Kind::Scatter(_, mask) => images.extend(mask),
-            Kind::Object(_) => {}
+            Kind::Object(_) | Kind::Socket(_) => {}
         }
     }
     let loader = options.loader();

@@ -2,47 +2,18 @@
 
 use std::path::PathBuf;
 
-use throng_model::{Map, Material, Model};
+use throng_model::{Map, Material};
 use throng_scene::{Billboard, Blend, Light, NoteKind, Notes, Placed, Playback, Rig, Shader, Style};
 
 use super::assets::Assets;
+use super::clips::Clips;
 use super::context::Context;
 use super::lighting;
+use super::selector::Selector;
 use super::table::Allowed::{Any, NotNegative, Positive};
 use super::table::{Parsed, SHARE, Table, Value};
 
 const MOST_UNIFORMS: usize = Shader::MAX_UNIFORM_BYTES / 4;
-
-/// Picks one of a model's clips or materials.
-#[derive(Clone, Copy)]
-enum Selector<'a> {
-    Index(usize),
-    Name(&'a str),
-}
-
-impl<'a> Selector<'a> {
-    fn read(value: Value<'a>) -> Parsed<Self> {
-        let index = || value.whole().map_err(|_| value.expected("a name in quotes or an index", "0"));
-        value.text().map(Self::Name).or_else(|_| Ok(Self::Index(index()? as usize)))
-    }
-
-    /// The index among `names`, or else a message that lists them.
-    fn find(self, what: &str, names: Vec<&str>, model: &Model) -> Result<usize, String> {
-        let (found, wanted) = match self {
-            Self::Index(index) => ((index < names.len()).then_some(index), index.to_string()),
-            Self::Name(name) => {
-                let loosely = || names.iter().position(|other| other.eq_ignore_ascii_case(name));
-                (names.iter().position(|&other| other == name).or_else(loosely), format!("`{name}`"))
-            }
-        };
-        found.ok_or_else(|| {
-            let list: Vec<_> =
-                names.iter().enumerate().take(30).map(|(i, name)| format!("{i} `{name}`")).collect();
-            let list = if list.is_empty() { "none".to_owned() } else { list.join(", ") };
-            format!("{} has no {what} {wanted}; it has {list}", model.name())
-        })
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Look<'a> {
@@ -50,10 +21,8 @@ pub(super) struct Look<'a> {
     style: Style,
     light: Option<Light>,
     rig: Option<Rig>,
-    clip: Option<Selector<'a>>,
-    blend_clip: Option<(Selector<'a>, f32)>,
-    /// Seconds into the clip at time 0, and its speed.
-    timing: [f32; 2],
+    pub clips: Clips<'a>,
+    hidden: Vec<&'a str>,
     materials: Vec<MaterialEdit<'a>>,
     shader: Option<ShaderPlan>,
 }
@@ -61,6 +30,7 @@ pub(super) struct Look<'a> {
 struct ShaderPlan {
     path: PathBuf,
     padding: f32,
+    world_padding: f32,
     detail: Option<f32>,
     uniforms: Vec<f32>,
     textures: Vec<PathBuf>,
@@ -77,9 +47,11 @@ struct MaterialEdit<'a> {
 }
 
 impl<'a> Look<'a> {
+    pub fn playing(clip: Option<&'a str>) -> Self {
+        Self { clips: Clips::playing(clip), ..Self::default() }
+    }
+
     pub fn read(table: &mut Table<'a>, context: &Context) -> Parsed<Self> {
-        let blend_clip = table.read("blend_clip", Selector::read)?;
-        let blend_weight = table.number("blend_weight", SHARE)?.unwrap_or(0.5);
         let rig = table.read("rig", |value| {
             let name = value.text()?;
             let rig = context.rigs.iter().find(|rig| rig.0 == name).map(|rig| rig.1.clone());
@@ -92,12 +64,12 @@ impl<'a> Look<'a> {
             style: style(table)?,
             light: table.table("light", lighting::light)?,
             rig,
-            clip: table.read("clip", Selector::read)?,
-            blend_clip: blend_clip.map(|clip| (clip, blend_weight)),
-            timing: [
-                table.number("clip_time", Any)?.unwrap_or(0.0),
-                table.number("speed", Any)?.unwrap_or(1.0),
-            ],
+            clips: Clips::read(table)?,
+            hidden: table
+                .read("hide", |value| {
+                    value.items().unwrap_or_else(|| vec![value]).into_iter().map(Value::text).collect()
+                })?
+                .unwrap_or_default(),
             materials: table.tables("material", |table| MaterialEdit::read(table, context))?,
             shader: ShaderPlan::read(table, context)?,
         })
@@ -112,21 +84,12 @@ impl<'a> Look<'a> {
         self.shader.as_ref().map(|shader| &shader.path)
     }
 
-    /// What `model` plays, if a clip is asked for; a message if it has no such clip.
-    pub fn playback(&self, model: &Model) -> Result<Option<Playback>, String> {
-        let Some(clip) = self.clip else { return Ok(None) };
-        let find = |clip: Selector| {
-            clip.find("clip", model.clips().iter().map(|c| c.name.as_str()).collect(), model)
-        };
-        let playback = Playback::of(find(clip)?).at(self.timing[0]).speed(self.timing[1]);
-        Ok(Some(match self.blend_clip {
-            Some((other, weight)) => playback.blend(find(other)?, weight),
-            None => playback,
-        }))
+    pub fn names_parts(&self) -> bool {
+        !self.hidden.is_empty()
     }
 
     pub fn apply(&self, placed: &mut Placed, assets: &Assets, notes: &mut Notes) {
-        let model = placed.model.clone();
+        let model = placed.hide(&self.hidden).model.clone();
         placed.style = self.style.clone();
         placed.colour = self.colour.unwrap_or(placed.colour);
         if let Some(light) = self.light {
@@ -138,7 +101,7 @@ impl<'a> Look<'a> {
         if let Some(shader) = self.shader.as_ref().and_then(|plan| plan.build(assets)) {
             placed.shader(&shader);
         }
-        match self.playback(&model) {
+        match self.clips.playback(&model) {
             Ok(playback) => placed.playback = playback.unwrap_or(Playback::NONE),
             Err(message) => notes.error_of(NoteKind::MissingClip, &placed.key, message),
         }
@@ -190,6 +153,7 @@ impl ShaderPlan {
     fn read(table: &mut Table, context: &Context) -> Parsed<Option<Self>> {
         let source = table.read("shader", |value| value.path(context.folder))?;
         let padding = table.number("shader_padding", NotNegative)?.unwrap_or(0.0);
+        let world_padding = table.number("shader_world_padding", NotNegative)?.unwrap_or(0.0);
         let detail = table.read("shader_detail", |value| match value.is_text() {
             true => value
                 .choice(&[("none", f32::INFINITY)])
@@ -211,11 +175,15 @@ impl ShaderPlan {
                 .collect()
         })?;
         let (uniforms, textures) = (uniforms.unwrap_or_default(), textures.unwrap_or_default());
-        Ok(source.map(|path| Self { path, padding, detail, uniforms, textures }))
+        Ok(source.map(|path| Self { path, padding, world_padding, detail, uniforms, textures }))
     }
 
     fn build(&self, assets: &Assets) -> Option<Shader> {
-        let shader = assets.shader(&self.path)?.clone().with_padding(self.padding);
+        let shader = assets
+            .shader(&self.path)?
+            .clone()
+            .with_padding(self.padding)
+            .with_world_padding(self.world_padding);
         let mut shader = self.detail.into_iter().fold(shader, Shader::with_detail);
         if !self.uniforms.is_empty() {
             let uniforms: [f32; MOST_UNIFORMS] =

@@ -6,6 +6,7 @@
 mod assemble;
 mod assets;
 mod camera;
+mod clips;
 mod context;
 mod doubts;
 mod framing;
@@ -14,6 +15,7 @@ mod lighting;
 mod loading;
 mod look;
 mod plan;
+mod selector;
 mod source;
 mod spin;
 mod table;
@@ -48,11 +50,18 @@ pub struct SceneOptions {
     asset_root: Option<PathBuf>,
     limits: Limits,
     build_levels: bool,
+    clip: Option<String>,
 }
 
 impl Default for SceneOptions {
     fn default() -> Self {
-        Self { aspect: 16.0 / 9.0, asset_root: None, limits: Limits::default(), build_levels: true }
+        Self {
+            aspect: 16.0 / 9.0,
+            asset_root: None,
+            limits: Limits::default(),
+            build_levels: true,
+            clip: None,
+        }
     }
 }
 
@@ -75,6 +84,12 @@ impl SceneOptions {
     /// Sets whether to build levels for the models whose files have none. On by default.
     pub fn build_levels(self, build_levels: bool) -> Self {
         Self { build_levels, ..self }
+    }
+
+    /// Has a model that is opened alone play the clip with this name or number. A scene file says for itself what is
+    /// played, and is refused.
+    pub fn clip(self, name: impl Into<String>) -> Self {
+        Self { clip: Some(name.into()), ..self }
     }
 
     /// Levels are left until the scene is assembled.
@@ -118,6 +133,10 @@ impl SceneFile {
                 "this is a table, not a scene; name it in a scene file, under [[batch]], as `placements`";
             return Err(Error::malformed(cause).in_file(path));
         }
+        if options.clip.is_some() {
+            let cause = "a clip can be chosen only for a model that is shown alone; give a thing of this scene a `clip`";
+            return Err(Error::malformed(cause).in_file(path));
+        }
         let folder = path.parent().unwrap_or(Path::new(""));
         let mut file = Self::read(&bytes, folder, options).map_err(|error| error.in_file(path))?;
         file.files.insert(0, path.to_owned());
@@ -137,7 +156,7 @@ impl SceneFile {
     }
 
     fn of_model(path: &Path, options: &SceneOptions) -> Result<Self, Error> {
-        let (file, failure) = Self::load(&Plan::of_model(path), options);
+        let (file, failure) = Self::load(&Plan::of_model(path, options.clip.as_deref()), options);
         failure.map(with_suggestion).map_or(Ok(file), Err)
     }
 

@@ -21,7 +21,7 @@ pub(super) struct Plan<'a> {
     pub camera: CameraPlan<'a>,
     /// Objects first, since the others may stand on them.
     pub things: Vec<Thing<'a>>,
-    /// The names of the objects that something stands on.
+    /// The names of the things that something stands on, or is held by.
     grounds: HashSet<&'a str>,
 }
 
@@ -55,19 +55,21 @@ impl<'a> Plan<'a> {
         let context = Context { folder, rigs: &rigs, origin };
         let things = thing::read_all(&mut root, &context)?;
         root.finish()?;
-        let grounds = grounds(&things, &camera)?;
+        let mut grounds = grounds(&things, &camera)?;
+        grounds.extend(holders(&things)?);
         Ok(Self { scene, camera, things, grounds })
     }
 
     /// A scene of one model.
-    pub fn of_model(path: &Path) -> Self {
-        let things = vec![Thing::alone(path)];
+    pub fn of_model(path: &Path, clip: Option<&'a str>) -> Self {
+        let things = vec![Thing::alone(path, clip)];
         Self { scene: Scene::default(), camera: CameraPlan::default(), things, grounds: HashSet::new() }
     }
 
     /// Whether the instances inside `thing`'s model file must be merged, since it is measured or moved as one.
     pub fn needs_whole_model(&self, thing: &Thing) -> bool {
-        let plain = thing.on.is_none() && thing.height.is_none() && thing.spin == 0.0;
+        let plain =
+            thing.on.is_none() && thing.height.is_none() && thing.spin == 0.0 && !thing.look.names_parts();
         !(matches!(thing.kind, Kind::Object(_)) && plain) || self.grounds.contains(thing.name.as_str())
     }
 
@@ -80,7 +82,7 @@ impl<'a> Plan<'a> {
             match &thing.kind {
                 Kind::Batch(batch) => files.extend([&batch.path]),
                 Kind::Scatter(_, mask) => files.extend(mask),
-                Kind::Object(_) => {}
+                Kind::Object(_) | Kind::Socket(_) => {}
             }
         }
         files.into_iter().cloned().collect()
@@ -90,7 +92,10 @@ impl<'a> Plan<'a> {
 /// Checks that everything stood on is an object that is in its final place by then.
 fn grounds<'a>(things: &[Thing<'a>], camera: &CameraPlan<'a>) -> Parsed<HashSet<&'a str>> {
     let objects: Vec<_> = things.iter().filter(|thing| matches!(thing.kind, Kind::Object(_))).collect();
-    let users = things.iter().map(|thing| thing.on).chain([camera.above]);
+    let users = things
+        .iter()
+        .map(|thing| thing.on.filter(|_| !matches!(thing.kind, Kind::Socket(_))))
+        .chain([camera.above]);
     let check = |(index, value): (usize, Value<'a>)| {
         let name = value.text()?;
         let Some(ground) = objects.iter().position(|object| object.name == name) else {
@@ -105,4 +110,27 @@ fn grounds<'a>(things: &[Thing<'a>], camera: &CameraPlan<'a>) -> Parsed<HashSet<
         Ok(name)
     };
     users.enumerate().filter_map(|(index, value)| Some((index, value?))).map(check).collect()
+}
+
+/// Checks that everything that holds a socket is an object or a batch.
+fn holders<'a>(things: &[Thing<'a>]) -> Parsed<Vec<&'a str>> {
+    let able = || things.iter().filter(|thing| matches!(thing.kind, Kind::Object(_) | Kind::Batch(_)));
+    let check = |value: Value<'a>| {
+        let name = value.text()?;
+        // A batch with `models` has a key for each.
+        let answers = |thing: &Thing| {
+            name.strip_prefix(&thing.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        if able().any(answers) {
+            return Ok(name);
+        }
+        let mistake = value.mistake(&format!("names `{name}`, but no [[object]] or [[batch]] has that name"));
+        Err(mistake.suggest(name, able().filter(|thing| thing.named).map(|thing| thing.name.as_str())))
+    };
+    things
+        .iter()
+        .filter(|thing| matches!(thing.kind, Kind::Socket(_)))
+        .filter_map(|thing| thing.on)
+        .map(check)
+        .collect()
 }

@@ -1,10 +1,10 @@
-//! The `[[object]]`, `[[batch]]` and `[[scatter]]` tables.
+//! The `[[object]]`, `[[batch]]`, `[[scatter]]` and `[[socket]]` tables.
 
 use std::path::{Path, PathBuf};
 
 use glam::{EulerRot, Quat, Vec3};
 use throng_model::Model;
-use throng_scene::{Instance, Scatter};
+use throng_scene::{Instance, Scatter, Socket};
 
 use super::assets::ModelName;
 use super::context::Context;
@@ -32,7 +32,8 @@ pub(super) struct Thing<'a> {
 pub(super) enum Kind {
     Object(Instance),
     Batch(BatchPlan),
-    Scatter(Scatter, Option<PathBuf>),
+    Scatter(Box<Scatter>, Option<PathBuf>),
+    Socket(Box<Socket>),
 }
 
 pub(super) struct BatchPlan {
@@ -45,7 +46,8 @@ pub(super) struct BatchPlan {
 
 pub(super) fn read_all<'a>(root: &mut Table<'a>, context: &Context) -> Parsed<Vec<Thing<'a>>> {
     type Reader<'a> = fn(&mut Table<'a>, &Context, Thing<'a>) -> Parsed<Thing<'a>>;
-    let readers: [(_, Reader<'a>); 3] = [("object", object), ("batch", batch), ("scatter", scatter)];
+    let readers: [(_, Reader<'a>); 4] =
+        [("object", object), ("batch", batch), ("scatter", scatter), ("socket", socket)];
     let mut things = Vec::new();
     for (key, read) in readers {
         let mut number = 0;
@@ -69,9 +71,9 @@ pub(super) fn read_all<'a>(root: &mut Table<'a>, context: &Context) -> Parsed<Ve
     Ok(things)
 }
 
-impl Thing<'_> {
+impl<'a> Thing<'a> {
     /// A model at the origin, named after its file.
-    pub fn alone(path: &Path) -> Self {
+    pub fn alone(path: &Path, clip: Option<&'a str>) -> Self {
         let builtin = Model::BUILTINS.iter().find(|name| path == Path::new(name) && !path.is_file());
         Self {
             name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
@@ -84,7 +86,7 @@ impl Thing<'_> {
             height: None,
             spin: 0.0,
             lock_borders: None,
-            look: Look::default(),
+            look: Look::playing(clip),
         }
     }
 
@@ -96,13 +98,23 @@ impl Thing<'_> {
 
 const MODEL_EXAMPLE: &str = "model = \"tree.glb\"";
 
-fn object<'a>(table: &mut Table<'a>, _: &Context, thing: Thing<'a>) -> Parsed<Thing<'a>> {
+fn transform(table: &mut Table) -> Parsed<Instance> {
     let position = table.read("position", Value::point)?.unwrap_or_default();
     let [x, y, z] =
         table.read("rotation", Value::point)?.unwrap_or_default().map(|angle| angle.to_radians() as f32);
-    let instance =
-        Instance::at(position).stretch(scale(table)?).rotate(Quat::from_euler(EulerRot::ZYX, z, y, x));
-    let instance = instance.tint(table.number("tint", SHARE)?.unwrap_or(0.0));
+    Ok(Instance::at(position).stretch(scale(table)?).rotate(Quat::from_euler(EulerRot::ZYX, z, y, x)))
+}
+
+fn socket<'a>(table: &mut Table<'a>, _: &Context, thing: Thing<'a>) -> Parsed<Thing<'a>> {
+    let (joint, offset) = (table.read("joint", Value::text)?, transform(table)?);
+    table.require(thing.model.as_ref(), MODEL_EXAMPLE)?;
+    let holder = table.require(thing.on, "on = \"army\"")?.text()?;
+    let socket = Socket::on(holder, table.require(joint, "joint = \"right hand\"")?).offset(offset);
+    Ok(Thing { kind: Kind::Socket(socket.into()), ..thing })
+}
+
+fn object<'a>(table: &mut Table<'a>, _: &Context, thing: Thing<'a>) -> Parsed<Thing<'a>> {
+    let instance = transform(table)?.tint(table.number("tint", SHARE)?.unwrap_or(0.0));
     let (height, spin) = (table.number("height", Positive)?, spin(table)?);
     table.require(thing.model.as_ref(), MODEL_EXAMPLE)?;
     Ok(Thing { kind: Kind::Object(instance), height, spin, ..thing })
@@ -176,7 +188,7 @@ fn scatter<'a>(table: &mut Table<'a>, context: &Context, thing: Thing<'a>) -> Pa
     let mask = table.read("mask", |value| value.path(context.folder))?;
     table.require(thing.model.as_ref(), MODEL_EXAMPLE)?;
     table.require(thing.on, "on = \"ground\"")?;
-    Ok(Thing { kind: Kind::Scatter(rule, mask), ..thing })
+    Ok(Thing { kind: Kind::Scatter(rule.into(), mask), ..thing })
 }
 
 fn scale(table: &mut Table) -> Parsed<Vec3> {

@@ -5,19 +5,19 @@ use std::f32::consts::TAU;
 use glam::{Mat4, Quat, Vec2, Vec3};
 
 use super::sketch::{Ring, Sketch, matt, smoothstep};
-use crate::{Channel, Clip, Interpolation, Model, Node, Part, Property, Skin};
+use crate::{Channel, Clip, Interpolation, Model, ModelBuilder, Node, Part, Property, Skin};
 
-const HIPS: usize = 0;
-const CHEST: usize = 1;
-const HEAD: usize = 2;
+pub(super) const HIPS: usize = 0;
+pub(super) const CHEST: usize = 1;
+pub(super) const HEAD: usize = 2;
 // The joints of one side, counted from `side_joint`.
-const THIGH: usize = 0;
-const SHIN: usize = 1;
-const FOOT: usize = 2;
-const ARM: usize = 3;
-const FOREARM: usize = 4;
-const JOINTS: usize = 13;
-const SIDES: [f32; 2] = [1.0, -1.0];
+pub(super) const THIGH: usize = 0;
+pub(super) const SHIN: usize = 1;
+pub(super) const FOOT: usize = 2;
+pub(super) const ARM: usize = 3;
+pub(super) const FOREARM: usize = 4;
+pub(super) const JOINTS: usize = 13;
+pub(super) const SIDES: [f32; 2] = [1.0, -1.0];
 const HIP_HEIGHT: f32 = 0.95;
 
 const SKIN: Vec3 = Vec3::new(0.55, 0.32, 0.21);
@@ -26,7 +26,7 @@ const SHIRT: Vec3 = Vec3::new(0.72, 0.7, 0.66);
 const TROUSERS: Vec3 = Vec3::new(0.05, 0.075, 0.14);
 const SHOE: Vec3 = Vec3::new(0.045, 0.03, 0.022);
 
-fn side_joint(side: f32, joint: usize) -> usize {
+pub(super) fn side_joint(side: f32, joint: usize) -> usize {
     joint + if side > 0.0 { 3 } else { 8 }
 }
 
@@ -116,17 +116,16 @@ fn body() -> Sketch {
     body
 }
 
-struct Stance {
+pub(super) struct Stance {
     /// From where the hips are at rest.
-    hips: Vec3,
-    turns: [Quat; JOINTS],
+    pub hips: Vec3,
+    pub turns: [Quat; JOINTS],
 }
 
-/// A loop through `stance(0)` to `stance(2π)`.
-fn clip(name: &str, seconds: f32, stance: fn(f32) -> Stance) -> Clip {
+/// From `stance(0)` to `stance(2π)`.
+pub(super) fn clip(name: &str, seconds: f32, stance: fn(f32) -> Stance) -> Clip {
     const KEYS: usize = 24;
-    let stances: Vec<Stance> =
-        (0..=KEYS).map(|key| stance(TAU * (key % KEYS) as f32 / KEYS as f32)).collect();
+    let stances: Vec<Stance> = (0..=KEYS).map(|key| stance(TAU * key as f32 / KEYS as f32)).collect();
     let times = || (0..=KEYS).map(|key| seconds * key as f32 / KEYS as f32).collect();
     let channel =
         |joint, property, values| Channel::new(joint, property, Interpolation::Linear, times(), values);
@@ -137,7 +136,7 @@ fn clip(name: &str, seconds: f32, stance: fn(f32) -> Stance) -> Clip {
     Clip::new(name, (0..JOINTS).map(turn).chain([channel(HIPS, Property::Translation, hips)]).collect())
 }
 
-fn walk(phase: f32) -> Stance {
+pub(super) fn walk(phase: f32) -> Stance {
     let mut turns = [Quat::IDENTITY; JOINTS];
     turns[HIPS] = Quat::from_rotation_y(-0.08 * phase.sin());
     turns[CHEST] = Quat::from_rotation_y(0.17 * phase.sin()) * Quat::from_rotation_x(0.05);
@@ -161,7 +160,7 @@ fn walk(phase: f32) -> Stance {
     Stance { hips: Vec3::new(-0.012 * phase.cos(), -0.045 * phase.sin().powi(2), 0.0), turns }
 }
 
-fn idle(phase: f32) -> Stance {
+pub(super) fn idle(phase: f32) -> Stance {
     let mut turns = [Quat::IDENTITY; JOINTS];
     turns[CHEST] =
         Quat::from_rotation_x(0.015 * (2.0 * phase).sin()) * Quat::from_rotation_z(0.02 * phase.sin());
@@ -179,7 +178,8 @@ fn wave(phase: f32) -> Stance {
     Stance { hips, turns }
 }
 
-pub(super) fn figure() -> Model {
+/// The joints and the body, with no clips yet; and the slot of its material.
+pub(super) fn undressed() -> (ModelBuilder, usize) {
     let (mut builder, joints) = (Model::builder(), joints());
     for (name, parent, position) in &joints {
         builder.node(Node::new(
@@ -192,6 +192,11 @@ pub(super) fn figure() -> Model {
     let skin = builder.skin(Skin::new((0..JOINTS).collect(), binds));
     let slot = builder.material(matt("figure"));
     builder.part(Part::new(body().mesh(), slot).with_skin(skin));
+    (builder, slot)
+}
+
+pub(super) fn figure() -> Model {
+    let (mut builder, _) = undressed();
     builder.clip(clip("Walk", 1.1, walk));
     builder.clip(clip("Idle", 4.0, idle));
     builder.clip(clip("Wave", 2.0, wave));

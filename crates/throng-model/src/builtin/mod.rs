@@ -5,6 +5,7 @@ mod figure;
 mod meadow;
 mod shapes;
 mod sketch;
+mod soldier;
 mod sprigs;
 mod trees;
 
@@ -65,6 +66,11 @@ builtins! {
     flower, "flower", meadow::flower;
     /// A skinned person 1.8 m tall, facing +Z, with the clips "Walk", "Idle" and "Wave".
     figure, "figure", figure::figure;
+    /// The figure with the parts "helmet" and "shield", a node "right hand" that holds things along its +Y, and the
+    /// clips "March", "Guard", "Attack" and "Death".
+    soldier, "soldier", soldier::soldier;
+    /// A sword 0.9 m long, with its grip at the origin and its point along +Y.
+    sword, "sword", soldier::sword;
 }
 
 impl Model {

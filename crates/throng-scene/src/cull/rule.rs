@@ -27,7 +27,7 @@ impl Style {
     /// A sphere in model space that holds `model` as this style poses, turns and deforms it.
     #[doc(hidden)]
     pub fn sphere(&self, model: &Model) -> Sphere {
-        let mut sphere = model.bounding_sphere();
+        let mut sphere = model.blend_sphere();
         if let Some(pose) = self.pose() {
             let bounds = model.posed_bounds(&model.palette(pose));
             sphere = Sphere {
@@ -63,7 +63,7 @@ pub(crate) fn switch_distance(level: &Level, error: f32, radius: f32, view: &Vie
 pub struct Rule {
     /// Holds the model, in model space.
     pub sphere: Sphere,
-    /// Metres added to the radius when testing visibility, for wind.
+    /// Metres added to the radius when testing visibility, for wind and for a hook in world space.
     pub padding: f32,
     /// How many steps the chain has.
     pub steps: usize,

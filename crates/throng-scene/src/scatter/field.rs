@@ -1,4 +1,4 @@
-//! Growing a scatter, tile by tile. The renderer's `fill.wgsl` is the twin of [`Field::plants`].
+//! Growing a scatter, tile by tile. The renderer's `grow.wgsl` is the twin of [`Field::plants`].
 //!
 //! Every square of a grid fixed to the ground holds one seed at a hashed spot, and a tile is 64 × 64
 //! squares. The CPU hands the GPU only the triangles under a tile, relative to its corner, so plants
@@ -56,6 +56,16 @@ pub struct Sowing {
     pub phase: f32,
     /// Radians of wind phase a metre.
     pub gust: f32,
+    /// How far across a height map its corner is, from 0 to 1.
+    pub map_corner: [f32; 2],
+    /// How much further each metre takes it.
+    pub map_step: [f32; 2],
+    /// The map's values at the bottom and the top of its box.
+    pub map_values: [f32; 2],
+    /// The height of that box, in metres.
+    pub map_height: f32,
+    /// Padding.
+    pub unused: f32,
 }
 
 /// One tile, ready to grow.
@@ -71,7 +81,7 @@ pub struct Tile {
 }
 
 impl Tile {
-    /// Appends the sowing, the mask bits, the buckets and the triangles, as `fill.wgsl` reads them.
+    /// Appends the sowing, the mask bits, the buckets and the triangles, as `grow.wgsl` reads them.
     pub fn write(&self, words: &mut Vec<u32>) {
         words.extend(bytemuck::cast_slice::<_, u32>(&[self.sowing]));
         words.extend(self.allowed.iter().chain(&self.buckets.starts).chain(&self.buckets.members));
@@ -155,7 +165,11 @@ impl Field {
         let altitude = scatter.altitude.map(|y| (y - ground.origin.y).clamp(-1e30, 1e30) as f32);
         let (low, high) =
             triangles.iter().flatten().map(|p| (p.y, p.y)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
-        let (low, high) = (low.max(altitude[0]), high.min(altitude[1]));
+        let (map_size, map_values) = scatter
+            .heights
+            .as_ref()
+            .map_or((DVec3::X + DVec3::Z, [0.0, 1.0]), |map| (map.max - map.min, map.values));
+        let (low, high) = (low.max(altitude[0]), (high + map_size.y as f32).min(altitude[1]));
         if low > high {
             return None;
         }
@@ -178,6 +192,11 @@ impl Field {
             align: scatter.align.clamp(0.0, 1.0),
             phase: (from_origin.element_sum() * GUST).rem_euclid(TAU.into()) as f32,
             gust: GUST as f32,
+            map_corner: (from_origin / map_size.xz() + 0.5).as_vec2().into(),
+            map_step: map_size.xz().recip().as_vec2().into(),
+            map_values,
+            map_height: map_size.y as f32,
+            unused: 0.0,
         };
         let reach = f64::from(self.reach * self.scales()[1]) * 1.001;
         let bounds = CellBounds {

@@ -2,6 +2,7 @@
 
 mod field;
 mod ground;
+mod heights;
 
 use std::f32::consts::{PI, TAU};
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use throng_model::{Model, Texture};
 
 pub use self::field::{BUCKETS as TILE_BUCKETS, Field, PLANTS_PER_TILE, SIDE as TILE_SQUARES, Sowing, Tile};
 pub use self::ground::Ground;
+pub use self::heights::HeightMap;
 use crate::{Instance, IntoPoint, Key};
 
 /// A rule that grows copies of a model on an object, round the camera. They are never stored.
@@ -39,6 +41,8 @@ pub struct Scatter {
     pub mask: Option<Texture>,
     /// Another seed gives another arrangement.
     pub seed: u32,
+    /// If set, they grow on this instead of an object.
+    pub heights: Option<HeightMap>,
 }
 
 impl Scatter {
@@ -58,7 +62,13 @@ impl Scatter {
             align: 0.0,
             mask: None,
             seed: 0,
+            heights: None,
         }
+    }
+
+    /// As [`on`](Self::on), for terrain that has no mesh on the CPU. It needs a tier with compute shaders.
+    pub fn on_heights(heights: HeightMap) -> Self {
+        Self { heights: Some(heights), ..Self::on("") }
     }
 
     /// Sets the copies for each square metre.
@@ -135,5 +145,6 @@ impl Scatter {
         let numbers = [self.size_variation, self.turn_variation, self.align, self.slope[0], self.slope[1]];
         (numbers.iter().any(|n| !n.is_finite()) || self.altitude.iter().any(|a| a.is_nan()))
             .then_some("its variations, alignment, slopes and altitudes must be numbers")
+            .or_else(|| self.heights.as_ref()?.problem())
     }
 }

@@ -16,6 +16,7 @@ use crate::measure::Measurer;
 use crate::plan::{Abilities, Lens, Plan, Planner, Route};
 use crate::record::{HostPasses, OwnPasses, Sheets, Stages, Workshop};
 use crate::report::Report;
+use crate::resident::instances::Stock;
 use crate::resident::{Ahead, Resident, Upload};
 use crate::settings::{Raster, Settings};
 use crate::shader::flags::Flags;
@@ -187,7 +188,7 @@ impl Call<'_> {
             context,
             pipelines,
             &mut recorder,
-            &instances.pages,
+            &Stock { pages: &instances.pages, motion: &resident.stores.geometries.motion },
             &mut slot.fills,
             &mut tally,
         );

@@ -153,7 +153,8 @@ impl Slot {
         let list = list.fit(
             context,
             "throng list",
-            size_of::<Entry>() as u64 * u64::from(plan.lists.capacity),
+            size_of::<Entry>() as u64
+                * (u64::from(plan.lists.capacity) + 3 * u64::from(plan.lists.joint_capacity)),
             storage,
         );
         let counts = counts.fit(

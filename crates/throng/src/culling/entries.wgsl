@@ -124,6 +124,10 @@ fn find_entry(section: Section, index: u32) -> Found {
     if piece.first_cluster != NONE {
         let cluster = load_cluster(cluster_at);
         triangles = vec2u(cluster.first_triangle, cluster.triangles);
+        // The mask is in the last row of the instance's `Extras`.
+        if (cluster.hidden_by & span.masks) != 0u && (cluster.hidden_by & extras[RICH_ROWS * (span_slot(span, place) + 1u) - 1u].z) != 0u {
+            triangles.y = 0u;
+        }
     }
     let level = load_step(span.thing + THING_ROWS + step * STEP_ROWS).level;
     let entry = Entry(

@@ -14,9 +14,9 @@ fn in_frustum(centre: vec3f, radius: f32) -> bool {
     return inside;
 }
 
-// Metres that wind may move one of a thing's vertices.
+// Metres that wind and hooks may move one of a thing's vertices.
 fn padding_of(thing: Thing) -> f32 {
-    return frame.wind_reach * thing.sway;
+    return frame.wind_reach * thing.sway + thing.padding;
 }
 
 fn is_late(round: Round) -> bool {

@@ -76,7 +76,11 @@ impl Ids {
     pub(super) fn new(scene: &Scene, pixels: &[Option<Identity>]) -> Self {
         let mut next = 1u32;
         let range = |placed: &Placed| {
-            let count = match &placed.placement {
+            let holder = match &placed.placement {
+                Placement::Socket(socket) => scene.get(socket.holder()),
+                _ => None,
+            };
+            let count = match &holder.unwrap_or(placed).placement {
                 Placement::Batch(batch) => batch.snapshot().slots() as u32,
                 Placement::Gpu(instances) => instances.count(),
                 _ => 1,

@@ -5,7 +5,7 @@
 
 use glam::{Vec2, Vec3, Vec4};
 use throng_scene::InstanceParameters;
-use throng_scene::internal::{self, PlaybackRecord, Record, Sowing};
+use throng_scene::internal::{self, Extras, PlaybackRecord, Record, Sowing};
 
 use super::describe::{Shared, Type, constants, describe, structs};
 
@@ -21,6 +21,22 @@ constants! { CONSTANTS:
     HAND_MADE = 16;
     /// The hardware rasteriser has this many bits for a layer of an array texture.
     LAYER_BITS = 13;
+    /// Set in the number of a page whose slots have all their `Extras`, and not only their parameters.
+    RICH_PAGE = 1;
+    /// Set in that of a page of sockets' copies, which are written while their holders' page is read.
+    HELD_PAGE = 2;
+    RICH_ROWS = Extras::ROWS;
+    NO_CLIP = internal::NO_CLIP as u32;
+    PLAYS_ONCE = internal::PLAYS_ONCE as u32;
+    /// A track has this many bits for its last key, and its interpolation above them.
+    TRACK_KEY_BITS = 28;
+    TRACK_STEP = 0;
+    TRACK_LINEAR = 1;
+    TRACK_CUBIC = 2;
+    /// A vertex has this many bits for its block of morph targets, and above them the number of the bit that hides it.
+    MORPH_BITS = 24;
+    /// Set beside a vertex's normal.
+    MIRRORED_AT_REST = 1 << 30;
     TILE_SQUARES = internal::TILE_SQUARES;
     TILE_BUCKETS = internal::TILE_BUCKETS;
 
@@ -53,13 +69,16 @@ pub const FLOATS: &[(&str, f32)] =
 
 describe!(Record as Record { rows, tile, colour, id });
 describe!(InstanceParameters as Parameters { tint, wind_phase, scale, fade });
-describe!(PlaybackRecord as Playback { clips, time, speed, blend });
+describe!(PlaybackRecord as Playback {
+    clips, time, speed, blend, start, next_start, next_time, next_speed, hidden, unused
+});
+describe!(Extras as Extras { parameters, data, playback });
 describe!(Sowing as Sowing {
     world_tile, seed, offset, spacing, first_square, altitude, upness, scale, size_variation, turn_variation, align,
-    phase, gust
+    phase, gust, map_corner, map_step, map_values, map_height, unused
 });
 
-pub const INSTANCES: &[Type] = &[Record::TYPE, InstanceParameters::TYPE, PlaybackRecord::TYPE];
+pub const INSTANCES: &[Type] = &[Record::TYPE, InstanceParameters::TYPE, PlaybackRecord::TYPE, Extras::TYPE];
 pub const SCATTER: &[Type] = &[Sowing::TYPE];
 
 structs! { GEOMETRY:
@@ -70,7 +89,9 @@ structs! { GEOMETRY:
         /// Within its piece.
         first_triangle: u32,
         triangles: u32,
-        unused: [u32; 2],
+        /// The bit of a part mask that hides it.
+        hidden_by: u32,
+        unused: u32,
     }
 }
 
@@ -85,7 +106,9 @@ structs! { ROWS:
         range: f32,
         steps: u32,
         flags: u32,
-        unused: [u32; 2],
+        /// Metres that a hook may move a vertex that has been placed.
+        padding: f32,
+        unused: u32,
     }
 
     struct Step {
@@ -143,6 +166,11 @@ structs! { ROWS:
         /// A texel of `frame_rows`.
         held_pose: u32,
         playback: PlaybackRecord,
+        /// Pixels that its fastest vertex may move between two poses that figures share; 0 if poses are exact.
+        pose_grain: f32,
+        /// In joints.
+        palette_length: u32,
+        unused: [u32; 2],
         thing_colour: Vec3,
         thing: u32,
         colour: Vec4,
@@ -181,7 +209,7 @@ structs! { CHANGES:
         count: u32,
         /// 1 if every ID has a record, in its own place.
         is_dense: u32,
-        /// Each record's parameters, and then its playback if the stride is 2. The stride is 0 if they are not known.
+        /// The first `stride` rows of each record's `Extras`. The stride is 0 if they are not known.
         extras: u32,
         stride: u32,
         held_pose: u32,

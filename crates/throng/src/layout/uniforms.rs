@@ -2,7 +2,7 @@
 
 use glam::{IVec3, Mat4, Vec2, Vec3, Vec4};
 use throng_scene::Rig;
-use throng_scene::internal::MAX_PLANES;
+use throng_scene::internal::{MAX_PLANES, PlaybackRecord};
 
 use super::describe::{constants, structs};
 
@@ -73,7 +73,14 @@ structs! { STRUCTS:
         tile_capacity: u32,
         /// The low bits of a visibility word's upper half that belong to the entry, not to the depth.
         entry_mask: u32,
-        unused: [u32; 2],
+        /// In `work`: two words for each entry, with the rows of `list` where its palettes start; and one for each joint.
+        palettes: u32,
+        joint_orders: u32,
+        joint_capacity: u32,
+        /// In `counts`, and one less than how many they are.
+        pose_slots: u32,
+        pose_mask: u32,
+        unused: u32,
     }
 
     /// Whatever moves things, or the camera, from frame to frame.
@@ -93,6 +100,9 @@ structs! { STRUCTS:
         orthographic: u32,
         wind: Vec3,
         unused: u32,
+        /// The time again, in fixed point.
+        clock: [u32; 2],
+        padding: [u32; 2],
     }
 
     /// One layer of a host's shadow map.
@@ -171,7 +181,7 @@ structs! { STRUCTS:
 
     /// What one dispatch or draw is to do.
     struct Call {
-        /// The layer of each of a hook's textures.
+        /// The layer of each of a hook's textures, or `NONE` if it is the host's.
         user_layers: [u32; 4],
         /// The word of its round or section in `work`; or the bucket it shades; or, when baking, the row it fills.
         subject: u32,
@@ -181,7 +191,7 @@ structs! { STRUCTS:
         view: u32,
         /// Its first job; or its `Queue` in `counts`; or the first view that it bakes.
         first: u32,
-        /// Its jobs; or, when classifying, the buckets that will shade.
+        /// Its jobs; or the workgroups that pose it; or, when classifying, the buckets that will shade.
         count: u32,
         /// Workgroups in a row of the dispatch, and in the one that fills its tiles.
         workgroups: u32,
@@ -222,15 +232,33 @@ structs! { STRUCTS:
 
     /// Instances for the GPU to write.
     struct Fill {
+        /// The slots that it may write, and the ID that the first of them is for.
+        page: u32,
         first_slot: u32,
+        slots: u32,
+        first_id: u32,
+        /// The instances that it reads.
         count: u32,
-        /// The first word of a scatter's tile, or the first instance of a user's buffer.
+        /// The first word of a scatter's tile, the first instance of a user's buffer, or the first holder's slot.
         first: u32,
         /// Floats in a user's instance, which tell the layout.
         floats: u32,
         /// The first of the user's floats that is read, within the part that is bound; or the tile's first seed.
         skipped: u32,
-        /// 1 if the page has playbacks.
-        animated: u32,
+        /// The word that counts the user's instances, or `NONE`.
+        counter: u32,
+        /// How many IDs there are, if instances go to the slots of theirs; else 0.
+        ids: u32,
+        /// An agent or a holder whose mask has any of these bits gives nothing.
+        hidden_with: u32,
+        /// The holders' motion table, and the link of the joint in it.
+        motion_row: u32,
+        link: u32,
+        unused: u32,
+        clock: [u32; 2],
+        /// The rows of the held model's place on the joint.
+        offset: [Vec4; 3],
+        /// That of the holders' placed thing.
+        playback: PlaybackRecord,
     }
 }

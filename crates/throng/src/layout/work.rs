@@ -86,7 +86,8 @@ structs! { WORK:
         lots: u32,
         /// The word of `counts` with a bit for each step and handedness of its thing that has been drawn.
         kinds: u32,
-        unused: u32,
+        /// All ones if its instances may hide parts, and else 0.
+        masks: u32,
     }
 
     /// What a span gives to one bucket.
@@ -125,6 +126,20 @@ structs! { COUNTS:
         sieved: u32,
         /// Triangles handed to the hardware.
         handed: u32,
+        /// Those that palettes were wanted for.
+        joints: u32,
+    }
+
+    /// A slot of the table of poses.
+    struct Pose {
+        /// The complement of its cue's clips, seconds and weight.
+        key: [u32; 4],
+        thing: u32,
+        /// Its place among the frame's joints, or `NONE` if there was no room.
+        first_joint: u32,
+        /// One of its thing's.
+        part: u32,
+        unused: u32,
     }
 
     /// What a section has queued.

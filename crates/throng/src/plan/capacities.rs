@@ -4,10 +4,12 @@
 //! is as long as recent frames have needed. One that fills all the same costs time, and loses nothing.
 
 use super::drafts::Load;
-use crate::layout::work::BLOCK;
+use crate::layout::describe::Shared;
+use crate::layout::work::{BLOCK, Pose};
 
 const LEAST_ENTRIES: u64 = 1 << 20;
 const LEAST_TRIANGLES: u64 = 1 << 22;
+const LEAST_JOINTS: u64 = 1 << 19;
 /// A sieved triangle has 25 bits for its entry.
 const MOST_ENTRIES: u64 = 1 << 25;
 const MOST_TRIANGLES: u64 = 1 << 28;
@@ -17,6 +19,7 @@ const MOST_TRIANGLES: u64 = 1 << 28;
 pub struct Demand {
     pub entries: u32,
     pub triangles: u32,
+    pub joints: u32,
 }
 
 /// Words that each buffer's binding has room for, after what it must hold.
@@ -32,6 +35,29 @@ pub struct Capacities {
     pub triangles: u32,
     /// Whether the demand is more than the device can hold.
     pub is_short: bool,
+}
+
+/// Room for the frame's poses.
+#[derive(Default)]
+pub struct Palettes {
+    pub joints: u32,
+    /// In the table of poses: 0, or a power of two.
+    pub slots: u32,
+    pub is_short: bool,
+}
+
+impl Palettes {
+    /// A joint is twelve words of the list. They take at most half of a binding of `words`, and the table a quarter.
+    pub fn new(load: Load, recalls: bool, demand: Demand, words: u64) -> Self {
+        if load.figures == 0 {
+            return Self::default();
+        }
+        let (bound, demand, most) = (load.joints << u32::from(recalls), u64::from(demand.joints), words / 24);
+        let joints = LEAST_JOINTS.max(demand + demand / 2).min(bound).min(most);
+        let poses = joints / (load.joints / load.figures).max(1);
+        let slots = (4 * poses + 64).min(words / 4 / u64::from(Pose::WORDS)).max(1);
+        Self { joints: joints as u32, slots: 1 << slots.ilog2(), is_short: demand.min(bound) > most }
+    }
 }
 
 impl Capacities {
@@ -67,10 +93,10 @@ mod tests {
 
     #[test]
     fn lists_follow_demand_within_the_bound_and_the_device() {
-        let load = Load { entries: 1 << 24, triangles: 1 << 31, likely_entries: 1000 };
+        let load = Load { entries: 1 << 24, triangles: 1 << 31, likely_entries: 1000, ..Load::default() };
         let ample = Room { list: 1 << 29, work: 1 << 29, counts: 1 << 29 };
         let entries =
-            |load, entries, room| Capacities::new(load, None, Demand { entries, triangles: 0 }, room);
+            |load, entries, room| Capacities::new(load, None, Demand { entries, ..Demand::default() }, room);
         assert_eq!(entries(load, 0, &ample).entries, 1 << 20);
         assert_eq!(entries(load, 1 << 21, &ample).entries, 3 << 20);
         assert_eq!(

@@ -52,7 +52,7 @@ pub fn look(things: &[Option<Thing>], views: &[View], casters_only: bool, wind_r
         let casts = thing.stated.style.casts_shadows && !thing.is_additive();
         let is_in_picture = if casters_only { casts } else { !thing.stated.style.casts_only };
         let numbers = u8::from(!is_in_picture)..if casts { views.len() as u8 } else { 1 };
-        let (padding, first) = (wind_reach * thing.sway.abs(), seen.len());
+        let (padding, first) = (thing.padding(wind_reach), seen.len());
         for (cell, own) in (0..).zip(&thing.copies.cells) {
             let mut known: Option<(DVec3, CellFromEye)> = None;
             for number in numbers.clone() {

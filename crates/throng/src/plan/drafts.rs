@@ -20,6 +20,9 @@ pub struct Load {
     pub triangles: u64,
     /// The entries if every instance of its cells were drawn at the coarsest level that it might be.
     pub likely_entries: u64,
+    /// The instances that play clips, and the joints of their palettes.
+    pub figures: u64,
+    pub joints: u64,
 }
 
 impl std::iter::Sum for Load {
@@ -28,6 +31,8 @@ impl std::iter::Sum for Load {
             entries: a.entries.saturating_add(b.entries),
             triangles: a.triangles.saturating_add(b.triangles),
             likely_entries: a.likely_entries.saturating_add(b.likely_entries),
+            figures: a.figures + b.figures,
+            joints: a.joints + b.joints,
         })
     }
 }
@@ -151,6 +156,10 @@ impl Draft {
                 section.load.entries += u64::from(count) * levels_at_once * most[0];
                 section.load.triangles += u64::from(count) * levels_at_once * most[1];
                 section.load.likely_entries += u64::from(count) * u64::from(share.clusters[coarsest]);
+                if buckets.get(share.bucket).recipe.flags.plays_clips() {
+                    section.load.figures += u64::from(count);
+                    section.load.joints += u64::from(count) * u64::from(thing.look.geometry.palette.length());
+                }
                 section.pixels = section.pixels.max(pixels);
                 self.lots.push((number, rows.start() + share.row));
             }
@@ -172,6 +181,7 @@ impl Draft {
                 first_lot: first_lot as u32,
                 lots: (self.lots.len() - first_lot) as u32,
                 kinds: seen.thing,
+                masks: if thing.copies.traits.masked { u32::MAX } else { 0 },
                 ..Span::default()
             });
         }

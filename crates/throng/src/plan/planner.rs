@@ -172,6 +172,7 @@ impl Planner<'_> {
                 screen: if route.shades_once() { views.lens.size } else { [0; 2] },
                 shadow_size: views.shadow_size().unwrap_or(0),
                 marks_receivers: !marks.is_empty(),
+                recalls: views.lens.sheets.contains(Flags::MOTION),
                 triangle_size: self.triangle_size.clamp(1, LARGEST_TRIANGLE),
             };
             work = Work::new(orders, &sizes, &mut setups)?;

@@ -32,6 +32,8 @@ pub struct Section {
     /// For its queued tiles; 0 if no triangle can be large enough.
     pub tile_workgroups: u32,
     pub hands_over: bool,
+    /// 0 if it plays no clips.
+    pub pose_workgroups: u32,
 }
 
 pub struct Round {
@@ -62,6 +64,8 @@ pub struct Sizes<'a> {
     pub screen: [u32; 2],
     pub shadow_size: u32,
     pub marks_receivers: bool,
+    /// Whether figures are also posed as they were in the view's last frame.
+    pub recalls: bool,
     pub triangle_size: u32,
 }
 

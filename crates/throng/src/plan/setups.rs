@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::gpu::staging::Uniforms;
 use crate::layout::uniforms::{Call, Frame};
-use crate::resident::buckets::Buckets;
+use crate::resident::buckets::{Buckets, UserTexture};
 use crate::resident::lights::PackedLights;
 use crate::shader::flags::Flags;
 use crate::shader::groups::Offsets;
@@ -81,7 +81,8 @@ impl<'a> Setups<'a> {
     pub fn unlit(&mut self, bucket: u32, mut call: Call, pass: Flags) -> Setup {
         let (recipe, (lighting, user)) = (&self.buckets.get(bucket).recipe, self.push(bucket));
         if let Some(custom) = &recipe.custom {
-            call.user_layers = custom.textures.map(|texture| texture.map_or(0, |(_, layer)| layer));
+            call.user_layers =
+                custom.textures.each_ref().map(|texture| texture.as_ref().map_or(0, UserTexture::layer));
         }
         // Shadows change level at once.
         let flags =

@@ -120,9 +120,11 @@ fn note_missed_impostor(thing: &Thing, notes: &mut Notes) {
     let is_careful =
         thing.moves_vertices() && thing.stated.style.shader().is_some_and(|shader| shader.detail().is_none());
     let advice = if is_careful { "; stating the shader's detail would let them be coarser" } else { "" };
-    let cause = thing
-        .impostor_bar()
-        .map_or("the budget for impostors is spent".into(), |bar| format!("its shader {bar}"));
+    let cause = match thing.impostor_bar() {
+        _ if thing.copies.traits.masked => "its instances may hide parts".into(),
+        Some(bar) => format!("its shader {bar}"),
+        None => "the budget for impostors is spent".into(),
+    };
     let message = format!("far copies are drawn as meshes, not as its impostor, since {cause}{advice}");
     notes.warn_of(NoteKind::NoImpostor, &thing.stated.key, message);
 }

@@ -5,9 +5,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use throng_scene::cull::View;
-use throng_scene::internal::{
-    FADE_STEPS, Group, Kept, MAX_STEPS, PlaybackRecord, Record, Rule, Source, hash,
-};
+use throng_scene::internal::{Extras, FADE_STEPS, Group, Kept, MAX_STEPS, Record, Rule, Source, hash};
 use throng_scene::{Counters, Instance, InstanceParameters};
 
 use super::cells::Seen;
@@ -21,16 +19,22 @@ use crate::resident::rows::level_word;
 use crate::resident::thing::{Choosing, Thing};
 use crate::shader::flags::Flags;
 
-/// A survivor with everything the vertex shader needs.
+/// What the vertex shader needs of a survivor. The rest of its `Extras` follow, if its thing is rich.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Streamed {
+struct Streamed {
     record: Record,
     parameters: InstanceParameters,
-    playback: PlaybackRecord,
     /// As on the GPU, with its level in place of a slot.
     survivor: u32,
 }
+
+pub fn survivor_words(is_rich: bool) -> usize {
+    (size_of::<Streamed>() + usize::from(is_rich) * (size_of::<Extras>() - size_of::<InstanceParameters>()))
+        / 4
+}
+
+type Survivor<'a> = (Kept, Streamed, &'a Instance);
 
 /// One piece of one level, for the survivors of one handedness, or as many of them as fit in one buffer.
 #[derive(Clone)]
@@ -43,31 +47,37 @@ pub struct Stream {
     pub triangles: Option<Range<u32>>,
     pub mirrored: bool,
     pub buffer: usize,
+    /// In words.
     pub survivors: Range<usize>,
     pub setup: Setup,
 }
 
 pub struct Streams {
-    pub buffers: Vec<Vec<Streamed>>,
+    pub buffers: Vec<Vec<u32>>,
     pub streams: Vec<Stream>,
+    /// In words.
     per_buffer: usize,
 }
 
-fn survivors(thing: &Thing, source: &Source, rule: &Rule, view: &View, cell: usize) -> Vec<(Kept, Streamed)> {
+fn survivors<'a>(
+    thing: &'a Thing,
+    source: &'a Source,
+    rule: &Rule,
+    view: &View,
+    cell: usize,
+) -> Vec<Survivor<'a>> {
     let (own, mut kept) = (&thing.copies.cells[cell], Vec::new());
     let Some(in_view) = own.bounds.in_view(rule, view) else { return Vec::new() };
-    let pack = |instance: &Instance, id: u32| Streamed {
-        record: Record::new(Some(instance), id),
-        parameters: instance.parameters,
-        playback: instance.playback.into(),
-        survivor: 0,
+    let pack = |kept: Kept, instance: &'a Instance, id: u32| {
+        let record = Record::new(Some(instance), id);
+        (kept, Streamed { record, parameters: instance.parameters, survivor: 0 }, instance)
     };
-    match (&thing.copies.stored, source) {
-        (Stored::Spheres(spheres), Source::Objects(batch) | Source::Batch(batch)) => {
+    match (&thing.copies.stored, source.batch()) {
+        (Stored::Spheres(spheres), Some(batch)) => {
             spheres.cull(own.slots.start / spheres.cells.cell_size, &in_view, rule, view, &mut kept);
             let found = |kept: Kept| {
                 let id = spheres.cells.id_at(kept.slot as usize);
-                Some((kept, pack(batch.get(id)?, id as u32)))
+                Some(pack(kept, batch.get(id)?, id as u32))
             };
             kept.into_iter().filter_map(found).collect()
         }
@@ -79,7 +89,7 @@ fn survivors(thing: &Thing, source: &Source, rule: &Rule, view: &View, cell: usi
             let found = |kept: Kept| {
                 let id = Some(tile.identities[kept.slot as usize])
                     .filter(|&id| hash(id) >> 8 < rule.kept_below)?;
-                Some((kept, pack(tile.batch.get(kept.slot as usize)?, id)))
+                Some(pack(kept, tile.batch.get(kept.slot as usize)?, id))
             };
             kept.into_iter().filter_map(found).collect()
         }
@@ -88,14 +98,11 @@ fn survivors(thing: &Thing, source: &Source, rule: &Rule, view: &View, cell: usi
 }
 
 /// For each step and handedness: its survivors, and for how many of them it is the finer level.
-fn binned(
-    thing: &Thing,
-    rule: &Rule,
-    cells: Vec<Vec<(Kept, Streamed)>>,
-) -> [(Vec<Streamed>, u64); 2 * MAX_STEPS] {
-    let mut bins: [(Vec<Streamed>, u64); 2 * MAX_STEPS] = Default::default();
+fn binned(thing: &Thing, rule: &Rule, cells: Vec<Vec<Survivor<'_>>>) -> [(Vec<u32>, u64); 2 * MAX_STEPS] {
+    let mut bins: [(Vec<u32>, u64); 2 * MAX_STEPS] = Default::default();
     let levels = rule.levels.map(|level| level_word(thing, level));
-    for (kept, streamed) in cells.into_iter().flatten() {
+    let is_rich = thing.is_rich();
+    for (kept, streamed, instance) in cells.into_iter().flatten() {
         let bin = 2 * usize::from(kept.step) + usize::from(kept.mirrored);
         bins[bin].1 += 1;
         for (bin, start, end) in [(bin, 0, kept.split), (bin + 2, kept.split, kept.present)]
@@ -104,7 +111,10 @@ fn binned(
         {
             let survivor =
                 (u32::from(start) + u32::from(end - 1) * FADE_STEPS) << SLOT_BITS | levels[bin / 2];
-            bins[bin].0.push(Streamed { survivor, ..streamed });
+            bins[bin].0.extend_from_slice(bytemuck::cast_slice(&[Streamed { survivor, ..streamed }]));
+            if is_rich {
+                bins[bin].0.extend_from_slice(&bytemuck::cast_slice(&[Extras::from(instance)])[4..]);
+            }
         }
     }
     bins
@@ -112,7 +122,7 @@ fn binned(
 
 impl Streams {
     pub fn new(limits: &wgpu::Limits) -> Self {
-        let per_buffer = limits.max_buffer_size.min(1 << 26) as usize / size_of::<Streamed>();
+        let per_buffer = limits.max_buffer_size.min(1 << 26) as usize / 4;
         Self { buffers: Vec::new(), streams: Vec::new(), per_buffer }
     }
 
@@ -132,10 +142,10 @@ impl Streams {
                 let (index, (thing, _)) = (cells[0].thing as usize, cells[0].thing(&resident.things));
                 let view = if thing.stated.is_many { *view } else { view.density_scale(1.0) };
                 let rule = Rule {
-                    padding: views.wind_reach * thing.sway.abs(),
+                    padding: thing.padding(views.wind_reach),
                     ..thing.rule(choosing, &view, thing.impostor_error())
                 };
-                let each = cells.par_iter().with_min_len(16);
+                let (each, words) = (cells.par_iter().with_min_len(16), survivor_words(thing.is_rich()));
                 let kept = each
                     .map(|seen| survivors(thing, &groups[index].source, &rule, &view, seen.cell as usize))
                     .collect();
@@ -154,10 +164,10 @@ impl Streams {
                             pieces.iter().map(|piece| piece.1.as_ref().map_or(2, Range::len)).sum();
                         counters.instances_drawn += finer;
                         counters.instances_per_level[level] += finer;
-                        counters.triangles_drawn += (survivors.len() * triangles) as u64;
+                        counters.triangles_drawn += (survivors.len() / words * triangles) as u64;
                         counters.draws += if survivors.is_empty() { 0 } else { pieces.len() as u64 };
                     }
-                    for run in survivors.chunks(self.per_buffer) {
+                    for run in survivors.chunks(self.per_buffer / words * words) {
                         let ((buffer, survivors), mirrored, setup) = (
                             self.store(run),
                             (bin % 2 == 1) != (number == 0 && views.is_mirrored),
@@ -180,7 +190,7 @@ impl Streams {
         }
     }
 
-    fn store(&mut self, run: &[Streamed]) -> (usize, Range<usize>) {
+    fn store(&mut self, run: &[u32]) -> (usize, Range<usize>) {
         if self.buffers.last().is_none_or(|buffer| buffer.len() + run.len() > self.per_buffer) {
             self.buffers.push(Vec::new());
         }

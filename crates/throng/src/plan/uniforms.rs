@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use glam::{DMat4, Mat3, Mat4, Vec2, Vec3, Vec4};
-use throng_scene::internal::{kept_below, split_position};
+use throng_scene::internal::{fixed_time, kept_below, split_position};
 use throng_scene::{Camera, Scene, ToneMapping};
 
 use super::cells::{Seen, distances, reach_along};
@@ -94,7 +94,8 @@ fn moment(scene: &Scene, camera: &Camera, aspect: f32) -> Moment {
         back: -camera.forward(),
         orthographic: camera.is_orthographic().into(),
         wind: wind_of(scene),
-        unused: 0,
+        clock: fixed_time(time),
+        ..Moment::default()
     }
 }
 

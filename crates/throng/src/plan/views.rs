@@ -102,10 +102,10 @@ impl Views {
     pub fn pixels_across(&self, view: usize, seen: &Seen, thing: &Thing, tabled: &Tabled) -> f32 {
         match &self.cascades {
             Some(cascades) if view > 0 => {
-                (tabled.longest_edge * seen.place.scales[1] + 2.0 * self.wind_reach * thing.sway.abs())
+                (tabled.longest_edge * seen.place.scales[1] + 2.0 * thing.padding(self.wind_reach))
                     / cascades.texel(view - 1)
             }
-            _ if seen.place.nearest < self.too_near || thing.sway != 0.0 => f32::INFINITY,
+            _ if seen.place.nearest < self.too_near || thing.padding(1.0) != 0.0 => f32::INFINITY,
             _ => tabled.longest_edge * self.stretch * 1.5 / seen.measures[0],
         }
     }

@@ -1,6 +1,6 @@
 //! Divides the `work` and `counts` buffers among a frame's rounds and lists.
 
-use super::capacities::{Capacities, Room};
+use super::capacities::{Capacities, Palettes, Room};
 use super::drafts::Load;
 use super::rounds::{MOST_WORKGROUPS, Order, Round, Sizes};
 use super::setups::Setups;
@@ -8,8 +8,8 @@ use super::writer::Writer;
 use crate::layout::describe::Shared;
 use crate::layout::uniforms::{CASCADES, Lists};
 use crate::layout::work::{
-    self as words, BLOCK, MARK_LEVELS, Queue, ROUND_SIEVED, SCREEN_TILE_HEIGHT, SCREEN_TILE_WIDTH, Task,
-    Totals,
+    self as words, BLOCK, MARK_LEVELS, Pose, Queue, ROUND_SIEVED, SCREEN_TILE_HEIGHT, SCREEN_TILE_WIDTH,
+    Task, Totals,
 };
 
 /// A workgroup's last stride over the entries must not wrap.
@@ -42,19 +42,25 @@ impl Work {
         let first_judged = first_written + sum(&Order::written_words);
         let tasks = first_judged + sum(&Order::judged_words);
         let first_kinds = u64::from(Totals::WORDS) + sections * u64::from(Queue::WORDS);
-        let marks = first_kinds + sizes.things as u64;
+        let (most, load) = (
+            (sizes.abilities.largest_binding / 4).min(1 << 31),
+            orders.iter().map(Order::load).sum::<Load>(),
+        );
+        let palettes = Palettes::new(load, sizes.recalls, sizes.demand, most);
+        let pose_slots = first_kinds + sizes.things as u64;
+        let marks = pose_slots + u64::from(palettes.slots * Pose::WORDS);
         let screen_tiles = marks + if sizes.marks_receivers { mark_words(sizes.shadow_size) } else { 0 };
         let block_counts = screen_tiles
             + u64::from(
                 sizes.screen[0].div_ceil(SCREEN_TILE_WIDTH) * sizes.screen[1].div_ceil(SCREEN_TILE_HEIGHT),
             );
 
-        let (most, load) = (
-            (sizes.abilities.largest_binding / 4).min(1 << 31),
-            orders.iter().map(Order::load).sum::<Load>(),
-        );
-        let room =
-            Room { list: most, work: most.checked_sub(tasks)?, counts: most.checked_sub(block_counts + 1)? };
+        // An entry of a frame with figures has two words of `work` for its palettes, beside its task's two.
+        let room = Room {
+            list: most - 12 * u64::from(palettes.joints),
+            work: most.checked_sub(tasks + u64::from(palettes.joints))? >> u32::from(palettes.slots > 0),
+            counts: most.checked_sub(block_counts + 1)?,
+        };
         if load.entries > MOST_NUMBERED || orders.iter().any(|order| order.draft.is_unbindable) {
             return None;
         }
@@ -81,7 +87,15 @@ impl Work {
         let rounds: Vec<_> = orders.iter_mut().map(|order| writer.rounds(order)).collect();
         let queues_tiles =
             rounds.iter().flatten().flat_map(|round| &round.sections).any(|it| it.tile_workgroups > 0);
+        let first_palette = tasks + u64::from(capacities.entries * Task::WORDS);
+        let joint_orders =
+            first_palette + if palettes.slots > 0 { 2 * u64::from(capacities.entries) } else { 0 };
         let lists = Lists {
+            palettes: first_palette as u32,
+            joint_orders: joint_orders as u32,
+            joint_capacity: palettes.joints,
+            pose_slots: pose_slots as u32,
+            pose_mask: palettes.slots.saturating_sub(1),
             capacity: capacities.entries,
             tasks: tasks as u32,
             marks: marks as u32,
@@ -99,12 +113,12 @@ impl Work {
         };
         Some(Self {
             words: writer.words,
-            work_words: tasks + u64::from(capacities.entries * Task::WORDS),
+            work_words: joint_orders + u64::from(palettes.joints),
             counts_words: triangles + u64::from(capacities.triangles),
             cleared_words: screen_tiles,
             lists,
             rounds,
-            is_short: capacities.is_short,
+            is_short: capacities.is_short || palettes.is_short,
         })
     }
 }

@@ -189,13 +189,16 @@ impl Writer<'_, '_> {
             ..words::Section::default()
         };
         self.put(subject, &section);
-        let call = Call { subject, page, view, first: queue, workgroups, tile_workgroups, ..Call::default() };
+        let posed = load.joints.max(load.entries).div_ceil(BLOCK.into());
+        let count = if load.figures > 0 { self.sizes.workgroups(round, posed) } else { 0 };
+        let call =
+            Call { subject, page, view, first: queue, count, workgroups, tile_workgroups, ..Call::default() };
         let pass = order.pass - Flags::OCCLUDER;
         let setup = match order.draft.sorting.is_lit {
             true => self.setups.lit(bucket, call, pass),
             false => self.setups.unlit(bucket, call, pass),
         };
         let draw_at = 4 * u64::from(queue) + std::mem::offset_of!(Queue, vertex_count) as u64;
-        Section { setup, view, draw_at, workgroups, tile_workgroups, hands_over }
+        Section { setup, view, draw_at, workgroups, tile_workgroups, hands_over, pose_workgroups: count }
     }
 }

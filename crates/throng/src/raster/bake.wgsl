@@ -9,10 +9,15 @@ fn place_in_view(
     @builtin(instance_index) nth: u32,
 ) -> Between {
     enter_part(0u);
-    // A clip that no model has leaves it at rest.
-    let at_rest = Playback(0xfffefffeu, 0.0, 0.0, 0.0);
-    let unmoved = mat3x3f(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0);
-    let instance = Instance(unmoved, -part.sphere.xyz, vec3f(1.0), 0u, NEUTRAL, at_rest, vec2u());
+    var instance: Instance;
+    instance.basis = rotation_axes(vec4f(0.0, 0.0, 0.0, 1.0));
+    instance.position = -part.sphere.xyz;
+    instance.colour = vec3f(1.0);
+    instance.parameters = NEUTRAL;
+#if SKIN
+    instance.palette = NONE;
+    instance.cue = cue_of(plain_extras(NEUTRAL).playback, vec2u(), vec2f());
+#endif
     let placed = deform(StoredVertex(shape, uvs, paint, skin), instance);
     let views = u32(part.last_view) + 1u;
     let cell = vec2f(vec2u((call.first + nth) % views, (call.first + nth) / views));

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use rustc_hash::FxHashMap;
-use throng_scene::internal::{Group, Groups, PlaybackRecord, Record, Source};
+use throng_scene::internal::{Extras, Group, Groups, Record, Source};
 use throng_scene::{Instance, Key, NoteKind, Notes, Scene};
 
 use super::memory::{Dense, Instances, Memory, Remembered, keys_of, uniforms_of};
@@ -43,20 +43,20 @@ impl Remembered {
 
     /// For a group whose instances have kept their IDs.
     fn earlier(&self, group: &Group) -> Earlier<'_> {
-        match (&self.instances, &group.source) {
-            (Instances::Held(held), Source::Objects(batch) | Source::Batch(batch))
-                if !held.is(batch.snapshot()) =>
+        match (&self.instances, group.source.batch()) {
+            (Instances::Held(held), Some(batch)) if !held.is(batch.snapshot()) => Earlier::Sparse(
+                batch.snapshot().changed_since(held).filter_map(|id| Some((id, held.get(id)?))).collect(),
+            ),
+            (Instances::Dense(dense), Some(batch))
+                if batch.is_dynamic() && dense.revision == Some(batch.cells().revision) =>
             {
-                Earlier::Sparse(
-                    batch.snapshot().changed_since(held).filter_map(|id| Some((id, held.get(id)?))).collect(),
-                )
+                Earlier::Sparse(Vec::new())
             }
-            (Instances::Dense(dense), Source::Batch(batch))
-                if dense.revision != Some(batch.cells().revision) =>
+            (Instances::Dense(dense), _)
+                if !matches!(group.source, Source::Objects(_) | Source::Scatter(_)) =>
             {
                 Earlier::Dense(dense)
             }
-            (Instances::Dense(dense), Source::Gpu(_)) => Earlier::Dense(dense),
             _ => Earlier::Sparse(Vec::new()),
         }
     }
@@ -151,8 +151,9 @@ impl Changes {
     ) -> Option<Changed> {
         let (playback, pose) = (known.playback?, &thing.look.held_pose);
         let is_reposed = known.held_pose.len() == pose.len() && known.held_pose != *pose;
+        let stride = if thing.is_rich() { Extras::ROWS } else { 1 };
         let needed = match &earlier {
-            Earlier::Sparse(instances) => instances.len() as u64 * u64::from(Record::ROWS + 2),
+            Earlier::Sparse(instances) => instances.len() as u64 * u64::from(Record::ROWS + stride),
             Earlier::Dense(dense) => {
                 dense.buffer.as_ref().map_or(room + 1, |_| dense.rows() * u64::from(ROW_TEXELS))
             }
@@ -175,11 +176,12 @@ impl Changes {
                         .iter()
                         .map(|&(id, instance)| Record { id: id as u32, ..Record::new(Some(instance), 0) }),
                 ),
-                extras: self.push(instances.iter().flat_map(|(_, it)| -> [[u32; 4]; 2] {
-                    [bytemuck::cast(it.parameters), bytemuck::cast(PlaybackRecord::from(it.playback))]
+                extras: self.push(instances.iter().flat_map(|&(_, instance)| {
+                    let rows: [[u32; 4]; Extras::ROWS as usize] = bytemuck::cast(Extras::from(instance));
+                    rows.into_iter().take(stride as usize)
                 })),
                 count: instances.len() as u32,
-                stride: 2,
+                stride,
                 ..changed
             },
             Earlier::Dense(dense @ &Dense { count, stride, .. }) => {

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec4};
 use throng_model::Revision;
-use throng_scene::internal::{Group, Groups, Record, Snapshot, Source};
+use throng_scene::internal::{Extras, Group, Groups, Record, Snapshot, Source};
 use throng_scene::{Key, Playback, Scene};
 use wgpu::{BufferUsages, CommandEncoder};
 
@@ -25,7 +25,7 @@ pub struct Dense {
     pub buffer: Option<wgpu::Buffer>,
     pub count: u32,
     pub stride: u32,
-    /// Of the batch's cells. A user's buffer has none, and may change at any time.
+    /// Of the batch's cells. A user's buffer or a socket has none, and may change at any time.
     pub revision: Option<Revision>,
 }
 
@@ -70,7 +70,7 @@ pub(super) fn keys_of<'a>(group: &'a Group, scene: &'a Scene) -> impl Iterator<I
     group.entries.iter().map(|&entry| &scene.placed()[entry as usize].key)
 }
 
-/// The uniforms of a thing's `vertex` hook.
+/// The uniforms of a thing's vertex hooks.
 pub(super) fn uniforms_of<'a>(thing: &Thing, resident: &'a Resident) -> &'a [u8] {
     let bucket =
         thing.tabled.as_ref().filter(|_| thing.moves_vertices()).and_then(|tabled| tabled.buckets.first());
@@ -103,14 +103,15 @@ impl Memory {
                 known.held_pose.clone_from(&thing.look.held_pose);
                 known.uniforms = uniforms_of(thing, resident).to_vec();
             }
-            let (count, revision) = match (&group.source, &thing.copies.stored) {
-                (Source::Gpu(source), Stored::Gpu(_)) => (source.count(), None),
-                (Source::Batch(batch), Stored::Gpu(_))
+            let is_rewritten = matches!(group.source, Source::Gpu(_) | Source::Socket(..));
+            let (storage, count, revision) = match (group.source.batch(), &thing.copies.stored) {
+                (None, Stored::Gpu(storage)) if is_rewritten => (storage, thing.copies.slots as u32, None),
+                (Some(batch), Stored::Gpu(storage))
                     if batch.is_dynamic() && batch.snapshot().slots() > MOST_HELD_SLOTS =>
                 {
-                    (batch.snapshot().slots() as u32, Some(batch.cells().revision))
+                    (storage, batch.snapshot().slots() as u32, Some(batch.cells().revision))
                 }
-                (Source::Objects(batch) | Source::Batch(batch), _) => {
+                (Some(batch), _) => {
                     if !matches!(&known.instances, Instances::Held(held) if held.is(batch.snapshot())) {
                         (known.instances, known.scratch) =
                             (Instances::Held(batch.snapshot().clone()), Scratch::default());
@@ -122,7 +123,7 @@ impl Memory {
                     continue;
                 }
             };
-            let stride = u32::from(thing.reads_parameters()) + u32::from(thing.stated.model.is_animated());
+            let stride = if storage.is_rich() { Extras::ROWS } else { thing.reads_parameters().into() };
             let is_same =
                 |dense: &Dense| revision.is_some() && (dense.revision, dense.stride) == (revision, stride);
             if !matches!(&known.instances, Instances::Dense(dense) if is_same(dense)) {

@@ -9,6 +9,7 @@ use super::passes::{HostPasses, OwnPasses};
 use crate::culling::{self, pyramid};
 use crate::layout::uniforms::Call;
 use crate::plan::{Abilities, Outline, Route, Setup, baking};
+use crate::posing;
 use crate::post::{composite, temporal};
 use crate::raster::forward::{Layer, Look, sky_pipeline};
 use crate::raster::{Output, bake, compute, hardware};
@@ -67,6 +68,10 @@ impl Rehearsal<'_> {
                         .chain([hardware::sieving(kind)]),
                 );
             }
+            let listed = [&cast.shapes, &cast.forward, &cast.casters].into_iter().flatten();
+            for kind in listed.filter(|kind| kind.flags.plays_clips()) {
+                keys.extend(posing::kernels(kind.flags, self.outline.views.lens.sheets));
+            }
             keys.extend(cast.shapes.iter().flat_map(|kind| self.rasterising(kind)));
             for (kind, &marks) in
                 cast.casters.iter().flat_map(|kind| marks.iter().map(move |marks| (kind, marks)))
@@ -101,10 +106,10 @@ impl Rehearsal<'_> {
         let Outline { views, route, choosing, .. } = self.outline;
         let (mut buckets, mut roles) = (Buckets::default(), FxHashSet::default());
         for group in groups {
-            let (style, limit) = (&group.style, self.abilities.longest_side);
+            let style = &group.style;
             let is_in_picture = if views.lens.casters_only { style.casts_shadows } else { !style.casts_only };
             for foreseen in
-                self.ahead.foresee(group, choosing, &views.culled[0], views.wind_reach > 0.0, limit)
+                self.ahead.foresee(group, choosing, &views.culled[0], views.wind_reach > 0.0, self.device)
             {
                 roles.insert((
                     buckets.number(foreseen.recipe),

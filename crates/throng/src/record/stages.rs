@@ -13,6 +13,7 @@ use crate::gpu::timer::{Recorder, Start};
 use crate::layout::uniforms::CASCADES;
 use crate::plan::rounds::Round;
 use crate::plan::{Plan, Route};
+use crate::posing::pose;
 use crate::post::composite::Composite;
 use crate::post::temporal::Blend;
 use crate::raster::bake::{Oven, bake};
@@ -205,12 +206,19 @@ impl<'a> Stages<'a, '_, '_> {
         draws
     }
 
-    /// Builds a pyramid from `depth` if it is given, fills the list, and sieves it if the hardware is to draw it.
+    /// Builds a pyramid from `depth` if it is given, fills the list, poses it, and sieves it if the hardware is to draw it.
     fn cull(&mut self, name: &'static str, round: &Round, depth: Option<Bound>, is_sieved: bool) {
         let Some(pyramid) = &self.pyramid else { return };
-        let pass = self.recorder.compute(name);
+        let mut pass = self.recorder.compute(name);
         depth.into_iter().for_each(|depth| pyramid.build(self.binder, pass, depth, false));
         cull(self.binder, pass, round, &pyramid.buffer);
+        if round.sections.iter().any(|section| section.pose_workgroups > 0) {
+            pass = self.recorder.compute("pose");
+            pose(self.binder, pass, round, self.plan.lens.sheets);
+            if is_sieved {
+                pass = self.recorder.compute(name);
+            }
+        }
         if is_sieved {
             hardware::sieve(self.binder, pass, round);
         }

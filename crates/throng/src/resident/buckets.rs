@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use throng_scene::{Light, Shader, Style, Sun};
 
 use super::images::{Array, Sampling};
+use crate::layout::tables::NONE;
 use crate::shader::flags::Flags;
 use crate::shader::hooks::Hooks;
 use crate::shader::variant::Kind;
@@ -39,13 +40,26 @@ impl Hash for OwnLights {
     }
 }
 
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum UserTexture {
+    /// An array, and the layer of it.
+    Own(Array, u32),
+    Hosts(wgpu::Texture),
+}
+
+impl UserTexture {
+    /// As `Call::user_layers` has it.
+    pub fn layer(&self) -> u32 {
+        if let Self::Own(_, layer) = self { *layer } else { NONE }
+    }
+}
+
 /// A user's shader, with what it reads.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Custom {
     pub hooks: Hooks,
     pub uniforms: Vec<u8>,
-    /// Each texture's array and layer.
-    pub textures: [Option<(Array, u32)>; Shader::MAX_TEXTURES],
+    pub textures: [Option<UserTexture>; Shader::MAX_TEXTURES],
 }
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -82,7 +96,7 @@ impl Recipe {
             |map: usize| flags.contains(if map == 0 { Flags::COLOUR_MAP } else { Flags::MORE_MAPS });
         let is_hooked = flags.contains(Flags::SURFACE_CUTS) || hooks.is_some_and(Hooks::moves_vertices);
         Self {
-            flags,
+            flags: flags - Flags::USER_TEXTURES.when(!is_hooked),
             maps: std::array::from_fn(|map| self.maps[map].filter(|_| is_read(map))),
             custom: self.custom.clone().filter(|_| is_hooked),
             // A hook that cuts or moves may ask where the sun is.

@@ -4,24 +4,21 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use throng_model::{Model, Sphere};
-use throng_scene::internal::{CellBounds, Cells, Group, Record, Source};
+use throng_scene::internal::{CellBounds, Cells, Group, Held, Record, Source};
 use throng_scene::{Batch, GpuInstances, Instance, NoteKind, Notes, Scatter, Scene};
 
-use super::instances::rings::Recipe;
-use super::instances::{Cell, Demands, Instances, Stored};
+use super::geometry::Geometry;
+use super::instances::rings::{Grown, Recipe};
+use super::instances::{Cell, Demands, Holders, Instances, Stored};
+use super::traits::{Traits, is_rich, only_bit};
 use super::upload::Upload;
 use crate::gpu::memory::Refusal;
+use crate::layout::tables::{HELD_PAGE, RICH_PAGE};
+use crate::shader::hooks::Hooks;
 
-/// What a source's instances have among them.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Traits {
-    pub faded: bool,
-    pub tinted: bool,
-    /// One past the highest clip that any plays.
-    pub clips: usize,
-    /// A scatter's range in metres, as it fitted.
-    pub range: Option<f32>,
-}
+/// With no more instances than this, a thing has too few alike for sharing poses to pay.
+const FEW: u64 = 256;
+const UNHELD: &str = "what holds it is not drawn";
 
 #[derive(Default)]
 pub struct Copies {
@@ -29,6 +26,8 @@ pub struct Copies {
     pub stored: Stored,
     pub traits: Traits,
     pub instances: u64,
+    /// Of a batch, a buffer or a socket: one past the highest ID.
+    pub slots: usize,
     pub notes: Notes,
     /// The batch as it was cut. Other sources are stored afresh each frame.
     cut: Option<Arc<Cells>>,
@@ -44,6 +43,11 @@ pub struct Storer<'a, 'b> {
     pub on_gpu: bool,
     pub sphere: Sphere,
     pub reads_parameters: bool,
+    pub hooks: Option<&'a Hooks>,
+    /// Whether a socket reads its instances.
+    pub is_holder: bool,
+    /// A socket's holders, their geometry, and the sphere that their cells are fitted to.
+    pub holder: Option<(&'a Copies, &'a Geometry, Sphere)>,
 }
 
 impl Copies {
@@ -69,17 +73,24 @@ impl Copies {
 
 impl Storer<'_, '_> {
     pub fn store(&mut self, group: &Group) -> Result<Copies, Refusal> {
+        let traits = Traits::of(group);
+        let kind = RICH_PAGE * u32::from(self.is_holder || is_rich(&group.model, self.hooks, &traits));
         let mut copies = match &group.source {
             Source::Nothing => Copies::default(),
-            Source::Objects(batch) | Source::Batch(batch) => self.batch(group, batch)?,
-            Source::Scatter(parts) => self.scatter(group, &parts.0, &parts.1, &parts.2)?,
-            Source::Gpu(source) => self.buffer(group, source)?,
+            Source::Objects(batch) | Source::Batch(batch) => self.batch(group, batch, &traits, kind)?,
+            Source::Scatter(parts) => self.scatter(group, &parts.0, &parts.1, &parts.2, kind)?,
+            Source::Gpu(source) => self.buffer(group, source, kind)?,
+            Source::Socket(held, _) if self.on_gpu && !held.is_single => {
+                self.socket(held, kind | HELD_PAGE)?
+            }
+            Source::Socket(held, _) => {
+                let batch = held.work_out().ok_or_else(|| Refusal::unusable(UNHELD))?;
+                Copies { cut: None, ..self.batch(group, batch, &traits, kind)? }
+            }
         };
-        copies.instances = copies.cells.iter().map(|cell| u64::from(cell.live)).sum();
-        let played = [group.playback.clip(), group.playback.blended().map(|second| second.0)];
-        copies.traits.clips =
-            played.into_iter().flatten().map(|clip| clip + 1).fold(copies.traits.clips, usize::max);
-        let (wanted, clips) = (copies.traits.clips, group.model.clips().len());
+        copies.instances = copies.cells.iter().map(|cell| u64::from(cell.live)).sum::<u64>();
+        copies.traits = Traits { is_crowd: copies.instances > FEW, range: copies.traits.range, ..traits };
+        let (wanted, clips) = (usize::from(traits.played.clips), group.model.clips().len());
         if wanted > clips {
             let message =
                 format!("clip {} is not played: clips count from 0, and its model has {clips}", wanted - 1);
@@ -94,6 +105,7 @@ impl Storer<'_, '_> {
         scatter: &Scatter,
         ground: &Model,
         placed: &Instance,
+        kind: u32,
     ) -> Result<Copies, Refusal> {
         let wanted = group.style.range.unwrap_or(Scatter::DEFAULT_RANGE).max(0.0);
         let recipe = Recipe {
@@ -102,13 +114,13 @@ impl Storer<'_, '_> {
             model: group.model.geometry_revision(),
             sphere: (self.sphere.centre, self.sphere.radius),
             range: wanted,
-            on_gpu: self.on_gpu,
+            kind: self.on_gpu.then_some(kind),
             budget: self.upload.context.memory.budget,
         };
         let Instances { rings, pages, fills, .. } = self.instances;
-        let (cells, stored, range) =
+        let Grown { cells, stored, range, is_out_of_range } =
             rings.grow(self.upload, pages, fills, recipe, [&group.model, ground], self.eye)?;
-        let traits = Traits { tinted: true, range: Some(range), ..Traits::default() };
+        let traits = Traits { range: Some(range), ..Traits::default() };
         let mut copies = Copies { cells, stored, traits, ..Copies::default() };
         if range < wanted.min(1e9) {
             let message = format!(
@@ -116,10 +128,47 @@ impl Storer<'_, '_> {
             );
             copies.notes.warn_of(NoteKind::Memory, &group.key, message);
         }
+        if is_out_of_range && group.style.visible {
+            let message = format!(
+                "none of it is drawn: the camera is farther than its range, {range:.0} m, from its ground"
+            );
+            copies.notes.warn_of(NoteKind::OutOfRange, &group.key, message);
+        }
         Ok(copies)
     }
 
-    fn buffer(&mut self, group: &Group, source: &GpuInstances) -> Result<Copies, Refusal> {
+    /// Its copies are in order of ID, so they make one cell.
+    fn socket(&mut self, held: &Held, kind: u32) -> Result<Copies, Refusal> {
+        let (theirs, geometry, fitted) = self.holder.ok_or_else(|| Refusal::unusable(UNHELD))?;
+        let (Stored::Gpu(storage), Some(first)) = (&theirs.stored, theirs.cells.first()) else {
+            return Ok(Copies::default());
+        };
+        let mut bounds = theirs.cells.iter().map(|cell| cell.bounds).fold(first.bounds, |a, b| CellBounds {
+            min: a.min.min(b.min),
+            max: a.max.max(b.max),
+            scales: [a.scales[0].min(b.scales[0]), a.scales[1].max(b.scales[1])],
+        });
+        // The box that is promised for a buffer holds its sockets too.
+        if held.holders.is_some() {
+            let (swept, [least, most]) = held.sweep(self.sphere);
+            let beyond = (swept.centre.distance(fitted.centre) + swept.radius - fitted.radius).max(0.0);
+            let margin = f64::from(beyond * bounds.scales[1]);
+            let scales = [(bounds.scales[0] * least).max(1e-12), bounds.scales[1] * most];
+            bounds = CellBounds { min: bounds.min - margin, max: bounds.max + margin, scales };
+        }
+        let (slots, live) = (theirs.slots, theirs.instances as u32);
+        let storage = self.instances.hold(
+            self.upload,
+            held,
+            &Holders { storage, slots, geometry },
+            self.scene.time,
+            kind,
+        )?;
+        let cells = vec![Cell { bounds, slots: 0..slots, live }];
+        Ok(Copies { cells, stored: Stored::Gpu(storage), slots, ..Copies::default() })
+    }
+
+    fn buffer(&mut self, group: &Group, source: &GpuInstances, kind: u32) -> Result<Copies, Refusal> {
         if !self.on_gpu {
             return Err(Refusal::unusable(
                 "instances in a GPU buffer need culling on the GPU, which `downlevel` lacks",
@@ -128,25 +177,22 @@ impl Storer<'_, '_> {
         if source.count() == 0 {
             return Ok(Copies::default());
         }
-        let stored = Stored::Gpu(self.instances.expand(self.upload, source, group.model.is_animated())?);
+        let (slots, hides_all) = (source.count() as usize, only_bit(&group.model).unwrap_or(0));
+        let stored = Stored::Gpu(self.instances.expand(self.upload, source, kind, hides_all)?);
         let [min, max] = source.declared_bounds().unwrap_or([DVec3::splat(-1e10), DVec3::splat(1e10)]);
         let bounds = CellBounds { min, max, scales: [1e-12, 1e12] };
-        let cells = vec![Cell { bounds, slots: 0..source.count() as usize, live: source.count() }];
-        Ok(Copies { cells, stored, ..Copies::default() })
+        let cells = vec![Cell { bounds, slots: 0..slots, live: source.count() }];
+        Ok(Copies { cells, stored, slots, ..Copies::default() })
     }
 
-    fn batch(&mut self, group: &Group, batch: &Batch) -> Result<Copies, Refusal> {
+    fn batch(&mut self, group: &Group, batch: &Batch, traits: &Traits, kind: u32) -> Result<Copies, Refusal> {
         let (cut, mut copies, mut faults) = (batch.cells(), Copies::default(), [0; 2]);
         for (index, cell) in cut.cells.iter().enumerate() {
-            let traits = &mut copies.traits;
-            (traits.faded, traits.tinted) = (traits.faded | cell.faded, traits.tinted | cell.tinted);
-            traits.clips = traits.clips.max(cell.clips.into());
             faults = [faults[0] + cell.faults.invalid, faults[1] + cell.faults.zeroed];
             let whole = |bounds| Cell { bounds, slots: cut.slots_of(index), live: cell.live };
             copies.cells.extend(CellBounds::new(cell, self.sphere, batch).map(whole));
         }
-        let parameters = self.reads_parameters || copies.traits.tinted || copies.traits.faded;
-        let demands = Demands { animated: group.model.is_animated(), parameters };
+        let demands = Demands { kind, parameters: self.reads_parameters || traits.tinted || traits.faded };
         let Instances { batches, pages, .. } = self.instances;
         copies.stored = match self.on_gpu {
             true => Stored::Gpu(batches.store(self.upload, pages, batch, &cut, demands)?),
@@ -157,7 +203,7 @@ impl Storer<'_, '_> {
         if faults != [0; 2] {
             self.note_faults(group, batch, faults, &mut copies.notes);
         }
-        Ok(Copies { cut: Some(cut), ..copies })
+        Ok(Copies { slots: cut.slots, cut: Some(cut), ..copies })
     }
 
     fn note_faults(&self, group: &Group, batch: &Batch, [invalid, zeroed]: [u32; 2], notes: &mut Notes) {

@@ -2,13 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
-use glam::Vec4;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use throng_model::{Model, Revision};
 use wgpu::BufferUsages;
 
-use super::motion;
+use super::motion::Motion;
+use super::palette::PaletteLayout;
 use super::upload::Upload;
 use super::vertices::{Flattened, Piece};
 use crate::gpu::Context;
@@ -17,7 +17,7 @@ use crate::gpu::medium::Medium;
 use crate::gpu::memory::{Buffer, Refusal, mebibytes};
 use crate::gpu::pool::{Block, PageSizes, Pool};
 use crate::gpu::shelf::Shelf;
-use crate::layout::tables::ROW_TEXELS;
+use crate::layout::tables::{MORPH_BITS, ROW_TEXELS};
 use crate::shader::flags::Flags;
 
 /// Growing a page copies it, which this keeps brief.
@@ -31,6 +31,9 @@ pub struct Geometry {
     pub first_cluster: u32,
     pub triangles: Arc<Block>,
     pub motion: Option<Arc<Block>>,
+    pub palette: PaletteLayout,
+    /// The clips that the motion table had room for.
+    pub clips_kept: usize,
     /// Each mesh level's pieces.
     pub levels: Vec<Vec<Piece>>,
     pub slot_flags: Vec<Flags>,
@@ -50,7 +53,8 @@ pub struct Geometries {
 /// A model as it will be uploaded.
 pub struct Packed {
     flat: Flattened,
-    motion: Vec<Vec4>,
+    motion: Motion,
+    palette: PaletteLayout,
 }
 
 impl Packed {
@@ -59,16 +63,17 @@ impl Packed {
             let packed = Self::new(model);
             let bytes = 16 * packed.units()[0] as usize
                 + size_of_val(&*packed.flat.indices)
-                + size_of_val(&*packed.motion);
+                + size_of_val(&*packed.motion.texels);
             (packed, bytes)
         });
     }
 
     fn new(model: &Model) -> Self {
-        let mut motion = motion::table(model);
-        let flat = Flattened::new(model, &mut motion);
-        motion::square_off(&mut motion);
-        Self { flat, motion }
+        let palette = PaletteLayout::of(model);
+        let mut motion = Motion::new(model, &palette);
+        let flat = Flattened::new(model, &palette, &mut motion.texels);
+        motion.add_clips(model);
+        Self { flat, motion, palette }
     }
 
     fn vertex_bytes(&self) -> impl Iterator<Item = &[u8]> {
@@ -79,7 +84,8 @@ impl Packed {
     /// Its units in each pool.
     fn units(&self) -> [u64; 3] {
         let rows = self.vertex_bytes().map(|bytes| bytes.len() / 16).sum();
-        [rows, self.flat.indices.len() / 3, self.motion.len() / ROW_TEXELS as usize].map(|units| units as u64)
+        [rows, self.flat.indices.len() / 3, self.motion.texels.len().div_ceil(ROW_TEXELS as usize)]
+            .map(|units| units as u64)
     }
 }
 
@@ -93,8 +99,7 @@ impl Geometries {
             let sizes = PageSizes { least: 1 << 16, most, movable: has_storage };
             Pool::new(label, Medium::Buffers(strides, usage | shared), sizes)
         };
-        // Texel numbers are stored as floats, which are exact to 2²⁴.
-        let most = context.limits.max_texture_dimension_2d.min((1 << 24) / ROW_TEXELS);
+        let most = context.limits.max_texture_dimension_2d.min((1 << MORPH_BITS) / ROW_TEXELS);
         let rows = Medium::Rows(ROW_TEXELS, wgpu::TextureFormat::Rgba32Uint);
         Self {
             known: Cache::default(),
@@ -126,7 +131,7 @@ impl Geometries {
                 packed.iter().map(|packed| packed.units()[index]).sum::<u64>().try_into().unwrap_or(u32::MAX);
         }
         for (model, packed) in models.into_iter().zip(packed) {
-            if let Ok(geometry) = self.store(upload, model, packed) {
+            if let Ok(geometry) = self.store(upload, packed) {
                 self.known.get(model.geometry_revision(), upload.context.clock.call, |_| geometry);
             }
         }
@@ -136,21 +141,17 @@ impl Geometries {
         let mut known = std::mem::take(&mut self.known);
         let call = upload.context.clock.call;
         let found = known
-            .try_get(model.geometry_revision(), call, |_| self.store(upload, model, self.packed(model)))
+            .try_get(model.geometry_revision(), call, |_| self.store(upload, self.packed(model)))
             .cloned();
         self.known = known;
         found
     }
 
-    fn store(
-        &mut self,
-        upload: &mut Upload<'_>,
-        model: &Model,
-        packed: Packed,
-    ) -> Result<Arc<Geometry>, Refusal> {
+    fn store(&mut self, upload: &mut Upload<'_>, mut packed: Packed) -> Result<Arc<Geometry>, Refusal> {
+        let clips_kept = packed.motion.fit(self.motion.sizes.most);
         let (Upload { context, encoder, .. }, [rows, triangles, motion_rows]) = (upload, packed.units());
-        if motion_rows > self.motion.sizes.most.into() || model.skeleton().joints() > 1 << 16 {
-            return Err("its model has more joints, clips and morph targets than this device can hold".into());
+        if motion_rows > self.motion.sizes.most.into() || packed.palette.joints.len() > 1 << 16 {
+            return Err("its model has more joints and morph targets than this device can hold".into());
         }
         let bytes = (16 * rows).max((12 * triangles).next_multiple_of(16));
         if bytes > context.limits.max_buffer_size.min(1 << 33) {
@@ -182,7 +183,7 @@ impl Geometries {
                 encoder,
                 self.motion.texels(block),
                 ROW_TEXELS,
-                bytemuck::cast_slice(&packed.motion),
+                bytemuck::cast_slice(&packed.motion.texels),
             );
         }
         Ok(Arc::new(Geometry {
@@ -191,6 +192,8 @@ impl Geometries {
             first_cluster: flat.streams.iter().map(|stream| stream.len() as u32).sum(),
             triangles,
             motion,
+            palette: packed.palette,
+            clips_kept,
             levels: flat.levels,
             slot_flags: flat.slot_flags,
             fits_binding: bytes <= context.largest_binding(),

@@ -3,19 +3,20 @@
 use std::sync::Arc;
 
 use glam::{DVec3, Vec4};
-use throng_model::{Map, Material, MipKind, Model, Texture};
-use throng_scene::internal::Group;
+use throng_model::{Map, Material, MipKind, Model};
+use throng_scene::internal::{Group, HookTexture};
 use throng_scene::{NoteKind, Notes, Shader, Style};
 
-use super::buckets::OwnLights;
+use super::buckets::{OwnLights, UserTexture};
 use super::geometry::Geometry;
+use super::host_texture::host_texture;
 use super::images::Image;
 use super::layers::Source;
 use super::lights::PackedLights;
-use super::motion;
 use super::stores::Stores;
 use super::upload::Upload;
 use crate::gpu::memory::Refusal;
+use crate::shader::flags::Flags;
 use crate::shader::hooks::Hooks;
 use crate::shader::pipelines::Checked;
 
@@ -24,9 +25,12 @@ pub struct Look {
     /// For each material slot, in the order of `maps_of`.
     pub images: Vec<[Option<Arc<Image>>; 6]>,
     compiled: Option<Checked>,
-    pub user_images: Vec<Arc<Image>>,
+    /// Its hooks' textures: each is one of Throng's images, or else perhaps the host's.
+    user_textures: Vec<(Option<Arc<Image>>, Option<wgpu::Texture>)>,
+    /// How those are read.
+    pub user_flags: Flags,
     pub lights: Option<OwnLights>,
-    /// A frame of the motion table; empty unless it holds a pose.
+    /// The rows of a palette; empty unless it holds a pose.
     pub held_pose: Vec<Vec4>,
 }
 
@@ -62,8 +66,21 @@ pub fn sources_of(material: &Material) -> [Option<Source<'_>>; 6] {
     })
 }
 
-pub fn hooks_source(texture: &Texture) -> Source<'_> {
-    Source { texture, kind: MipKind::Colour, wrap: None }
+pub fn hooks_source(texture: &HookTexture) -> Option<Source<'_>> {
+    match texture {
+        HookTexture::Srgb(texture) => Some(Source { texture, kind: MipKind::Colour, wrap: None }),
+        HookTexture::Linear(texture) => Some(Source { texture, kind: MipKind::Data, wrap: None }),
+        HookTexture::Gpu(_) => None,
+    }
+}
+
+/// How a shader's textures are read.
+pub fn user_flags(shader: &Shader, device: &wgpu::Device) -> Flags {
+    let flags = |(index, texture): (usize, &HookTexture)| match texture {
+        HookTexture::Gpu(object) => Some(host_texture(object, device).ok()?.1.flags(index)),
+        _ => None,
+    };
+    shader.bound_textures().0.iter().enumerate().filter_map(flags).collect()
 }
 
 /// Uploads what is new in these groups' models, using every core.
@@ -90,27 +107,53 @@ impl Look {
                 *image = source.map(|source| stores.images.get(upload, &source)).transpose()?;
             }
         }
-        let (mut compiled, mut user_images) = (None, Vec::new());
+        let (mut compiled, mut user_textures, mut flags) = (None, Vec::new(), Flags::empty());
         if let Some(shader) = style.shader() {
             let hooks = stores.hooks.get(shader.source().clone(), upload.context.clock.call, |source| {
                 stores.pipelines.hooks(source)
             });
             note_shader(group, shader, hooks, notes);
-            for texture in shader.textures().iter().take(if hooks.is_ok() { Shader::MAX_TEXTURES } else { 0 })
-            {
-                user_images.push(stores.images.get(upload, &hooks_source(texture))?);
+            for (index, texture) in shader.bound_textures().0.iter().enumerate().filter(|_| hooks.is_ok()) {
+                let own =
+                    hooks_source(texture).map(|source| stores.images.get(upload, &source)).transpose()?;
+                let hosts = match texture {
+                    HookTexture::Gpu(object) => host_texture(object, &upload.context.device)
+                        .map_err(|cause| {
+                            notes.error_of(
+                                NoteKind::Shader,
+                                key,
+                                format!("its shader's texture {index} is read as white: it {cause}"),
+                            )
+                        })
+                        .ok(),
+                    _ => None,
+                };
+                user_textures.push((own, hosts.map(|hosts| hosts.0)));
             }
+            flags = user_flags(shader, &upload.context.device).when(hooks.is_ok());
             compiled = Some(hooks.clone());
         }
         let lights = OwnLights::of(style);
         if let Some(OwnLights(own)) = &lights {
             PackedLights::new(own.0, &own.1, DVec3::ZERO).note_losses(key, notes);
         }
-        let mut held_pose = Vec::new();
-        if let Some(pose) = style.pose().filter(|_| model.is_animated()) {
-            motion::push_frame(&mut held_pose, Vec4::ZERO, &model.palette(pose));
+        if geometry.clips_kept < model.clips().len() {
+            let (first, name) = (geometry.clips_kept, &model.clips()[geometry.clips_kept].name);
+            let message = format!(
+                "its model's clips from {first} (`{name}`) on show the rest pose: their keys are more than one of this device's textures holds"
+            );
+            notes.warn_of(NoteKind::Memory, key, message);
         }
-        Ok(Self { geometry, images, compiled, user_images, lights, held_pose })
+        let pose = style.pose().filter(|_| model.is_animated());
+        let held_pose = pose.map_or(Vec::new(), |pose| geometry.palette.rows(&model.palette(pose)));
+        Ok(Self { geometry, images, compiled, user_textures, user_flags: flags, lights, held_pose })
+    }
+
+    pub fn user_texture(&self, index: usize) -> Option<UserTexture> {
+        match self.user_textures.get(index)? {
+            (Some(image), _) => Some(UserTexture::Own(image.array(), image.layer.start())),
+            (None, hosts) => hosts.clone().map(UserTexture::Hosts),
+        }
     }
 
     pub fn hooks(&self) -> Option<&Hooks> {
@@ -155,7 +198,7 @@ fn note_shader(
             let (given, needed) = (shader.uniforms().len(), hooks.uniform_bytes);
             format!("{name} has {needed} bytes of `Uniforms`, and {given} were given; the rest are zero")
         }
-        Ok(_) if shader.textures().len() > Shader::MAX_TEXTURES => {
+        Ok(_) if shader.bound_textures().1 => {
             format!("{name} can read only its first {} textures", Shader::MAX_TEXTURES)
         }
         Ok(_) => return,

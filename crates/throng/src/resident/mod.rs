@@ -3,8 +3,10 @@
 
 mod baking;
 pub mod buckets;
+mod clusters;
 mod copies;
 pub mod geometry;
+mod host_texture;
 pub mod images;
 pub mod impostor_size;
 pub mod impostors;
@@ -12,13 +14,16 @@ pub mod instances;
 mod layers;
 pub mod lights;
 mod look;
-pub mod motion;
+mod motion;
+mod palette;
 pub mod parts;
 mod recipes;
 pub mod rows;
 mod scene;
 mod stores;
 pub mod thing;
+mod tracks;
+mod traits;
 mod upload;
 mod vertices;
 

@@ -10,9 +10,10 @@ use super::buckets::{Custom, Recipe};
 use super::images::{Image, Sampling};
 use super::impostor_size::Size;
 use super::look::maps_of;
-use super::thing::Thing;
+use super::thing::{Choosing, Thing};
 use crate::gpu::pool::Block;
 use crate::layout::tables::{self, Map, NONE, Part};
+use crate::shader::flags::Flags;
 
 /// What all of a thing's parts have in common.
 pub struct Common<'a> {
@@ -29,9 +30,7 @@ fn custom_of(thing: &Thing) -> Option<Arc<Custom>> {
     let (hooks, shader) = (thing.look.hooks()?.clone(), thing.stated.style.shader()?);
     let uniforms =
         shader.uniforms().iter().copied().chain(std::iter::repeat(0)).take(hooks.uniform_bytes).collect();
-    let textures = std::array::from_fn(|index| {
-        thing.look.user_images.get(index).map(|image| (image.array(), image.layer.start()))
-    });
+    let textures = std::array::from_fn(|index| thing.look.user_texture(index));
     Some(Arc::new(Custom { hooks, uniforms, textures }))
 }
 
@@ -75,7 +74,7 @@ fn laid(map: &throng_model::Map, image: &Image, is_lightmap: bool) -> Map {
 }
 
 impl<'a> Common<'a> {
-    pub fn of(thing: &'a Thing, cross_fades: bool) -> Self {
+    pub fn of(thing: &'a Thing, choosing: &Choosing, cross_fades: bool) -> Self {
         let (stated, geometry) = (&thing.stated, &thing.look.geometry);
         let (rest, sphere) = stated.model.rest_envelope();
         let reach = (rest.max - sphere.centre).max(sphere.centre - rest.min) / sphere.radius;
@@ -93,6 +92,8 @@ impl<'a> Common<'a> {
             per_height: (rest.max.y - rest.min.y).max(sphere.radius * 1e-3).recip(),
             held_pose: thing.held_pose_at,
             playback: stated.playback.into(),
+            pose_grain: thing.pose_grain(choosing),
+            palette_length: geometry.palette.length(),
             thing_colour: stated.colour.into(),
             thing: thing.id,
             sphere: sphere.centre.extend(sphere.radius),
@@ -106,7 +107,12 @@ impl<'a> Common<'a> {
             triangle_page: geometry.triangles.page,
             custom: custom_of(thing),
             lights: thing.look.lights.clone(),
-            ..Recipe::of_thing(thing.sway, fades_out, cross_fades)
+            ..Recipe::of_thing(
+                thing.sway,
+                fades_out,
+                cross_fades,
+                thing.look.user_flags | Flags::RICH.when(thing.is_rich()),
+            )
         };
         Self { thing, part, recipe }
     }
@@ -116,7 +122,7 @@ impl<'a> Common<'a> {
         let mut part = Part {
             flags: part.flags
                 | bits(&[
-                    (tables::PART_DOUBLE_SIDED, material.double_sided),
+                    (tables::PART_DOUBLE_SIDED, material.double_sided || thing.stated.turns_inside_out),
                     (tables::PART_UNLIT, material.unlit),
                 ]),
             colour: material.colour.into(),

@@ -4,24 +4,25 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use throng_model::Material;
+use throng_scene::Blend;
 use throng_scene::cull::View;
 use throng_scene::internal::{Group, Rule, Source};
-use throng_scene::{Blend, Shader};
 
 use super::buckets::{Custom, OwnLights, Recipe};
 use super::geometry::Packed;
 use super::images;
-use super::look::{hooks_source, maps_of, materials_of, sources_of};
+use super::look::{hooks_source, maps_of, materials_of, sources_of, user_flags};
 use super::stores::Ahead;
 use super::thing::{Choosing, Statement};
+use super::traits::{Traits, is_rich};
 use super::vertices::slot_flags;
 use crate::shader::flags::Flags;
 use crate::shader::hooks::Hooks;
 
 impl Recipe {
     /// What all of a thing's materials have in common.
-    pub(super) fn of_thing(sway: f32, fades_out: bool, cross_fades: bool) -> Self {
-        let flags = Flags::FADE.when(fades_out || cross_fades) | Flags::WIND.when(sway != 0.0);
+    pub(super) fn of_thing(sway: f32, fades_out: bool, cross_fades: bool, more: Flags) -> Self {
+        let flags = more | Flags::FADE.when(fades_out || cross_fades) | Flags::WIND.when(sway != 0.0);
         Self { flags, fades_out, ..Self::default() }
     }
 
@@ -48,7 +49,7 @@ impl Recipe {
             | Flags::HELD_POSE.when(style.pose().is_some() && stated.model.is_animated())
             | Flags::BILLBOARD.when(style.billboard.is_some())
             | Flags::ADDITIVE.when(style.blend == Blend::Additive);
-        Self { flags, double_sided: material.double_sided, ..self }
+        Self { flags, double_sided: material.double_sided || stated.turns_inside_out, ..self }
     }
 
     pub(super) fn impostor(&self) -> Self {
@@ -64,35 +65,35 @@ pub struct Foreseen {
 }
 
 impl Ahead {
-    /// Every recipe of a group, with its impostor and while it waits for that. `limit` is the longest side of a texture.
+    /// Every recipe of a group, with its impostor and while it waits for that.
     pub fn foresee(
         &self,
         group: &Group,
         choosing: &Choosing,
         view: &View,
         is_windy: bool,
-        limit: u32,
+        device: &wgpu::Device,
     ) -> Vec<Foreseen> {
+        let (limit, traits) = (device.limits().max_texture_dimension_2d, Traits::of(group));
         let (Group { model, style, .. }, stated) = (group, Statement::of(group));
         let hooks = style.shader().and_then(|shader| (*self.pipelines.hooks(shader.source())).clone().ok());
+        let more = Flags::RICH.when(is_rich(model, hooks.as_ref(), &traits))
+            | style
+                .shader()
+                .filter(|_| hooks.is_some())
+                .map_or(Flags::empty(), |shader| user_flags(shader, device));
         let is_barred = hooks.as_ref().is_some_and(|hooks| hooks.bars_impostor.is_some());
         let impostor = model.rest_impostor().filter(|_| stated.suits_impostor() && !is_barred);
         let custom =
             hooks.map(|hooks| Arc::new(Custom { hooks, uniforms: Vec::new(), textures: Default::default() }));
-        let fades_out = style.range.is_some()
-            || match &group.source {
-                Source::Objects(batch) | Source::Batch(batch) => {
-                    batch.cells().cells.iter().any(|cell| cell.faded)
-                }
-                source => matches!(source, Source::Scatter(_)),
-            };
+        let fades_out = style.range.is_some() || traits.faded || matches!(group.source, Source::Scatter(_));
         let (from_mesh, mut foreseen) = (slot_flags(model), Vec::new());
         for error in [None].into_iter().chain(impostor.map(|impostor| Some(impostor.error))) {
             let rule = Rule::new(model, style, &choosing.detail, view, choosing.forced, error);
             let common = Recipe {
                 custom: custom.clone(),
                 lights: OwnLights::of(style),
-                ..Recipe::of_thing(stated.sway(is_windy), fades_out, rule.starts != rule.ends)
+                ..Recipe::of_thing(stated.sway(is_windy), fades_out, rule.starts != rule.ends, more)
             };
             foreseen.extend(stated.materials().zip(&from_mesh).map(|(material, &from_mesh)| {
                 let is_folded = sources_of(material)[0]
@@ -111,12 +112,9 @@ impl Ahead {
     pub fn stock(&self, groups: &[&Group], limit: u32) {
         groups.par_iter().for_each(|Group { model, style, .. }| {
             Packed::stock(&self.geometries, model);
-            let of_hooks = style
-                .shader()
-                .into_iter()
-                .flat_map(|shader| shader.textures().iter().take(Shader::MAX_TEXTURES));
+            let of_hooks = style.shader().into_iter().flat_map(|shader| shader.bound_textures().0);
             let sources =
-                materials_of(model, style).flat_map(sources_of).flatten().chain(of_hooks.map(hooks_source));
+                materials_of(model, style).flat_map(sources_of).chain(of_hooks.map(hooks_source)).flatten();
             sources.for_each(|source| images::stock(&self.images, &source, limit));
         });
     }

@@ -44,24 +44,32 @@ fn pieces_of(thing: &Thing, level: u8) -> Vec<Drawn> {
         let piece = Piece { first_cluster: NONE, clusters: 1, ..Piece::default() };
         return vec![Drawn { slot: thing.look.images.len(), piece, triangles: 2 }];
     };
-    let drawn = pieces.iter().map(|own| Drawn {
-        slot: own.slot,
-        piece: Piece {
+    let drawn = pieces.iter().map(|own| {
+        let clusters = if thing.copies.traits.masked { &own.apart } else { &own.clusters };
+        let piece = Piece {
             first_cluster: geometry.vertices.start()
                 + geometry.first_cluster
-                + Cluster::ROWS * own.clusters.start,
-            clusters: own.clusters.len() as u32,
+                + Cluster::ROWS * clusters.start,
+            clusters: clusters.len() as u32,
             first_triangle: geometry.triangles.start() + own.triangles.start,
             part: 0,
-        },
-        triangles: own.triangles.len() as u32,
+        };
+        Drawn { slot: own.slot, piece, triangles: own.triangles.len() as u32 }
     });
     drawn.collect()
 }
 
 fn header(thing: &Thing, rule: &Rule) -> tables::Thing {
     let (stated, sphere) = (&thing.stated, rule.sphere);
-    let bounds = stated.model.draw_bounds();
+    let (played, clips) = (thing.copies.traits.played, stated.model.clips().len());
+    let is_played = |clip: Option<usize>| {
+        clip.map_or(played.follows || usize::from(played.clips) > clips, |it| played.has(it))
+    };
+    let bounds = match clips == 0 || thing.look.geometry.clips_kept < clips {
+        true if clips == 0 => stated.model.draw_bounds(),
+        true => stated.model.bounds_playing(|_| true, true),
+        false => stated.model.bounds_playing(is_played, played.mixes),
+    };
     let (box_centre, half) = if stated.style.billboard.is_some() {
         (Vec3::ZERO, Vec3::splat(-sphere.radius))
     } else if stated.style.pose().is_some() || thing.moves_vertices() {
@@ -81,7 +89,8 @@ fn header(thing: &Thing, rule: &Rule) -> tables::Thing {
         flags: tables::THING_FADED * u32::from(thing.copies.traits.faded)
             + tables::THING_THINNED * u32::from(stated.is_many)
             + tables::THING_RIGID * u32::from(thing.is_rigid()),
-        unused: [0; 2],
+        padding: thing.padding(0.0),
+        unused: 0,
     }
 }
 
@@ -155,7 +164,7 @@ impl Tabler<'_, '_> {
         let (rule, meshes) = (self.rule(thing, thing.impostor_error()), &thing.look.geometry.levels);
         let impostor_step =
             |rule: &Rule| Some(rule.steps - 1).filter(|&last| usize::from(rule.levels[last]) == meshes.len());
-        let common = Common::of(thing, rule.starts != rule.ends);
+        let common = Common::of(thing, self.choosing, rule.starts != rule.ends);
         let baked = thing
             .grant
             .and_then(|grant| Some(common.impostor(grant.size, self.stores.impostors.baked(grant)?)));

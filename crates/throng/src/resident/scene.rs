@@ -8,6 +8,7 @@ use throng_scene::{Key, NoteKind, Notes, Scene};
 
 use super::buckets::Buckets;
 use super::copies::{Copies, Storer};
+use super::instances::Stored;
 use super::look::{self, Look};
 use super::rows::Tabler;
 use super::stores::{Ahead, Stores};
@@ -45,6 +46,14 @@ pub struct Resident {
 fn note_refusal(key: &Key, refusal: &Refusal, notes: &mut Notes) {
     let kind = if refusal.is_for_room { NoteKind::Memory } else { NoteKind::Placement };
     notes.error_of(kind, key, format!("it is not drawn: {}", refusal.cause));
+}
+
+/// The group whose instances a socket reads on the GPU.
+fn holder_of(group: &Group, conditions: &Conditions) -> Option<usize> {
+    match &group.source {
+        Source::Socket(held, holder) if conditions.on_gpu && !held.is_single => Some(*holder),
+        _ => None,
+    }
 }
 
 impl Resident {
@@ -175,7 +184,18 @@ impl Resident {
             look::prefetch(&mut self.stores, upload, &new);
         }
         let (mut changed, mut has_made_room) = (false, false);
-        for (index, group) in groups.iter().enumerate() {
+        let mut is_holder = vec![false; groups.len()];
+        for holder in groups.iter().filter_map(|group| holder_of(group, conditions)) {
+            is_holder[holder] = true;
+            let is_poor =
+                |thing: &&mut Thing| matches!(&thing.copies.stored, Stored::Gpu(it) if !it.is_rich());
+            self.things[holder].iter_mut().filter(is_poor).for_each(|thing| thing.copies.release());
+        }
+        // Sockets come after their holders.
+        let (held, rest): (Vec<_>, Vec<_>) =
+            groups.iter().enumerate().partition(|(_, group)| holder_of(group, conditions).is_some());
+        for (index, group) in rest.into_iter().chain(held) {
+            let index = (index, is_holder[index]);
             let mut outcome = self.store(upload, scene, index, group, conditions);
             if outcome.as_ref().is_err_and(|refusal| refusal.is_for_room)
                 && !std::mem::replace(&mut has_made_room, true)
@@ -188,7 +208,7 @@ impl Resident {
             }
             changed |= outcome.unwrap_or_else(|refusal| {
                 note_refusal(&group.key, &refusal, notes);
-                self.things[index].take().is_some()
+                self.things[index.0].take().is_some()
             });
         }
         changed
@@ -198,7 +218,7 @@ impl Resident {
         &mut self,
         upload: &mut Upload<'_>,
         scene: &Scene,
-        index: usize,
+        (index, is_holder): (usize, bool),
         group: &Group,
         conditions: &Conditions,
     ) -> Result<bool, Refusal> {
@@ -206,10 +226,11 @@ impl Resident {
         if is_new {
             self.things[index] = self.make(upload, index, group, conditions)?;
         }
-        let Some(thing) = self.things[index].as_mut().filter(|thing| !thing.copies.are_of(&group.source))
+        let Some(thing) = self.things[index].as_ref().filter(|thing| !thing.copies.are_of(&group.source))
         else {
             return Ok(false);
         };
+        let holder = holder_of(group, conditions).and_then(|holder| self.things[holder].as_ref());
         let mut storer = Storer {
             upload,
             instances: &mut self.stores.instances,
@@ -218,8 +239,12 @@ impl Resident {
             on_gpu: conditions.on_gpu,
             sphere: thing.sphere,
             reads_parameters: thing.reads_parameters(),
+            hooks: thing.look.hooks(),
+            is_holder,
+            holder: holder.map(|holder| (&holder.copies, &*holder.look.geometry, holder.sphere)),
         };
-        let before = std::mem::replace(&mut thing.copies, storer.store(group)?);
+        let (copies, Some(thing)) = (storer.store(group)?, &mut self.things[index]) else { return Ok(false) };
+        let before = std::mem::replace(&mut thing.copies, copies);
         let Copies { traits, instances, .. } = thing.copies;
         thing.tabled.take_if(|_| traits != before.traits);
         let is_reranked = thing.stated.is_many

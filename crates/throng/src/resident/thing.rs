@@ -6,14 +6,18 @@ use std::sync::Arc;
 use throng_model::{Material, Model, Sphere};
 use throng_scene::cull::View;
 use throng_scene::internal::{Group, MAX_STEPS, Rule, Source};
-use throng_scene::{Blend, Detail, Key, Playback, Style};
+use throng_scene::{Blend, Detail, Key, Playback, Shader, Style};
 
 use super::copies::Copies;
 use super::impostor_size::Need;
 use super::impostors::{Claim, Grant};
 use super::look::{Look, materials_of};
+use super::traits::is_rich;
 use crate::gpu::pool::Block;
 use crate::layout::tables::Part;
+
+/// Figures share poses that are this share of the tolerance apart, so none is more than half as far from its own.
+const POSE_GRAIN: f32 = 0.5;
 
 /// Everything that a scene says of a group, but for where its copies are.
 pub struct Statement {
@@ -25,11 +29,18 @@ pub struct Statement {
     source: Discriminant<Source>,
     /// Whether it is a batch, a scatter or a buffer, and not single objects.
     pub is_many: bool,
+    /// Whether a clip or its pose mirrors some of it, so that the backs of triangles face outwards.
+    pub turns_inside_out: bool,
 }
 
 impl Statement {
     pub fn of(Group { key, model, style, colour, playback, source, .. }: &Group) -> Self {
-        let (is_many, source) = (!matches!(source, Source::Objects(_)), std::mem::discriminant(source));
+        let (is_many, source) = (source.is_many(), std::mem::discriminant(source));
+        let mirrors = |pose| {
+            let mut joints = model.palette(pose).joints.into_iter().zip(&model.rest_palette().joints);
+            joints
+                .any(|(posed, rest)| posed.matrix3.determinant() * rest.matrix3.determinant().signum() < 0.0)
+        };
         Self {
             key: key.clone(),
             model: model.clone(),
@@ -38,6 +49,7 @@ impl Statement {
             playback: *playback,
             source,
             is_many,
+            turns_inside_out: style.pose().map_or_else(|| model.turns_inside_out(), mirrors),
         }
     }
 
@@ -46,6 +58,7 @@ impl Statement {
             && self.model.is_unchanged_from(&group.model)
             && (self.source, self.colour, self.playback)
                 == (std::mem::discriminant(&group.source), group.colour, group.playback)
+            && self.is_many == group.source.is_many()
             && self.style == group.style
     }
 
@@ -145,15 +158,32 @@ impl Thing {
         self.sway != 0.0 || self.look.hooks().is_some() || self.stated.model.is_animated()
     }
 
+    pub fn is_rich(&self) -> bool {
+        is_rich(&self.stated.model, self.look.hooks(), &self.copies.traits)
+    }
+
+    /// Metres that wind and hooks may move a vertex that has been placed.
+    pub fn padding(&self, wind_reach: f32) -> f32 {
+        wind_reach * self.sway.abs() + self.stated.style.shader().map_or(0.0, Shader::world_reach)
+    }
+
+    /// As `Part` has it. A thing whose level is forced keeps its exact poses too.
+    pub fn pose_grain(&self, choosing: &Choosing) -> f32 {
+        let Statement { model, style, .. } = &self.stated;
+        let shares = self.copies.traits.is_crowd && choosing.forced.is_none() && style.level.is_none();
+        let tolerance = style.tolerance.or(choosing.detail.tolerance).unwrap_or(model.tolerance());
+        if shares && tolerance > 0.0 { POSE_GRAIN * tolerance.min(1e6) } else { 0.0 }
+    }
+
     pub fn range(&self) -> Option<f32> {
         self.copies.traits.range.or(self.stated.style.range)
     }
 
-    /// What its impostor would need, if one would show it truly but for its hooks. It is a still picture at rest.
+    /// What its impostor would need, if one would show it truly but for its hooks and masks. It is a still picture at rest.
     pub fn impostor_need(&self, choosing: &Choosing) -> Option<Need> {
         let Statement { model, style, .. } = &self.stated;
         let is_still =
-            !model.is_animated() || (self.copies.traits.clips == 0 && self.look.held_pose.is_empty());
+            !model.is_animated() || (self.copies.traits.played.is_still() && self.look.held_pose.is_empty());
         let impostor = model.rest_impostor().filter(|_| is_still && self.stated.suits_impostor())?;
         let is_forced = choosing
             .forced
@@ -168,7 +198,9 @@ impl Thing {
     }
 
     pub fn claim(&self, choosing: &Choosing) -> Option<Claim<'_>> {
-        let need = self.impostor_need(choosing).filter(|_| self.impostor_bar().is_none())?;
+        let need = self
+            .impostor_need(choosing)
+            .filter(|_| self.impostor_bar().is_none() && !self.copies.traits.masked)?;
         let (geometry, materials) =
             (self.stated.model.geometry_revision(), self.stated.materials().collect());
         Some(Claim { geometry, materials, need, instances: self.copies.instances })

@@ -7,19 +7,21 @@ use std::sync::Arc;
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 use half::f16;
 use rayon::prelude::*;
-use throng_model::{Model, Part, Vertices};
+use throng_model::{Binding, Model, Part, Vertices};
 
-use crate::layout::tables::Cluster;
-use crate::layout::work::BLOCK;
+use super::clusters::Clustered;
+use super::palette::PaletteLayout;
+use super::tracks::{Texel, texel};
+use crate::layout::tables::{Cluster, MIRRORED_AT_REST, MORPH_BITS};
 use crate::shader::flags::Flags;
-
-const CLUSTER_TRIANGLES: usize = BLOCK as usize;
 
 /// Everything of one material in one level.
 pub struct Piece {
     pub slot: usize,
     pub triangles: Range<u32>,
     pub clusters: Range<u32>,
+    /// The clusters to draw instead if parts may be hidden.
+    pub apart: Range<u32>,
     pub longest_edge: f32,
 }
 
@@ -63,7 +65,8 @@ fn tangents_from_uvs(vertices: &Vertices, uvs: &[[f32; 2]], indices: &[u32]) -> 
 /// What each material slot's vertices call for.
 pub fn slot_flags(model: &Model) -> Vec<Flags> {
     let mut flags = vec![Flags::empty(); model.materials().len()];
-    for part in model.levels().iter().flat_map(|level| &level.parts) {
+    for part in model.levels().iter().flat_map(|level| &level.parts).filter(|part| part.mesh.triangles() > 0)
+    {
         let vertices = part.mesh.vertices();
         flags[part.material] |= Flags::SURFACE_CUTS
             .when(vertices.colours.iter().any(|colour| colour[3] < 1.0))
@@ -73,43 +76,76 @@ pub fn slot_flags(model: &Model) -> Vec<Flags> {
     flags
 }
 
+/// Appends one vertex's morph targets to the motion table, as `morphed` in `pose.wgsl` reads them, and returns where.
+fn add_morphs(table: &mut Vec<Texel>, vertices: &Vertices, vertex: usize, first_row: u32) -> u32 {
+    let (block, targets) = (table.len() as u32, vertices.targets.len() as u32);
+    let triangle = if vertices.is_faceted() { block - vertex as u32 % 3 * (2 + 2 * targets) } else { 0 };
+    let own =
+        |list: &[[f32; 3]]| texel(list.get(vertex).map_or(Vec4::ZERO, |&it| Vec3::from(it).extend(0.0)));
+    table.extend([[targets, first_row, triangle, 0], own(&vertices.positions)]);
+    table.extend(vertices.targets.iter().flat_map(|target| [own(&target.positions), own(&target.normals)]));
+    block
+}
+
+/// A vertex's joints, heaviest first, and their weights, which add up to exactly 1.
+fn pack_skin(layout: &PaletteLayout, binding: Binding, vertices: &Vertices, vertex: usize) -> [u32; 4] {
+    let mut pulls = match binding.skinned {
+        true => std::array::from_fn(|k| (vertices.joints[vertex][k], vertices.weights[vertex][k])),
+        false => [(0, 1.0), (0, 0.0), (0, 0.0), (0, 0.0)],
+    };
+    pulls.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut weights = pulls.map(|(_, weight)| (weight * 65535.0).round() as u16);
+    weights[0] = u16::MAX - weights[1] - weights[2] - weights[3];
+    let joints = pulls.map(|(joint, _)| layout.joint_place(binding.first_joint + usize::from(joint)));
+    bytemuck::cast([pack_halves(joints), pack_halves(weights)])
+}
+
 impl Flattened {
-    /// Morph deltas are appended to `morphs`, the motion table.
-    pub fn new(model: &Model, morphs: &mut Vec<Vec4>) -> Self {
+    /// Morph targets are appended to `motion`, the motion table.
+    pub fn new(model: &Model, layout: &PaletteLayout, motion: &mut Vec<Texel>) -> Self {
         let mut flat = Self { slot_flags: slot_flags(model), ..Self::default() };
         let mut added = HashMap::new();
-        let mut pieces: BTreeMap<(usize, usize), Vec<u32>> = BTreeMap::new();
-        for (level, part) in model
-            .levels()
-            .iter()
-            .enumerate()
-            .flat_map(|(l, level)| level.parts.iter().map(move |part| (l, part)))
-        {
-            let key = (Arc::as_ptr(part.mesh.vertices()), part.node, part.skin, part.material);
-            let (first, flipped) =
-                *added.entry(key).or_insert_with(|| flat.add_vertices(model, part, morphs));
-            let triangles = part.mesh.indices().as_chunks::<3>().0.iter();
-            let wound = triangles.flat_map(|&[a, b, c]| if flipped { [a, c, b] } else { [a, b, c] });
-            pieces.entry((level, part.material)).or_default().extend(wound.map(|index| first + index));
+        let mut pieces: BTreeMap<(usize, usize), BTreeMap<u32, Vec<u32>>> = BTreeMap::new();
+        for (level, (own, bits)) in model.levels().iter().zip(model.mask_bits()).enumerate() {
+            for (part, &bit) in own.parts.iter().zip(bits).filter(|(part, _)| part.mesh.triangles() > 0) {
+                let key = (Arc::as_ptr(part.mesh.vertices()), part.node, part.skin, part.material, bit);
+                let (first, mirrored) =
+                    &*added.entry(key).or_insert_with(|| flat.add_vertices(model, layout, part, bit, motion));
+                let triangles = part.mesh.indices().as_chunks::<3>().0.iter();
+                let wound =
+                    triangles.flat_map(|&[a, b, c]| if mirrored[a as usize] { [a, c, b] } else { [a, b, c] });
+                let group = pieces.entry((level, part.material)).or_default().entry(bit).or_default();
+                group.extend(wound.map(|index| first + index));
+            }
         }
-        pieces.retain(|_, indices| !indices.is_empty());
-        let clustered: Vec<_> =
-            pieces.into_par_iter().map(|(key, indices)| (key, cluster(&flat.streams[0], indices))).collect();
+        let clustered: Vec<_> = pieces
+            .into_par_iter()
+            .map(|(key, groups)| (key, Clustered::new(&flat.streams[0], groups)))
+            .collect();
         flat.levels.resize_with(model.levels().len(), Vec::new);
-        for ((level, slot), (indices, clusters)) in clustered {
-            let piece = flat.add_piece(slot, &indices, &clusters);
+        for ((level, slot), clustered) in clustered {
+            let piece = flat.add_piece(slot, clustered);
             flat.levels[level].push(piece);
         }
         flat
     }
 
-    /// Returns the first vertex, and whether the part's node mirrors it.
-    fn add_vertices(&mut self, model: &Model, part: &Part, morphs: &mut Vec<Vec4>) -> (u32, bool) {
+    /// Returns the first vertex, and which are mirrored at rest. `bit` is that of the masks that hide the part.
+    fn add_vertices(
+        &mut self,
+        model: &Model,
+        layout: &PaletteLayout,
+        part: &Part,
+        bit: u32,
+        motion: &mut Vec<Texel>,
+    ) -> (u32, Vec<bool>) {
         let (vertices, binding, animated) =
             (part.mesh.vertices(), model.skeleton().binding(part), model.is_animated());
-        let rest = model.rest_palette().joints[binding.first_joint];
-        let flipped = !binding.skinned && rest.matrix3.determinant() < 0.0;
-        let placed = if animated { Affine3A::IDENTITY } else { rest };
+        let rest = model.rest_palette();
+        let mirrored: Vec<bool> = (0..vertices.len() as u32)
+            .map(|vertex| rest.basis(part, binding, vertex).determinant() < 0.0)
+            .collect();
+        let placed = if animated { Affine3A::IDENTITY } else { rest.joints[binding.first_joint] };
         let for_normals = placed.matrix3.inverse().transpose();
         let made_tangents = vertices.tangents.is_empty().then(|| {
             let second_set =
@@ -125,81 +161,51 @@ impl Flattened {
         let first = self.streams[0].len() as u32;
         for (i, (&position, &normal)) in vertices.positions.iter().zip(&vertices.normals).enumerate() {
             let [x, y, z] = placed.transform_point3(position.into()).to_array().map(f32::to_bits);
-            self.streams[0].push([x, y, z, pack_direction(for_normals * Vec3::from(normal))]);
+            self.streams[0].push([
+                x,
+                y,
+                z,
+                pack_direction(for_normals * Vec3::from(normal))
+                    | (MIRRORED_AT_REST * u32::from(mirrored[i])),
+            ]);
             let uv0 = vertices.uv0.get(i).copied().unwrap_or_default();
             self.streams[1].push(bytemuck::cast([uv0, vertices.uv1.get(i).copied().unwrap_or(uv0)]));
             let [rg, ba] =
                 pack_halves(vertices.colours.get(i).unwrap_or(&[1.0; 4]).map(|c| f16::from_f32(c).to_bits()));
             let tangent = tangents.get(i).map_or(Vec4::ZERO, |&tangent| tangent.into());
             let tangent = pack_direction(placed.transform_vector3(tangent.truncate()))
-                | u32::from((tangent.w < 0.0) != flipped) << 31;
-            let morph = if vertices.targets.is_empty() { 0 } else { morphs.len() as u32 };
-            if morph != 0 {
-                morphs.push(Vec4::new(vertices.targets.len() as f32, binding.first_weight as f32, 0.0, 0.0));
-                let delta = |deltas: &Vec<[f32; 3]>| {
-                    deltas.get(i).map_or(Vec4::ZERO, |&delta| Vec3::from(delta).extend(0.0))
-                };
-                morphs.extend(
-                    vertices
-                        .targets
-                        .iter()
-                        .flat_map(|target| [delta(&target.positions), delta(&target.normals)]),
-                );
-            }
-            self.streams[2].push([rg, ba, tangent, morph]);
-            if animated {
-                let (joints, weights) = if binding.skinned {
-                    (vertices.joints[i], vertices.weights[i])
-                } else {
-                    ([0; 4], [1.0, 0.0, 0.0, 0.0])
-                };
-                let joints = pack_halves(joints.map(|joint| joint.wrapping_add(binding.first_joint as u16)));
-                self.streams[3].push(bytemuck::cast([
-                    joints,
-                    pack_halves(weights.map(|weight| (weight * 65535.0).round() as u16)),
-                ]));
-            }
+                | u32::from((tangent.w < 0.0) != mirrored[i]) << 31;
+            let morphs = match vertices.targets.is_empty() {
+                true => 0,
+                false => add_morphs(motion, vertices, i, layout.weight_row(binding.first_weight)),
+            };
+            self.streams[2].push([rg, ba, tangent, morphs | bit.trailing_zeros() << MORPH_BITS]);
+            self.streams[3].extend(animated.then(|| pack_skin(layout, binding, vertices, i)));
         }
-        (first, flipped)
+        (first, mirrored)
     }
 
-    fn add_piece(&mut self, slot: usize, indices: &[u32], clusters: &[Cluster]) -> Piece {
+    fn add_piece(&mut self, slot: usize, Clustered { indices, clusters, apart }: Clustered) -> Piece {
+        let mut add = |clusters: Vec<Cluster>| {
+            let first = self.clusters.len() as u32;
+            self.clusters.extend(clusters);
+            first..self.clusters.len() as u32
+        };
+        let (clusters, apart) = (add(clusters), add(apart));
         let position = |index: u32| Vec3::from_slice(bytemuck::cast_slice(&self.streams[0][index as usize]));
         let (first, count) = (self.indices.len() as u32 / 3, indices.len() as u32 / 3);
         let edges = indices.as_chunks::<3>().0.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]);
         let piece = Piece {
             slot,
             triangles: first..first + count,
-            clusters: self.clusters.len() as u32..(self.clusters.len() + clusters.len()) as u32,
+            apart: if apart.is_empty() { clusters.clone() } else { apart },
+            clusters,
             longest_edge: edges
                 .map(|(a, b)| position(a).distance_squared(position(b)))
                 .fold(0.0, f32::max)
                 .sqrt(),
         };
         self.indices.extend(indices);
-        self.clusters.extend(clusters);
         piece
     }
-}
-
-/// Reorders triangles into compact clusters, and bounds each.
-fn cluster(shapes: &[[u32; 4]], indices: Vec<u32>) -> (Vec<u32>, Vec<Cluster>) {
-    let adapter = meshopt::VertexDataAdapter::new(bytemuck::cast_slice(shapes), 16, 0).ok();
-    let Some(positions) = adapter.filter(|_| indices.len() > 3 * CLUSTER_TRIANGLES) else {
-        let triangles = indices.len() as u32 / 3;
-        return (indices, vec![Cluster { triangles, ..Cluster::default() }]);
-    };
-    let (mut ordered, mut clusters) = (Vec::with_capacity(indices.len()), Vec::new());
-    for meshlet in meshopt::build_meshlets(&indices, &positions, 255, CLUSTER_TRIANGLES, 0.25).iter() {
-        let bounds = meshopt::compute_meshlet_bounds(meshlet, &positions);
-        clusters.push(Cluster {
-            sphere: Vec3::from(bounds.center).extend(bounds.radius * 1.001),
-            cone: Vec3::from(bounds.cone_axis).extend(bounds.cone_cutoff),
-            first_triangle: ordered.len() as u32 / 3,
-            triangles: meshlet.triangles.len() as u32 / 3,
-            unused: [0; 2],
-        });
-        ordered.extend(meshlet.triangles.iter().map(|&corner| meshlet.vertices[corner as usize]));
-    }
-    (ordered, clusters)
 }

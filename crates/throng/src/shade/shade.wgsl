@@ -2,7 +2,7 @@
 
 fn shade_visible(pixel: vec2u, visible: Visible, entry: Entry) {
 #if IMPOSTOR
-    let instance = enter(entry);
+    let instance = enter(entry, visible.index);
     let screen = screen_card(instance);
     var texel: vec4u;
     var position: vec3f;
@@ -17,10 +17,10 @@ fn shade_visible(pixel: vec2u, visible: Visible, entry: Entry) {
     let s = card_surface(screen.card, texel, position, instance);
     let unlit = (texel.x & TEXEL_UNLIT) != 0u;
     if MOTION {
-        earlier_position = carried_back(screen.card, position, earlier_place(instance));
+        earlier_position = carried_back(screen.card, position, earlier_place());
     }
 #else
-    let s = material_surface(resolve(entry, visible.detail & 127u, pixel));
+    let s = material_surface(resolve(entry, visible.index, visible.detail & 127u, pixel));
     let unlit = part_is(PART_UNLIT);
 #endif
     store_pixel(pixel, pixel_of(s, unlit, entry_level(entry), pixel, 1.0));

@@ -49,10 +49,12 @@ pub fn source(program: Program, flags: Flags, writes: &[Write], user: &str, decl
     };
     let stand_ins: String =
         STAND_INS.into_iter().zip(declared).filter(needed).map(|((_, text), _)| text).collect();
-    let earlier = match (program.has_looks() && flags.contains(Flags::MOTION), declared[0]) {
-        (false, _) => String::new(),
-        (true, has_hook) => earlier_twin(if has_hook { user } else { STAND_INS[0].1 }),
-    };
+    let moving = [
+        if declared[0] || flags.contains(Flags::WORLD) { user } else { "" },
+        if declared[0] { "" } else { STAND_INS[0].1 },
+    ];
+    let recalls = program.has_looks() && flags.contains(Flags::MOTION);
+    let earlier: String = moving.into_iter().filter(|_| recalls).map(earlier_twin).collect();
     format!("{user}\n{}{stand_ins}{earlier}", own_source(program, flags, writes))
 }
 

@@ -1,4 +1,4 @@
-// From a stored vertex to a placed one: morph, skin, the user's hook, billboard, wind.
+// From a stored vertex to a placed one: morph, skin, the user's hook, billboard, wind, the user's other hook.
 // Every pass and both rasterisers call `deform`, so they agree on where things are.
 
 // What is being drawn.
@@ -6,8 +6,10 @@ var<private> part: Part;
 
 // Set while a thing is being placed as it was in the view's last frame.
 var<private> is_recalling: bool;
-// The record of the last instance that was made.
+// What the last instance was made from, and its palette in the view's last frame.
 var<private> made_from: Record;
+var<private> made_with: Extras;
+var<private> earlier_palette: u32;
 
 fn moment() -> Moment {
     if MOTION && is_recalling {
@@ -26,9 +28,14 @@ struct Instance {
     colour: vec3f,
     id: u32,
     parameters: Parameters,
-    playback: Playback,
+    data: vec4f,
     // The survivor's dither range, and a seed that keeps neighbours' patterns apart.
     fade: vec2u,
+#if SKIN
+    // Its first row of `list`. If that is `NONE`, the cue says what to work out instead.
+    palette: u32,
+    cue: Cue,
+#endif
 }
 
 // The four streams that `vertices.rs` packs.
@@ -49,6 +56,19 @@ struct Vertex {
     id: u32,
 }
 
+struct WorldVertex {
+    position: vec3f,
+    from_camera: vec3f,
+    normal: vec3f,
+    colour: vec4f,
+    uv: vec2f,
+    uv1: vec2f,
+    in_model: vec3f,
+    origin: vec3f,
+    parameters: Parameters,
+    id: u32,
+}
+
 struct PlacedVertex {
     position: vec3f,
     normal: vec3f,
@@ -57,19 +77,27 @@ struct PlacedVertex {
     uvs: vec4f,
 }
 
-fn make_instance(record: Record, parameters: Parameters, playback: Playback, survivor: u32) -> Instance {
+// `palettes` are this frame's and the last one's.
+fn make_instance(record: Record, more: Extras, survivor: u32, palettes: vec2u) -> Instance {
     if MOTION {
         made_from = record;
+        made_with = more;
+        earlier_palette = palettes.y;
     }
-    var instance = Instance(
-        record_basis(record),
-        record_position(record, moment().eye_tile, moment().eye_offset),
-        unpack_colour(record.colour) * part.thing_colour,
-        record.id,
-        parameters,
-        playback,
-        vec2u(survivor >> SLOT_BITS, record.id * 0x9e3779b9u + frame.noise),
-    );
+    var instance: Instance;
+    instance.basis = record_basis(record);
+    instance.position = record_position(record, moment().eye_tile, moment().eye_offset);
+    instance.colour = unpack_colour(record.colour) * part.thing_colour;
+    instance.id = record.id;
+    instance.parameters = more.parameters;
+    instance.data = more.data;
+    instance.fade = vec2u(survivor >> SLOT_BITS, record.id * 0x9e3779b9u + frame.noise);
+#if SKIN
+    instance.palette = palettes.x;
+    if !has_palette(instance) {
+        instance.cue = cue_for(instance, more.playback);
+    }
+#endif
     if BILLBOARD {
         instance.basis = face_camera(instance.basis, instance.position);
     }
@@ -120,8 +148,9 @@ fn deform(stored: StoredVertex, instance: Instance) -> PlacedVertex {
     );
     var tangent = unpack_direction(stored.paint.z);
 #if SKIN
-    pose_vertex(stored, instance.playback, &v, &tangent);
+    pose_vertex(stored, instance, &v, &tangent);
 #endif
+    current_data = instance.data;
 #if MOTION
     if is_recalling {
         v = throng_earlier_vertex(v);
@@ -148,8 +177,31 @@ fn deform(stored: StoredVertex, instance: Instance) -> PlacedVertex {
     let normal = normalize((cross(basis[2], basis[0] * v.normal.y - basis[1] * v.normal.x) + side * v.normal.z) / volume);
     let handedness = select(1.0, -1.0, (stored.paint.z >> 31u == 1u) != (volume < 0.0));
     let colour = vec4f(instance.colour * tint_of(instance), 1.0) * v.colour;
-    return PlacedVertex(position, normal, vec4f(basis * tangent, handedness), colour, vec4f(v.uv, v.uv1));
+    var placed = PlacedVertex(position, normal, vec4f(basis * tangent, handedness), colour, vec4f(v.uv, v.uv1));
+#if WORLD
+    placed = moved_in_world(placed, v.position, instance);
+#endif
+    return placed;
 }
+
+#if WORLD
+fn moved_in_world(placed: PlacedVertex, in_model: vec3f, instance: Instance) -> PlacedVertex {
+    let position = placed.position + camera_position();
+    let origin = instance.position + camera_position();
+    var v = WorldVertex(position, placed.position, placed.normal, placed.colour, placed.uvs.xy, placed.uvs.zw, in_model, origin, instance.parameters, instance.id);
+#if MOTION
+    if is_recalling {
+        v = throng_earlier_world_vertex(v);
+    } else {
+        v = world_vertex(v);
+    }
+#else
+    v = world_vertex(v);
+#endif
+    // Only the change is taken from the world position, which is coarse far from the origin.
+    return PlacedVertex(v.from_camera + (v.position - position), normalize(v.normal), placed.tangent, v.colour, vec4f(v.uv, v.uv1));
+}
+#endif
 
 fn tint_of(instance: Instance) -> vec3f {
     return mix(part.tint_low, part.tint_high, saturate(instance.parameters.tint));

@@ -62,6 +62,18 @@ bitflags::bitflags! {
         const MOTION = 1 << 34;
         /// Colour is stored in 32 bits a channel.
         const WIDE_COLOUR = 1 << 35;
+
+        // From the source of instances.
+        /// Their data, playbacks and part masks are read.
+        const RICH = 1 << 36;
+        /// A scatter grows on a height map.
+        const HEIGHTS = 1 << 37;
+
+        // From the hooks.
+        /// There is a `world_vertex`.
+        const WORLD = 1 << 38;
+        /// Two bits for each texture, which `Reading` gives.
+        const USER_TEXTURES = 0xff << 40;
     }
 }
 
@@ -85,12 +97,18 @@ impl Flags {
     pub fn placing_only(self) -> Self {
         let moving =
             Self::SKIN | Self::MORPH | Self::HELD_POSE | Self::WIND | Self::BILLBOARD | Self::IMPOSTOR;
-        self & (moving | Self::CASTERS | Self::MARKS | Self::CUTOUT.when(self.contains(Self::WIND)))
+        let bound = Self::RICH | Self::USER_TEXTURES;
+        self & (moving | bound | Self::CASTERS | Self::MARKS | Self::CUTOUT.when(self.contains(Self::WIND)))
     }
 
     /// Without what only decides which pixels are covered.
     pub fn shading_only(self) -> Self {
         self - (Self::FADE | Self::FOLDED | Self::SURFACE_CUTS)
+    }
+
+    /// Whether palettes must be worked out for it.
+    pub fn plays_clips(self) -> bool {
+        self.contains(Self::SKIN) && !self.contains(Self::HELD_POSE)
     }
 
     /// Vertices that the hardware runs for a triangle, or for an impostor's card.

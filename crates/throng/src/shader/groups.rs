@@ -8,10 +8,11 @@ use wgpu::TextureViewDimension::{D2, D2Array};
 use wgpu::{BindingType, BufferBindingType, ShaderStages, TextureFormat, TextureSampleType};
 
 use super::flags::Flags;
+use super::user_textures::Reading;
 use crate::layout::describe::Shared;
 use crate::layout::{descriptions, tables, work};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Kind {
     /// A window on the frame's uniforms, placed by a dynamic offset.
     Uniform(&'static str),
@@ -19,6 +20,8 @@ enum Kind {
     Read(&'static str),
     Write(&'static str),
     Images,
+    /// One of a hook's textures.
+    Users(Reading),
     Filtered,
     Floats,
     Integers,
@@ -45,6 +48,9 @@ impl Kind {
             Self::Read(_) => buffer(BufferBindingType::Storage { read_only: true }),
             Self::Write(_) => buffer(BufferBindingType::Storage { read_only: false }),
             Self::Images => texture(TextureSampleType::Float { filterable: true }, D2Array),
+            Self::Users(reading) => {
+                texture(TextureSampleType::Float { filterable: !reading.is_unfiltered }, reading.dimension())
+            }
             Self::Filtered => texture(TextureSampleType::Float { filterable: true }, D2),
             Self::Floats => texture(TextureSampleType::Float { filterable: false }, D2),
             Self::Integers => texture(TextureSampleType::Uint, D2),
@@ -64,8 +70,10 @@ impl Kind {
             Self::Uniform(kind) => format!("var<uniform> {name}: {kind}"),
             Self::Read(kind) => format!("var<storage, read> {name}: array<{kind}>"),
             Self::Write(kind) => format!("var<storage, read_write> {name}: array<{kind}>"),
-            Self::Images => format!("var {name}: texture_2d_array<f32>"),
-            Self::Filtered | Self::Floats => format!("var {name}: texture_2d<f32>"),
+            Self::Images | Self::Users(Reading { is_plain: false, .. }) => {
+                format!("var {name}: texture_2d_array<f32>")
+            }
+            Self::Filtered | Self::Floats | Self::Users(_) => format!("var {name}: texture_2d<f32>"),
             Self::Integers => format!("var {name}: texture_2d<u32>"),
             Self::Depths(D2) => format!("var {name}: texture_depth_2d"),
             Self::Depths(_) => format!("var {name}: texture_depth_2d_array"),
@@ -82,8 +90,11 @@ impl Kind {
 pub enum Group {
     /// With the flags of `Flags::HOST_MAP`.
     Frame(Flags),
-    Maps,
+    /// With the flags of `Flags::USER_TEXTURES`.
+    Maps(Flags),
     Scene,
+    /// The scene, with lists that can be written.
+    Posing,
     Cull,
     Sieve,
     /// For drawing what was sieved.
@@ -99,7 +110,12 @@ pub enum Group {
     Pyramid {
         compute: bool,
     },
-    Fill,
+    Fill {
+        heights: bool,
+    },
+    Hold {
+        moves: bool,
+    },
     Composite {
         compute: bool,
     },
@@ -131,6 +147,10 @@ impl Group {
         Self::Frame(flags & Flags::HOST_MAP)
     }
 
+    pub fn maps(flags: Flags) -> Self {
+        Self::Maps(flags & Flags::USER_TEXTURES)
+    }
+
     pub fn shade(flags: Flags) -> Self {
         Self::Shade(flags & (Flags::COMPUTE | Flags::ENCODE_SRGB | Flags::WIDE_COLOUR | Flags::SHEETS))
     }
@@ -141,7 +161,8 @@ impl Group {
 
     fn bindings(self) -> Vec<(&'static str, Kind)> {
         use Kind::{
-            Comparer, Depths, Filtered, Floats, Images, Integers, Read, Sampler, Stored, Uniform, Write,
+            Comparer, Depths, Filtered, Floats, Images, Integers, Read, Sampler, Stored, Uniform, Users,
+            Write,
         };
         let (counts, counted) = (("counts", Write("atomic<u32>")), ("counted", Read("u32")));
         let (records, extras) = (("records", Read("Record")), ("extras", Read("vec4u")));
@@ -159,6 +180,7 @@ impl Group {
             ("colours", Stored(format))
         };
         let frame = ("frame", Uniform("Frame"));
+        let filled = [("fill", Uniform("Fill")), ("records", Write("Record")), ("extras", Write("vec4u"))];
         match self {
             Self::Frame(flags) => {
                 let hosts = Depths(if flags.contains(Flags::HOST_LAYERS) { D2Array } else { D2 });
@@ -177,7 +199,7 @@ impl Group {
                     .chain(flags.contains(Flags::HOST_SHADOWS).then_some(("host_shadow_map", hosts)))
                     .collect()
             }
-            Self::Maps => {
+            Self::Maps(flags) => {
                 let maps =
                     ["colour_map", "metal_map", "normal_map", "occlusion_map", "emissive_map", "light_map"];
                 let samplers = [
@@ -195,18 +217,18 @@ impl Group {
                     .flat_map(|(map, sampler)| [(map, Images), (sampler, Sampler)]);
                 // A mesh's rows are its clips, and an impostor's its texels.
                 let rest = [("user_sampler", Sampler), ("model_rows", Integers)];
-                maps.chain(user.map(|name| (name, Images))).chain(rest).collect()
+                let user =
+                    user.into_iter().zip(0..).map(|(name, index)| (name, Users(Reading::of(flags, index))));
+                maps.chain(user).chain(rest).collect()
             }
-            Self::Scene => {
-                vec![
-                    records,
-                    extras,
-                    vertices,
-                    ("indices", Read("u32")),
-                    tables,
-                    ("work", Read("u32")),
-                    ("list", Read("Entry")),
-                ]
+            Self::Scene | Self::Posing => {
+                let read = [records, extras, vertices, ("indices", Read("u32")), tables];
+                match self == Self::Scene {
+                    true => [&read[..], &[("work", Read("u32")), ("list", Read("Entry"))]].concat(),
+                    false => {
+                        [&read[..], &[("work", Write("u32")), ("list", Write("Entry")), counts]].concat()
+                    }
+                }
             }
             Self::Cull => {
                 vec![
@@ -244,13 +266,13 @@ impl Group {
                     if compute { visibility } else { ("depths", Floats) },
                 ]
             }
-            Self::Fill => {
-                vec![
-                    ("fill", Uniform("Fill")),
-                    ("source", Read("u32")),
-                    ("records", Write("Record")),
-                    ("extras", Write("vec4u")),
-                ]
+            Self::Fill { heights } => {
+                let read = [("source", Read("u32")), ("counter", Read("u32"))];
+                filled.into_iter().chain(read).chain(heights.then_some(("heights", Floats))).collect()
+            }
+            Self::Hold { moves } => {
+                let read = [("holders", Read("Record")), ("holder_extras", Read("vec4u"))];
+                filled.into_iter().chain(read).chain(moves.then_some(("model_rows", Integers))).collect()
             }
             Self::Composite { compute } => {
                 let depths = if compute { visibility } else { ("depths", Floats) };
@@ -294,6 +316,7 @@ impl Group {
                 }
                 "work" => words(work::WORK),
                 "source" => words(tables::SCATTER),
+                _ if let Kind::Users(reading) = kind => reading.reader(name),
                 _ => String::new(),
             };
             format!("@group({number}) @binding({binding}) {};\n{loaders}", kind.declaration(name))
@@ -303,7 +326,7 @@ impl Group {
 
     pub fn create(self, device: &wgpu::Device) -> wgpu::BindGroupLayout {
         let stages = match self {
-            Self::Frame(_) | Self::Maps | Self::Scene => {
+            Self::Frame(_) | Self::Maps(_) | Self::Scene => {
                 ShaderStages::VERTEX_FRAGMENT | ShaderStages::COMPUTE
             }
             Self::Sieved | Self::Handed { .. } => ShaderStages::VERTEX_FRAGMENT,

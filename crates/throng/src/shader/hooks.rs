@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, LazyLock};
 
 use throng_scene::Shader;
-use throng_scene::internal::{Token, declarations, tokens};
+use throng_scene::internal::{Token, declarations, has_world_hook, tokens};
 use wgpu::naga;
 use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
 
@@ -18,6 +18,9 @@ pub struct Hooks {
     pub source: Arc<str>,
     /// Which of `STAND_INS` it declares.
     pub declared: [bool; 4],
+    pub has_world_hook: bool,
+    /// Whether it calls `instance_data`.
+    pub reads_data: bool,
     /// The size of its `Uniforms`.
     pub uniform_bytes: usize,
     /// Why an impostor could not show what it does, if one could not.
@@ -42,14 +45,16 @@ fn why_no_impostor(has_vertex_hook: bool, found: &[Token<'_>]) -> Option<&'stati
     let has_field = |names| after_fields(found, names).next().is_some();
     if has_vertex_hook {
         Some("has a `vertex` hook")
-    } else if has_field(&["uv", "uv1"]) || calls(found, "sample_texture") {
+    } else if has_world_hook(found) {
+        Some("has a `world_vertex` hook")
+    } else if has_field(&["uv", "uv1"]) || calls(found, "sample_texture") || calls(found, "sample_layer") {
         Some("reads UVs or textures")
     } else {
         (has_field(&["alpha"]) || calls(found, "Surface")).then_some("may cut holes with `alpha`")
     }
 }
 
-/// Whether a `Surface` may be made anew or moved, outside the `vertex` hook, which has none.
+/// Whether a `Surface` may be made anew or moved, outside the vertex hooks, which have none.
 fn may_roam(found: &[Token<'_>]) -> bool {
     let roams = |function: &[Token<'_>]| {
         // An assignment's `=` comes before the statement's end, and before any bracket that it did not open.
@@ -65,7 +70,7 @@ fn may_roam(found: &[Token<'_>]) -> bool {
     };
     found
         .split(|token| token.1 == "fn")
-        .filter(|function| function.first().is_none_or(|name| name.1 != "vertex"))
+        .filter(|function| function.first().is_none_or(|name| !["vertex", "world_vertex"].contains(&name.1)))
         .any(roams)
 }
 
@@ -73,8 +78,9 @@ fn may_roam(found: &[Token<'_>]) -> bool {
 static TAKEN: LazyLock<HashSet<String>> = LazyLock::new(|| {
     let passes = [Flags::empty(), Flags::COMPUTE | Flags::WIDE_LOADS, Flags::STREAMED];
     let flags = passes.into_iter().flat_map(|pass| {
-        [Flags::SKIN, Flags::IMPOSTOR]
-            .map(|kind| pass | kind | Flags::SHADOWS | Flags::SHEETS | Flags::HOST_SHADOWS)
+        [Flags::SKIN, Flags::IMPOSTOR].map(|kind| {
+            pass | kind | Flags::RICH | Flags::WORLD | Flags::SHADOWS | Flags::SHEETS | Flags::HOST_SHADOWS
+        })
     });
     let names = |source: String| {
         declarations(&tokens(&source)).iter().map(|name| name.1.to_owned()).collect::<Vec<_>>()
@@ -124,9 +130,12 @@ impl Hooks {
             ));
         }
         let declared_hooks = STAND_INS.map(|(name, _)| declares(name).is_some());
+        let has_world_hook = has_world_hook(&found);
         let user = without_clashes(source, &found, &declared);
         let signatures = || {
-            let each = STAND_INS[..3].iter().filter_map(|(name, text)| {
+            let world = has_world_hook
+                .then_some(&("world_vertex", "fn world_vertex(v: WorldVertex) -> WorldVertex {"));
+            let each = STAND_INS[..3].iter().chain(world).filter_map(|(name, text)| {
                 Some(format!("line {} must be `{}`", line_at(declares(name)?.0), text.split(" {").next()?))
             });
             each.collect::<Vec<_>>().join(", ")
@@ -136,6 +145,7 @@ impl Hooks {
         for (program, pass) in
             [(Program::Forward, Flags::COLOUR), (Program::Shade, Flags::COMPUTE | Flags::COLOUR)]
         {
+            let pass = pass | Flags::WORLD.when(has_world_hook);
             let module = check(&compose::source(program, pass, &[], &user, declared_hooks), user.len())
                 .map_err(|(line, message)| match line {
                     Some(line) => format!("line {line}: {message}"),
@@ -146,8 +156,10 @@ impl Hooks {
                 .filter(|_| declared_hooks[3])
                 .map_or(0, |(_, ty)| ty.inner.size(module.to_ctx()) as usize);
         }
-        if !declared_hooks[..3].contains(&true) {
-            return Err("it defines none of the hooks `vertex`, `surface` and `lighting`".into());
+        if !declared_hooks[..3].contains(&true) && !has_world_hook {
+            return Err(
+                "it defines none of the hooks `vertex`, `world_vertex`, `surface` and `lighting`".into()
+            );
         }
         if uniform_bytes > Shader::MAX_UNIFORM_BYTES {
             return Err(format!(
@@ -158,11 +170,19 @@ impl Hooks {
         let [vertex, surface, lighting, _] = declared_hooks;
         let (bars_impostor, roams) =
             (why_no_impostor(vertex, &found), (surface || lighting) && may_roam(&found));
-        Ok(Self { source: user.into(), declared: declared_hooks, uniform_bytes, bars_impostor, roams })
+        Ok(Self {
+            source: user.into(),
+            declared: declared_hooks,
+            has_world_hook,
+            reads_data: calls(&found, "instance_data"),
+            uniform_bytes,
+            bars_impostor,
+            roams,
+        })
     }
 
     pub fn moves_vertices(&self) -> bool {
-        self.declared[0]
+        self.declared[0] || self.has_world_hook
     }
 
     pub fn changes_surface(&self) -> bool {

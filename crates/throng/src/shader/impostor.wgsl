@@ -221,6 +221,7 @@ fn card_surface(card: Card, texel: vec4u, position: vec3f, instance: Instance) -
     s.to_eye = eye_direction(s.position);
     s.parameters = instance.parameters;
     s.id = instance.id;
+    current_data = instance.data;
     return surface(s);
 }
 

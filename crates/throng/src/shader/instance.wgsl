@@ -26,9 +26,9 @@ fn make_record(basis: mat3x3f, tile: vec3i, offset: vec3f, id: u32) -> Record {
     return Record(array(vec4f(rows[0], offset.x), vec4f(rows[1], offset.y), vec4f(rows[2], offset.z)), words, WHITE, id);
 }
 
-// The row of `extras` with a slot's parameters. Odd pages are of animated models, and have its playback next.
+// The row of `extras` with a slot's parameters. In a rich page the rest of its `Extras` follow.
 fn extras_row(slot: u32, page: u32) -> u32 {
-    return slot << (page & 1u);
+    return slot * select(1u, RICH_ROWS, (page & RICH_PAGE) != 0u);
 }
 
 fn as_parameters(row: vec4f) -> Parameters {
@@ -39,9 +39,27 @@ fn as_row(parameters: Parameters) -> vec4f {
     return vec4f(parameters.tint, parameters.wind_phase, parameters.scale, parameters.fade);
 }
 
-fn as_playback(row: vec4u) -> Playback {
-    let timing = bitcast<vec3f>(row.yzw);
-    return Playback(row.x, timing.x, timing.y, timing.z);
+fn as_extras(rows: array<vec4u, RICH_ROWS>) -> Extras {
+    let timing = bitcast<vec3f>(rows[2].yzw);
+    let next = bitcast<vec2f>(rows[4].xy);
+    let playback = Playback(rows[2].x, timing.x, timing.y, timing.z, rows[3].xy, rows[3].zw, next.x, next.y, rows[4].z, 0u);
+    return Extras(as_parameters(bitcast<vec4f>(rows[0])), bitcast<vec4f>(rows[1]), playback);
+}
+
+// With no data, clip or mask of its own.
+fn plain_extras(parameters: Parameters) -> Extras {
+    return Extras(parameters, vec4f(), Playback(NO_CLIP * 0x10001u, 0.0, 1.0, 0.0, vec2u(), vec2u(), 0.0, 1.0, 0u, 0u));
+}
+
+// `q` is a unit quaternion.
+fn rotation_axes(q: vec4f) -> mat3x3f {
+    let squares = 2.0 * q.xyz * q.xyz;
+    let products = 2.0 * q.yzx * q.zxy;
+    let turns = 2.0 * q.w * q.xyz;
+    let kept = 1.0 - squares.yzx - squares.zxy;
+    let ahead = products + turns;
+    let behind = products - turns;
+    return mat3x3f(kept.x, ahead.z, behind.y, behind.z, kept.y, ahead.x, ahead.y, behind.x, kept.z);
 }
 
 fn flat_cross(a: vec2f, b: vec2f) -> f32 {

@@ -4,21 +4,36 @@ fn enter_part(word: u32) {
     part = load_part(part_row(word));
 }
 
-// Makes an entry the thing that is being drawn.
-fn enter(entry: Entry) -> Instance {
+// Makes an entry the thing that is being drawn, with these palettes.
+fn enter_posed(entry: Entry, palettes: vec2u) -> Instance {
     enter_part(entry.part);
     current_view = entry_view(entry);
     let slot = entry.survivor & SLOT_MASK;
     let row = extras_row(slot, entry.part >> PART_BITS);
-    var parameters = as_row(NEUTRAL);
-    if part_is(PART_PARAMETERS) || WIND || SKIN {
-        parameters = bitcast<vec4f>(extras[row]);
+    var more = plain_extras(NEUTRAL);
+    if SKIN && (MOTION || palettes.x == NONE) {
+        more.playback = as_extras(array(vec4u(), vec4u(), extras[row + 2u], extras[row + 3u], extras[row + 4u])).playback;
     }
-    var playback = Playback();
-    if SKIN {
-        playback = as_playback(extras[row + 1u]);
+    if part_is(PART_PARAMETERS) || WIND || RICH {
+        more.parameters = as_parameters(bitcast<vec4f>(extras[row]));
     }
-    return make_instance(records[slot], as_parameters(parameters), playback, entry.survivor);
+    if RICH {
+        more.data = bitcast<vec4f>(extras[row + 1u]);
+    }
+    return make_instance(records[slot], more, entry.survivor, palettes);
+}
+
+fn palette_word(index: u32) -> u32 {
+    return frame.lists.palettes + 2u * index;
+}
+
+// `index` is the entry's place in the list.
+fn enter(entry: Entry, index: u32) -> Instance {
+    var palettes = vec2u(NONE);
+    if SKIN && !HELD_POSE && index < frame.lists.capacity {
+        palettes = vec2u(work[palette_word(index)], work[palette_word(index) + 1u]);
+    }
+    return enter_posed(entry, palettes);
 }
 
 fn stored_corner(entry: Entry, triangle: u32, corner: u32) -> StoredVertex {
@@ -44,8 +59,8 @@ fn normalised(weights: vec3f) -> vec3f {
     return select(weights / sum, vec3f(1.0 / 3.0), sum == 0.0);
 }
 
-fn resolve(entry: Entry, triangle: u32, pixel: vec2u) -> Fragment {
-    let instance = enter(entry);
+fn resolve(entry: Entry, index: u32, triangle: u32, pixel: vec2u) -> Fragment {
+    let instance = enter(entry, index);
     let a = placed_corner(entry, triangle, 0u, instance);
     let b = placed_corner(entry, triangle, 1u, instance);
     let c = placed_corner(entry, triangle, 2u, instance);
@@ -69,10 +84,11 @@ fn resolve(entry: Entry, triangle: u32, pixel: vec2u) -> Fragment {
     f.uvs_down = uvs * (normalised(weights_at(ndc + vec2f(0.0, per_pixel.y), clip[0], clip[1], clip[2])) - exact);
     f.front = !part_is(PART_DOUBLE_SIDED) || (raw.x + raw.y + raw.z > 0.0) != entry_is_mirrored(entry);
     f.parameters = instance.parameters;
+    f.data = instance.data;
     f.id = instance.id;
     f.level = entry_level(entry);
     if MOTION {
-        let earlier = recall(instance);
+        let earlier = recall();
         earlier_position = vec3f();
         for (var corner = 0u; corner < 3u; corner++) {
             earlier_position += placed_corner(entry, triangle, corner, earlier).position * weights[corner];
@@ -84,7 +100,7 @@ fn resolve(entry: Entry, triangle: u32, pixel: vec2u) -> Fragment {
 
 // The cut-out test, where it takes the whole surface.
 fn surface_is_solid(index: u32, triangle: u32, pixel: vec2u) -> bool {
-    let alpha = material_surface(resolve(entry_at(index), triangle, pixel)).alpha;
+    let alpha = material_surface(resolve(entry_at(index), index, triangle, pixel)).alpha;
     return alpha >= part.cutoff;
 }
 

@@ -8,5 +8,6 @@ pub mod pipelines;
 pub mod programs;
 #[cfg(test)]
 mod tests;
+pub mod user_textures;
 pub mod variant;
 pub mod writes;

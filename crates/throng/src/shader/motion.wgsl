@@ -19,39 +19,37 @@ fn search_rows(first: u32, stride: u32, word: u32, count: u32, wanted: u32) -> u
 }
 
 // The last instance that was made, as it was. Until `is_recalling` is cleared, `deform` places vertices as they were.
-fn recall(present: Instance) -> Instance {
+fn recall() -> Instance {
     var record = made_from;
-    var parameters = present.parameters;
-    var playback = present.playback;
+    var more = made_with;
     let nth = search_rows(frame.first_changed, CHANGED_ROWS, 0u, frame.changed, part.thing);
     let changed = load_changed(frame.first_changed + CHANGED_ROWS * nth);
     if nth < frame.changed && changed.thing == part.thing {
         part.playback = changed.playback;
         part.held_pose = changed.held_pose;
-        var place = present.id;
+        var place = made_from.id;
         if changed.is_dense == 0u {
-            place = search_rows(changed.records + RECORD_ROWS - 1u, RECORD_ROWS, 3u, changed.count, present.id);
+            place = search_rows(changed.records + RECORD_ROWS - 1u, RECORD_ROWS, 3u, changed.count, made_from.id);
         }
         let found = load_record(changed.records + RECORD_ROWS * place);
         // An instance that has only just appeared has no record, or an empty one.
-        if place < changed.count && found.id == present.id && any(found.rows[0].xyz != vec3f()) {
+        if place < changed.count && found.id == made_from.id && any(found.rows[0].xyz != vec3f()) {
             record = found;
             let at = changed.extras + changed.stride * place;
-            if changed.stride > 0u {
-                parameters = as_parameters(bitcast<vec4f>(frame_row(at)));
-            }
-            if SKIN && changed.stride > 1u {
-                playback = as_playback(frame_row(at + 1u));
+            if RICH && changed.stride == RICH_ROWS {
+                more = as_extras(array(frame_row(at), frame_row(at + 1u), frame_row(at + 2u), frame_row(at + 3u), frame_row(at + 4u)));
+            } else if changed.stride > 0u {
+                more.parameters = as_parameters(bitcast<vec4f>(frame_row(at)));
             }
         }
     }
     is_recalling = true;
-    return make_instance(record, parameters, playback, 0u);
+    return make_instance(record, more, 0u, vec2u(earlier_palette));
 }
 
 #if IMPOSTOR
-fn earlier_place(present: Instance) -> mat4x3f {
-    let place = card_place(recall(present));
+fn earlier_place() -> mat4x3f {
+    let place = card_place(recall());
     is_recalling = false;
     return place;
 }

@@ -1,94 +1,111 @@
-// Skins and morphs, read from the table that `motion.rs` lays out.
+// Skins and morphs. A palette is held by the thing, or was stored by `posing.wgsl`; or else is worked out on the spot.
 
 #if SKIN
-fn motion_texel(index: u32) -> vec4f {
-    return bitcast<vec4f>(textureLoad(model_rows, vec2u(index % ROW_TEXELS, part.first_row + index / ROW_TEXELS), 0));
+fn first_motion_row() -> u32 {
+    return part.first_row;
 }
 
-fn frame_texel(index: u32) -> vec4f {
-    if HELD_POSE {
-        return bitcast<vec4f>(frame_row(index));
-    }
-    return motion_texel(index);
+fn has_palette(instance: Instance) -> bool {
+    return HELD_POSE || instance.palette != NONE;
 }
 
-// The frame at or before `seconds` into a looping clip, and how far it is on to the next.
-fn find_frame(clip_index: u32, seconds: f32, stride: u32) -> vec2f {
-    let clip = motion_texel(1u + clip_index);
-    let at = fract(seconds / clip.x) * clip.x;
-    var texel = u32(motion_texel(u32(clip.y) + u32(at * clip.z)).x);
-    var span = motion_texel(texel);
-    // The last frame's span never ends, and there are fewer frames than texels before the clip's buckets.
-    for (var left = u32(clip.y); left > 0u && at >= span.y; left--) {
-        texel += stride;
-        span = motion_texel(texel);
+fn palette_row(instance: Instance, row: u32) -> vec4f {
+#if !STREAMED
+    if !HELD_POSE {
+        let words = list[instance.palette + row];
+        return bitcast<vec4f>(vec4u(words.survivor, words.part, words.first_triangle, words.packed));
     }
-    return vec2f(f32(texel), saturate((at - span.x) * span.z));
+#endif
+    return bitcast<vec4f>(frame_row(part.held_pose + row));
 }
 
-fn add_frame(texel: u32, share: f32, stored: StoredVertex, rows: ptr<function, mat3x4f>) {
-    if share <= 0.0 {
-        return;
-    }
-    let joints = vec4u(stored.skin.x & 0xffffu, stored.skin.x >> 16u, stored.skin.y & 0xffffu, stored.skin.y >> 16u);
-    let weights = vec4f(unpack2x16unorm(stored.skin.z), unpack2x16unorm(stored.skin.w)) * share;
-    for (var i = 0; i < 4; i++) {
-        if weights[i] > 0.0 {
-            let at = texel + 1u + 3u * joints[i];
-            *rows += mat3x4f(frame_texel(at), frame_texel(at + 1u), frame_texel(at + 2u)) * weights[i];
+fn stored_joint(instance: Instance, joint: u32) -> mat3x4f {
+    return mat3x4f(palette_row(instance, 3u * joint), palette_row(instance, 3u * joint + 1u), palette_row(instance, 3u * joint + 2u));
+}
+
+// A crowd's cues are rounded, by less than can be seen from the camera, so that many figures share a pose.
+fn cue_for(instance: Instance, own: Playback) -> Cue {
+    let scale = largest_scale(instance.basis);
+    let nearest = length(instance.position) - 2.0 * scale * (length(part.sphere.xyz) + part.sphere.w);
+    let distances = frame.views[0].distances;
+    let grain = part.pose_grain * clamp(nearest, distances.x, distances.y) / (scale * frame.views[0].pixels_per_metre);
+    // From one clip to another, a vertex goes at most about halfway round the model.
+    return cue_of(playback_within(own, part.playback), moment().clock, vec2f(grain, grain / (3.0 * part.sphere.w)));
+}
+
+// A vertex's block is its number of targets, its first row of weights and its triangle's first block if it is faceted;
+// then its position; then two deltas a target. This gives the position, and the change to the normal.
+fn morphed(block: u32, instance: Instance) -> mat2x3f {
+    let header = motion_texel(block);
+    var sums = mat2x3f(motion_floats(block + 1u).xyz, vec3f());
+    var weights = vec4f();
+    for (var nth = 0u; nth < header.x; nth++) {
+        if nth % 4u != 0u {
+            weights = weights.yzww;
+        } else if has_palette(instance) {
+            weights = palette_row(instance, header.y + nth / 4u);
+        } else {
+            weights = sampled_weights(header.y + nth / 4u, instance.cue);
+        }
+        if weights.x != 0.0 {
+            sums += mat2x3f(motion_floats(block + 2u + 2u * nth).xyz, motion_floats(block + 3u + 2u * nth).xyz) * weights.x;
         }
     }
+    return sums;
 }
 
-fn pose_vertex(stored: StoredVertex, own: Playback, v: ptr<function, Vertex>, tangent: ptr<function, vec3f>) {
-    // Clips, texels a frame, joints, and the rest frame.
-    let header = vec4u(motion_texel(0u));
-    var frames = vec4u(header.w);
-    var shares = vec4f(1.0, 0.0, 0.0, 0.0);
-    var clips = own.clips;
-    var timing = vec3f(own.time, own.speed, own.blend);
-    if (clips & 0xffffu) == 0xffffu {
-        let outer = part.playback;
-        clips = outer.clips;
-        timing = vec3f(timing.x + outer.time, timing.y * outer.speed, outer.blend);
-    }
-    let seconds = timing.x + timing.y * moment().time;
-    if HELD_POSE {
-        frames = vec4u(part.held_pose);
-    } else if (clips & 0xffffu) < header.x {
-        let first = find_frame(clips & 0xffffu, seconds, header.y);
-        frames = u32(first.x) + vec4u(0u, header.y, 0u, 0u);
-        shares = vec4f(1.0 - first.y, first.y, 0.0, 0.0);
-        if timing.z > 0.0 && (clips >> 16u) < header.x {
-            let second = find_frame(clips >> 16u, seconds, header.y);
-            frames = vec4u(frames.xy, u32(second.x) + vec2u(0u, header.y));
-            shares = vec4f(shares.xy * (1.0 - timing.z), vec2f(1.0 - second.y, second.y) * timing.z);
+fn morph_vertex(block: u32, instance: Instance, v: ptr<function, Vertex>) {
+    let own = morphed(block, instance);
+    (*v).position = own[0];
+    (*v).normal += own[1];
+    let header = motion_texel(block);
+    if header.z != 0u {
+        var corners = mat3x3f();
+        for (var corner = 0u; corner < 3u; corner++) {
+            corners = mat3x3f(corners[1], corners[2], morphed(header.z + corner * (2u + 2u * header.x), instance)[0]);
         }
+        let area = cross(corners[1] - corners[0], corners[2] - corners[0]);
+        (*v).normal = select((*v).normal, normalize(area), dot(area, area) > 1e-36);
     }
-    if MORPH && stored.paint.w != 0u {
-        // The number of targets and the first weight, then two deltas a target.
-        let morph = vec2u(motion_texel(stored.paint.w).xy);
-        for (var t = 0u; t < morph.x; t++) {
-            let index = morph.y + t;
-            var weight = 0.0;
-            for (var f = 0; f < 4; f++) {
-                if shares[f] > 0.0 {
-                    weight += shares[f] * frame_texel(frames[f] + 1u + 3u * header.z + index / 4u)[index % 4u];
-                }
-            }
-            if weight != 0.0 {
-                (*v).position += weight * motion_texel(stored.paint.w + 1u + 2u * t).xyz;
-                (*v).normal += weight * motion_texel(stored.paint.w + 2u + 2u * t).xyz;
-            }
-        }
-    }
+}
+
+// A vertex's joints come heaviest first.
+fn skin_rows(stored: StoredVertex, instance: Instance) -> mat3x4f {
+    var joints = vec4u(stored.skin.x & 0xffffu, stored.skin.x >> 16u, stored.skin.y & 0xffffu, stored.skin.y >> 16u);
+    var weights = vec4f(unpack2x16unorm(stored.skin.z), unpack2x16unorm(stored.skin.w));
     var rows = mat3x4f();
-    add_frame(frames.x, shares.x, stored, &rows);
-    add_frame(frames.y, shares.y, stored, &rows);
-    add_frame(frames.z, shares.z, stored, &rows);
-    add_frame(frames.w, shares.w, stored, &rows);
+    if has_palette(instance) {
+        rows = stored_joint(instance, joints.x) * weights.x;
+        if weights.y > 0.0 {
+            rows += stored_joint(instance, joints.y) * weights.y;
+            if weights.z > 0.0 {
+                rows += stored_joint(instance, joints.z) * weights.z + stored_joint(instance, joints.w) * weights.w;
+            }
+        }
+        return rows;
+    }
+    for (var i = 0u; i < 4u && weights.x > 0.0; i++) {
+        rows += sampled_joint(joints.x, instance.cue) * weights.x;
+        joints = joints.yzww;
+        weights = weights.yzww;
+    }
+    return rows;
+}
+
+fn pose_vertex(stored: StoredVertex, instance: Instance, v: ptr<function, Vertex>, tangent: ptr<function, vec3f>) {
+    let block = stored.paint.w & ((1u << MORPH_BITS) - 1u);
+    if MORPH && block != 0u {
+        morph_vertex(block, instance, v);
+    }
+    let rows = skin_rows(stored, instance);
     (*v).position = vec4f((*v).position, 1.0) * rows;
-    (*v).normal = normalize(vec4f((*v).normal, 0.0) * rows);
-    *tangent = vec4f(*tangent, 0.0) * rows;
+    // Cofactors carry a normal under any scale, and turn it over with its triangle. Those that are mirrored at rest have
+    // been wound the other way. Those that a clip mirrors show their backs, which turns their normals out again.
+    let wound = select(1.0, -1.0, (stored.shape.w & MIRRORED_AT_REST) != 0u);
+    let cofactors = mat3x3f(cross(rows[1].xyz, rows[2].xyz), cross(rows[2].xyz, rows[0].xyz), cross(rows[0].xyz, rows[1].xyz));
+    let normal = (*v).normal * cofactors * wound;
+    let longest = max(abs(normal.x), max(abs(normal.y), abs(normal.z)));
+    (*v).normal = select((*v).normal, normalize(normal / longest), longest > 1e-36);
+    *tangent = vec4f(*tangent, 0.0) * rows * select(wound, -wound, dot(cofactors[0], rows[0].xyz) < 0.0);
 }
 #endif

@@ -4,6 +4,8 @@ use super::flags::Flags;
 use super::groups::Group;
 
 const INSTANCE: &str = include_str!("instance.wgsl");
+const CLIPS: [&str; 3] = [include_str!("clock.wgsl"), include_str!("cue.wgsl"), include_str!("tracks.wgsl")];
+const STORE: &str = include_str!("../resident/instances/store.wgsl");
 const VIEW: &str = include_str!("view.wgsl");
 const SRGB: &str = include_str!("srgb.wgsl");
 const PIXEL: &str = include_str!("pixel.wgsl");
@@ -20,9 +22,13 @@ const SIEVED: &str = include_str!("../raster/hardware/sieved.wgsl");
 const OUTPUTS: &str = include_str!("../raster/forward/outputs.wgsl");
 const VISIBLE: &str = include_str!("../shade/visible.wgsl");
 /// From a stored vertex to a lit pixel.
-const LOOKS: [&str; 11] = [
+const LOOKS: [&str; 15] = [
     INSTANCE,
     VIEW,
+    CLIPS[0],
+    CLIPS[1],
+    CLIPS[2],
+    include_str!("hook_api.wgsl"),
     include_str!("deform.wgsl"),
     include_str!("pose.wgsl"),
     include_str!("surface.wgsl"),
@@ -39,9 +45,11 @@ const LISTED: [&str; 2] = [ENTRIES, include_str!("listed.wgsl")];
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Program {
     Fill,
+    Hold,
     Judge,
     Scan,
     List,
+    Pose,
     Pyramid,
     /// The compute rasteriser.
     Raster,
@@ -67,7 +75,7 @@ impl Program {
 
     /// Whether it calls the hooks, or stand-ins for them.
     pub fn has_looks(self) -> bool {
-        Self::HOOKED.contains(&self) || matches!(self, Self::Classify | Self::Sky | Self::Bake)
+        Self::HOOKED.contains(&self) || matches!(self, Self::Pose | Self::Classify | Self::Sky | Self::Bake)
     }
 
     /// Whether it writes the attachments of a pass through `written`.
@@ -79,7 +87,14 @@ impl Program {
         let either = |flag, with, without| if flags.contains(flag) { with } else { without };
         let streamed = include_str!("../raster/forward/streamed.wgsl");
         let own: &[&[&str]] = match self {
-            Self::Fill => &[&[INSTANCE, include_str!("../resident/instances/fill.wgsl")]],
+            Self::Fill => &[&[
+                INSTANCE,
+                STORE,
+                include_str!("../resident/instances/expand.wgsl"),
+                include_str!("../resident/instances/grow.wgsl"),
+            ]],
+            Self::Hold => &[&CLIPS, &[INSTANCE, STORE, include_str!("../resident/instances/hold.wgsl")]],
+            Self::Pose => &[&LISTED, &[include_str!("../posing/posing.wgsl")]],
             Self::Judge => &[&CULLING, &[SUMS, include_str!("../culling/judge.wgsl")]],
             Self::Scan => &[&[SUMS, include_str!("../culling/scan.wgsl")]],
             Self::List => &[&CULLING, &[SUMS, include_str!("../culling/list.wgsl")]],
@@ -143,17 +158,19 @@ impl Program {
 
     pub fn groups(self, flags: Flags) -> Vec<Group> {
         let (compute, casters) = (flags.contains(Flags::COMPUTE), flags.contains(Flags::CASTERS));
-        let drawing = |own| vec![Group::frame(flags), Group::Maps, Group::Scene, own];
+        let drawing = |own| vec![Group::frame(flags), Group::maps(flags), Group::Scene, own];
         match self {
-            Self::Fill => vec![Group::Fill],
+            Self::Fill => vec![Group::Fill { heights: flags.contains(Flags::HEIGHTS) }],
+            Self::Hold => vec![Group::Hold { moves: flags.contains(Flags::SKIN) }],
+            Self::Pose => vec![Group::frame(flags), Group::maps(flags), Group::Posing],
             Self::Judge | Self::Scan | Self::List => vec![Group::frame(flags), Group::Cull],
             Self::Pyramid => vec![Group::Pyramid { compute }],
             Self::Raster => drawing(Group::Raster { casters }),
             Self::Sieve | Self::Order => drawing(Group::Sieve),
             Self::Shapes if compute => drawing(Group::Handed { casters }),
             Self::Classify | Self::Shade => drawing(Group::shade(flags)),
-            Self::Sky | Self::Bake => vec![Group::frame(flags), Group::Maps],
-            Self::Forward if flags.contains(Flags::STREAMED) => vec![Group::frame(flags), Group::Maps],
+            Self::Sky | Self::Bake => vec![Group::frame(flags), Group::maps(flags)],
+            Self::Forward if flags.contains(Flags::STREAMED) => vec![Group::frame(flags), Group::maps(flags)],
             Self::Shapes | Self::Forward => drawing(Group::Sieved),
             Self::Composite => vec![Group::Composite { compute }],
             Self::Temporal => vec![Group::temporal(flags)],

@@ -7,6 +7,7 @@ struct Fragment {
     uvs_down: vec4f,
     front: bool,
     parameters: Parameters,
+    data: vec4f,
     id: u32,
     level: u32,
 }
@@ -30,8 +31,7 @@ struct Surface {
     id: u32,
 }
 
-// For the functions that hooks call, which take no gradients or pixel.
-var<private> uv_gradients: vec4f;
+// For the functions that hooks call, which take no pixel.
 var<private> shaded_pixel: vec2u;
 var<private> is_unlit: bool;
 
@@ -111,24 +111,6 @@ fn material_surface(f: Fragment) -> Surface {
     s.parameters = f.parameters;
     s.id = f.id;
     uv_gradients = vec4f(f.uvs_across.xy, f.uvs_down.xy);
+    current_data = f.data;
     return surface(s);
-}
-
-fn time() -> f32 {
-    return moment().time;
-}
-
-fn camera_position() -> vec3f {
-    return vec3f(moment().eye_tile) * TILE_METRES + moment().eye_offset;
-}
-
-fn sample_texture(index: u32, uv: vec2f) -> vec4f {
-    let across = uv_gradients.xy;
-    let down = uv_gradients.zw;
-    switch index {
-        case 0u: { return textureSampleGrad(user_texture_0, user_sampler, uv, call.user_layers[0], across, down); }
-        case 1u: { return textureSampleGrad(user_texture_1, user_sampler, uv, call.user_layers[1], across, down); }
-        case 2u: { return textureSampleGrad(user_texture_2, user_sampler, uv, call.user_layers[2], across, down); }
-        default: { return textureSampleGrad(user_texture_3, user_sampler, uv, call.user_layers[3], across, down); }
-    }
 }

@@ -16,6 +16,7 @@ const HOOKED: &str = "
 struct Uniforms { hash: vec4f }
 fn hash(x: f32) -> f32 { return fract(x * uniforms.hash.x); }
 fn vertex(v: Vertex) -> Vertex { var moved = v; moved.position.y += hash(time()); return moved; }
+fn world_vertex(v: WorldVertex) -> WorldVertex { var moved = v; moved.position += instance_data().xyz * cycle(2.0); return moved; }
 fn surface(s: Surface) -> Surface { var t = s; t.colour = sample_texture(1u, s.uv).rgb; return t; }
 fn lighting(s: Surface) -> vec3f { return standard_lighting(s) * sun_shadow(s) + camera_position(); }";
 
@@ -27,7 +28,10 @@ fn passes(program: Program) -> (Vec<Flags>, Vec<Flags>) {
     let shapes = vec![F::IMPOSTOR, F::SKIN, F::CUTOUT, F::SURFACE_CUTS];
     let lit = vec![F::IMPOSTOR, F::SKIN, F::SHADOWS, F::MOTION];
     match program {
-        Program::Fill | Program::Scan | Program::Order => (vec![none], vec![]),
+        Program::Fill => (vec![none], vec![F::HEIGHTS]),
+        Program::Hold => (vec![none], vec![F::SKIN]),
+        Program::Pose => (vec![F::SKIN], vec![F::MOTION]),
+        Program::Scan | Program::Order => (vec![none], vec![]),
         Program::Judge | Program::List => (vec![none, F::OCCLUDER, F::CASTERS, casters], vec![]),
         Program::Pyramid => (vec![none], vec![F::COMPUTE]),
         Program::Raster => ([none, F::WIDE_LOADS, casters].map(|pass| pass | F::COMPUTE).into(), shapes),
@@ -84,15 +88,16 @@ fn variants() -> Vec<Variant> {
         named(&[(Normal, Rgba16Float), (Roughness, R8Unorm), (Metallic, R8Unorm), (Depth, R32Float)]),
         vec![Write::Named(Colour, Rgba16Float), Write::Surfaces, Write::Motions],
     ];
-    let constants = Flags::from_bits_truncate(Flags::CASTERS.bits() - 1);
+    let constants = Flags::from_bits_truncate(Flags::CASTERS.bits() - 1) | Flags::RICH | Flags::USER_TEXTURES;
     let (hooks, mut random, mut variants) =
         (Hooks::compile(HOOKED).ok(), fastrand::Rng::with_seed(1), Vec::new());
     for program in [
-        Fill, Judge, Scan, List, Pyramid, Raster, Sieve, Order, Shapes, Classify, Shade, Forward, Sky, Bake,
-        Composite, Temporal,
+        Fill, Hold, Judge, Scan, List, Pose, Pyramid, Raster, Sieve, Order, Shapes, Classify, Shade, Forward,
+        Sky, Bake, Composite, Temporal,
     ] {
         let (passes, switches) = passes(program);
-        let fixed = switches.iter().copied().collect::<Flags>() | Flags::IMPOSTOR | Flags::SHADOWS;
+        let fixed =
+            switches.iter().copied().collect::<Flags>() | Flags::IMPOSTOR | Flags::SHADOWS | Flags::SKIN;
         for (pass, bits) in
             passes.into_iter().flat_map(|pass| (0..1 << switches.len()).map(move |bits| (pass, bits)))
         {

@@ -31,7 +31,8 @@ impl Variant {
     pub fn source(&self) -> String {
         let (user, declared) =
             self.hooks.as_ref().map_or(("", [false; 4]), |hooks| (&hooks.source, hooks.declared));
-        compose::source(self.program, self.flags, &self.writes, user, declared)
+        let world = Flags::WORLD.when(self.hooks.as_ref().is_some_and(|hooks| hooks.has_world_hook));
+        compose::source(self.program, self.flags | world, &self.writes, user, declared)
     }
 }
 

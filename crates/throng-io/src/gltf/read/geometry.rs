@@ -234,7 +234,7 @@ impl<'a> Reader<'a> {
                     None => mesh,
                 };
                 let skin = json.whole("skin")?.filter(|_| !mesh.vertices().joints.is_empty());
-                let mut part = self.part(Primitive { mesh, material })?;
+                let mut part = self.part(Primitive { mesh, material }, full_node)?;
                 (part.node, part.skin) = (model_node, skin.map(|skin| self.model_skin(skin)));
                 if level == 0 {
                     self.origins.holders.entry((part.node, part.skin)).or_insert(file_node);
@@ -260,7 +260,7 @@ impl<'a> Reader<'a> {
             let parts = self
                 .primitives_of(level_node)?
                 .into_iter()
-                .map(|primitive| Ok(self.part(primitive)?.with_node(0)));
+                .map(|primitive| Ok(self.part(primitive, file_node)?.with_node(0)));
             let parts: Vec<Part> = parts.collect::<Result<_, Error>>()?;
             let triangles = parts.iter().map(|part| part.mesh.triangles() as u64).sum();
             limits::check("triangles", triangles, self.budget.limits.triangles)?;
@@ -303,8 +303,12 @@ impl<'a> Reader<'a> {
         holder.numbers("weights")
     }
 
-    fn part(&self, Primitive { mesh, material }: Primitive) -> Result<Part, Error> {
-        Ok(Part::new(mesh, material.unwrap_or(self.document.json.list("materials")?.len())))
+    /// At every level it has the name of the full node's mesh.
+    fn part(&self, Primitive { mesh, material }: Primitive, full_node: usize) -> Result<Part, Error> {
+        let root = &self.document.json;
+        let name = as_whole(&self.node(full_node)["mesh"]).map_or("", |mesh| root["meshes"][mesh].name());
+        self.budget.spend(name.len(), 1)?;
+        Ok(Part::new(mesh, material.unwrap_or(root.list("materials")?.len())).with_name(name))
     }
 
     fn model_skin(&mut self, file_skin: usize) -> usize {

@@ -32,7 +32,7 @@ fn fill_card(screen: ScreenCard, fade: vec2u, index: u32, box: Box, start: vec2u
 }
 
 fn draw_picked(section: Section, picked: Picked) {
-    let instance = enter(picked.entry);
+    let instance = enter(picked.entry, picked.index);
     let screen = screen_card(instance);
     let box = card_box(screen);
     var card: Triangle;
@@ -43,7 +43,7 @@ fn draw_picked(section: Section, picked: Picked) {
 }
 
 fn fill_tile(card: Triangle, start: vec2u) {
-    let instance = enter(entry_at(card.entry));
+    let instance = enter(entry_at(card.entry), card.entry);
     let screen = screen_card(instance);
     fill_card(screen, instance.fade, card.entry, tile_of(card_box(screen), card.place), start, vec2u(8u, 4u));
 }

@@ -99,7 +99,7 @@ fn hand_to_hardware(section: Section, picked: Picked, clip: mat3x4f) {
 }
 
 fn draw_picked(section: Section, picked: Picked) {
-    let instance = enter(picked.entry);
+    let instance = enter(picked.entry, picked.index);
     let placed = corners_of(picked, instance);
     let clip = placed.clip;
     let rows = transpose(clip);

@@ -21,6 +21,9 @@ struct Between {
     @location(12) @interpolate(flat) earlier_y: vec4f,
     @location(13) @interpolate(flat) earlier_z: vec4f,
 #endif
+#if RICH
+    @location(14) @interpolate(flat) data: vec4f,
+#endif
 }
 
 @vertex
@@ -31,7 +34,7 @@ fn place_corner(corner: Corner) -> Between {
     let rows = depth_rows(card);
     let point = card_corner(card, fetched.corner);
 #if MOTION
-    let earlier = transpose(earlier_place(instance));
+    let earlier = transpose(earlier_place());
 #endif
     return Between(
         clip_in_pass(card.from_ball * point + card.centre, fetched.shown),
@@ -50,6 +53,9 @@ fn place_corner(corner: Corner) -> Between {
         earlier[0],
         earlier[1],
         earlier[2],
+#endif
+#if RICH
+        instance.data,
 #endif
     );
 }
@@ -76,6 +82,9 @@ fn paint_pixel(in: Between) -> Written {
     instance.colour = in.colour;
     instance.id = in.words.z;
     instance.parameters = as_parameters(in.parameters);
+#if RICH
+    instance.data = in.data;
+#endif
     let position = card_position(card, hit);
     let s = card_surface(card, hit.texel, position, instance);
 #if MOTION

@@ -7,7 +7,7 @@ use wgpu::{BindGroup, RenderPass};
 use super::mesh::Mesh;
 use crate::gpu::binding::Bound;
 use crate::plan::rounds::Round;
-use crate::plan::streams::{Stream, Streamed};
+use crate::plan::streams::{Stream, survivor_words};
 use crate::plan::{Plan, Setup};
 use crate::raster::output::Output;
 use crate::shader::flags::Flags;
@@ -20,7 +20,11 @@ use crate::shader::writes::Write;
 use crate::stage::{Binder, set_groups};
 use crate::target::Attachment;
 
-static STREAMED: [wgpu::VertexAttribute; 7] = wgpu::vertex_attr_array![4 => Float32x4, 5 => Float32x4, 6 => Float32x4, 7 => Uint32x4, 8 => Float32x4, 9 => Uint32x4, 10 => Uint32];
+/// The last four are only of rich things.
+static STREAMED: [wgpu::VertexAttribute; 10] = wgpu::vertex_attr_array![
+    4 => Float32x4, 5 => Float32x4, 6 => Float32x4, 7 => Uint32x4, 8 => Uint32x4, 9 => Uint32,
+    10 => Uint32x4, 11 => Uint32x4, 12 => Uint32x4, 13 => Uint32x4,
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layer {
@@ -38,7 +42,7 @@ pub struct Look {
 enum Source {
     /// The counts, and the byte where the section's draw is.
     Sieved(wgpu::Buffer, u64),
-    /// Some survivors of a buffer, and their mesh unless they are impostors.
+    /// The words of some survivors in a buffer, and their mesh unless they are impostors.
     Streamed(wgpu::Buffer, Range<usize>, Option<Mesh>),
 }
 
@@ -79,11 +83,11 @@ impl Look {
         let paints = !output.writes.is_empty() || flags.contains(Flags::SAMPLE_MASK);
         let mut state = output.drawing(flags, self.kind.double_sided, "paint_pixel", paints);
         if flags.contains(Flags::STREAMED) {
-            let (array_stride, step_mode) = (size_of::<Streamed>() as u64, wgpu::VertexStepMode::Instance);
+            let is_rich = flags.contains(Flags::RICH);
             state.buffers.push(Some(wgpu::VertexBufferLayout {
-                array_stride,
-                step_mode,
-                attributes: &STREAMED,
+                array_stride: 4 * survivor_words(is_rich) as u64,
+                step_mode: wgpu::VertexStepMode::Instance,
+                attributes: &STREAMED[..if is_rich { 10 } else { 6 }],
             }));
             state.buffers.extend(Mesh::layouts().filter(|_| !flags.contains(Flags::IMPOSTOR)));
         }
@@ -151,8 +155,9 @@ impl Draw {
             Source::Sieved(counts, at) => pass.draw_indirect(counts, *at),
             Source::Streamed(buffer, survivors, mesh) => {
                 // WebGL2 cannot start a draw at an instance, so the buffer starts there instead.
-                pass.set_vertex_buffer(0, buffer.slice((survivors.start * size_of::<Streamed>()) as u64..));
-                let (flags, count) = (self.look.kind.flags, survivors.len() as u32);
+                pass.set_vertex_buffer(0, buffer.slice(4 * survivors.start as u64..));
+                let flags = self.look.kind.flags;
+                let count = (survivors.len() / survivor_words(flags.contains(Flags::RICH))) as u32;
                 match mesh {
                     Some(mesh) => mesh.draw(pass, 1, flags, count),
                     None => pass.draw(0..flags.corners(), 0..count),

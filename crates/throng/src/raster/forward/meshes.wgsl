@@ -11,11 +11,12 @@ struct Between {
     @location(5) @interpolate(flat) words: vec4u,
     @location(6) @interpolate(flat) parameters: vec4f,
     @location(7) earlier_position: vec3f,
+    @location(8) @interpolate(flat) data: vec4f,
 }
 
 fn between(clip: vec4f, v: PlacedVertex, instance: Instance, word: u32) -> Between {
     let words = vec4u(instance.fade, instance.id, word);
-    return Between(clip, v.position, v.normal, v.tangent, v.colour, v.uvs, words, as_row(instance.parameters), vec3f());
+    return Between(clip, v.position, v.normal, v.tangent, v.colour, v.uvs, words, as_row(instance.parameters), vec3f(), instance.data);
 }
 
 @vertex
@@ -24,7 +25,7 @@ fn place_corner(corner: Corner) -> Between {
     let placed = deform(fetched.stored, fetched.instance);
     var out = between(clip_in_pass(placed.position, fetched.shown), placed, fetched.instance, fetched.word);
     if MOTION {
-        out.earlier_position = deform(fetched.stored, recall(fetched.instance)).position;
+        out.earlier_position = deform(fetched.stored, recall()).position;
     }
     return out;
 }
@@ -40,7 +41,7 @@ fn covered_by(in: Between, front: bool) -> Covered {
     enter_part(in.words.w);
     let at = PlacedVertex(in.position, in.normal, in.tangent, in.colour, in.uvs);
     let parameters = as_parameters(in.parameters);
-    var s = material_surface(Fragment(at, dpdx(in.uvs), dpdy(in.uvs), front, parameters, in.words.z, in.words.w >> PART_BITS));
+    var s = material_surface(Fragment(at, dpdx(in.uvs), dpdy(in.uvs), front, parameters, select(vec4f(), in.data, RICH), in.words.z, in.words.w >> PART_BITS));
     var share = 1.0;
     if COVERAGE {
         share = saturate((s.alpha - part.cutoff) / max(fwidth(s.alpha), 1e-4) + 0.5);

@@ -9,7 +9,7 @@ fn fetch(corner: Corner) -> Fetched {
     var fetched: Fetched;
     let picked = picked_for(corner.number, corner.batch);
     if picked.shown {
-        let instance = enter(picked.entry);
+        let instance = enter(picked.entry, picked.index);
         let number = wound_corner(corner.number, picked.entry);
         let stored = stored_corner(picked.entry, picked.triangle, number);
         fetched = Fetched(true, instance, stored, number, part_row(picked.entry.part) | (entry_level(picked.entry) << PART_BITS));

@@ -13,10 +13,15 @@ struct Corner {
     @location(5) row_y: vec4f,
     @location(6) row_z: vec4f,
     @location(7) words: vec4u,
-    @location(8) parameters: vec4f,
-    @location(9) playback: vec4u,
+    @location(8) parameters: vec4u,
     // It has its level in place of a slot.
-    @location(10) survivor: u32,
+    @location(9) survivor: u32,
+#if RICH
+    @location(10) data: vec4u,
+    @location(11) clips: vec4u,
+    @location(12) starts: vec4u,
+    @location(13) next: vec4u,
+#endif
 }
 
 fn enter_part(word: u32) {
@@ -27,11 +32,18 @@ fn enter_part(word: u32) {
 fn fetch(corner: Corner) -> Fetched {
     enter_part(0u);
     let record = Record(array(corner.row_x, corner.row_y, corner.row_z), corner.words.xy, corner.words.z, corner.words.w);
-    let instance = make_instance(record, as_parameters(corner.parameters), as_playback(corner.playback), corner.survivor);
+#if RICH
+    let more = as_extras(array(corner.parameters, corner.data, corner.clips, corner.starts, corner.next));
+#else
+    let more = plain_extras(as_parameters(bitcast<vec4f>(corner.parameters)));
+#endif
+    let instance = make_instance(record, more, corner.survivor, vec2u(NONE));
     let level = (corner.survivor & SLOT_MASK) << PART_BITS;
 #if IMPOSTOR
     return Fetched(true, instance, StoredVertex(), corner_for(corner.number), level);
 #else
-    return Fetched(true, instance, StoredVertex(corner.shape, corner.uvs, corner.paint, corner.skin), 0u, level);
+    let bit = corner.paint.w >> MORPH_BITS;
+    let is_shown = bit >= 32u || ((more.playback.hidden >> bit) & 1u) == 0u;
+    return Fetched(is_shown, instance, StoredVertex(corner.shape, corner.uvs, corner.paint, corner.skin), 0u, level);
 #endif
 }

@@ -17,7 +17,7 @@ fn place_corner(@builtin(vertex_index) number: u32, @builtin(instance_index) bat
     if !picked.shown {
         return Between(NOWHERE, vec3f(), vec4f(), vec4f(), vec3f(), vec3f(), vec4u());
     }
-    let instance = enter(picked.entry);
+    let instance = enter(picked.entry, picked.index);
     let card = make_card(instance);
     let rows = depth_rows(card);
     let point = card_corner(card, corner_for(number));

@@ -17,7 +17,7 @@ fn place_corner(@builtin(vertex_index) number: u32, @builtin(instance_index) bat
     if !picked.shown {
         return out;
     }
-    let instance = enter(picked.entry);
+    let instance = enter(picked.entry, picked.index);
     let corner = wound_corner(number, picked.entry);
     let placed = placed_corner(picked.entry, picked.triangle, corner, instance);
     out.clip = clip_of(corner, placed.position);

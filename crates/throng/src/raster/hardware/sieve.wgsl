@@ -6,7 +6,7 @@ const SLACK = 1.0 / 64.0;
 
 #if IMPOSTOR
 fn passes(picked: Picked, flags: u32) -> bool {
-    let screen = screen_card(enter(picked.entry));
+    let screen = screen_card(enter(picked.entry, picked.index));
     let box = box_round(screen.centre - screen.half - SLACK, screen.centre + screen.half + SLACK);
     let is_behind = all(screen.half == vec2f());
     return (flags & ROUND_KEEPS_SMALL) != 0u || is_behind || (box_area(box) > 0u && box_matters(box, card_front(screen.card)));
@@ -39,7 +39,7 @@ fn may_cover(at: mat2x3f, box: Box) -> bool {
 }
 
 fn passes(picked: Picked, flags: u32) -> bool {
-    let clip = corners_of(picked, enter(picked.entry)).clip;
+    let clip = corners_of(picked, enter(picked.entry, picked.index)).clip;
     let rows = transpose(clip);
     if is_beside_the_view(rows) {
         return false;

@@ -6,10 +6,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use bytemuck::Zeroable;
 use glam::Vec3;
 use rustc_hash::FxHashMap;
-use throng_scene::internal::{Cells, Changes, Lineage, PlaybackRecord, Record, Spheres};
-use throng_scene::{Batch, InstanceParameters, Playback};
+use throng_scene::internal::{Cells, Changes, Extras, Lineage, Record, Spheres};
+use throng_scene::{Batch, InstanceParameters};
 
 use super::cells::Usage;
 use super::storage::{Pages, Storage, Stretch};
@@ -34,7 +35,8 @@ struct Copy {
 /// What a thing needs of its batch's copy.
 #[derive(Clone, Copy)]
 pub struct Demands {
-    pub animated: bool,
+    /// Of its page.
+    pub kind: u32,
     pub parameters: bool,
 }
 
@@ -71,7 +73,7 @@ impl Batches {
     ) -> Result<Arc<Storage>, Refusal> {
         let (lineage, call) = (batch.lineage(), upload.context.clock.call);
         let copies = self.copies.entry(lineage.address()).or_default();
-        let suits = |copy: &Copy| copy.storage.animated == demands.animated;
+        let suits = |copy: &Copy| copy.storage.kind == demands.kind;
         let is_current = |copy: &&mut Copy| {
             suits(copy) && copy.cells.revision == cells.revision && copy.has_parameters >= demands.parameters
         };
@@ -102,7 +104,7 @@ impl Batches {
                 pages.allocate(
                     upload,
                     cells.slots + if grew { cells.slots / 4 + 16 } else { 0 },
-                    demands.animated,
+                    demands.kind,
                 )?,
                 0,
                 call,
@@ -196,12 +198,10 @@ impl Writer<'_> {
             let id = |index: usize| cells.id_at(slots.start + index);
             let instance = |index: usize| contents.get(id(index));
             let parameters = |i| instance(i).map_or(InstanceParameters::NEUTRAL, |i| i.parameters);
-            let playback = |i| PlaybackRecord::from(instance(i).map_or(Playback::NONE, |i| i.playback));
+            let extras_of = |i| instance(i).map_or_else(Extras::zeroed, Extras::from);
             let mut columns = vec![Column::new(records, |i| Record::new(instance(i), id(i) as u32))];
-            if self.storage.animated {
-                columns.push(Column::new(extras, |i| -> [[u32; 4]; 2] {
-                    [bytemuck::cast(parameters(i)), bytemuck::cast(playback(i))]
-                }));
+            if self.storage.is_rich() {
+                columns.push(Column::new(extras, extras_of));
             } else if self.has_parameters && slots.end > self.neutral_slots {
                 columns.push(Column::new(extras, parameters));
             }

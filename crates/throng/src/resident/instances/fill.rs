@@ -1,66 +1,154 @@
-//! The dispatches of `fill.wgsl`, gathered while a frame is planned and run before culling.
+//! The dispatches that write instances on the GPU, gathered while a frame is planned and run before culling.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::storage::{Pages, Storage};
+use throng_scene::internal::{Record, Source};
+
+use super::storage::{Pages, Storage, Stretch};
 use crate::gpu::Context;
 use crate::gpu::binding::Bound;
+use crate::gpu::pool::{Block, Pool};
 use crate::gpu::scratch::Scratch;
 use crate::gpu::staging::Uniforms;
 use crate::gpu::timer::Recorder;
+use crate::layout::tables::NONE;
 use crate::layout::uniforms::Fill;
 use crate::layout::work::JOB_SLOTS;
 use crate::shader::flags::Flags;
-use crate::shader::groups::Group;
 use crate::shader::pipelines::{Pipelines, Tally};
 use crate::shader::programs::Program;
 use crate::shader::variant::{Key, Variant};
 
-enum Source {
-    /// A user's buffer, and the floats of each instance.
-    User(wgpu::Buffer, usize),
-    /// One of `Fills::tiles`, and the word of it where the tile starts.
-    Tile(usize, u32),
+/// What instances are made from.
+pub enum Origin {
+    /// A user's buffer, and perhaps another with the byte of its count.
+    Buffer(wgpu::Buffer, Option<(wgpu::Buffer, u64)>),
+    /// One of `Fills::tiles`, and the height map if there is one.
+    Tile(usize, Option<wgpu::TextureView>),
+    /// This many slots of holders, and their model's motion table if it moves the joint.
+    Holders(Arc<Storage>, usize, Option<Arc<Block>>),
 }
 
 /// Its slots' places are looked up only when it is run, since pages may be packed before then.
-struct Order {
-    source: Source,
-    storage: Arc<Storage>,
-    slots: Range<usize>,
+pub struct Order {
+    pub origin: Origin,
+    /// All that does not depend on where things are.
+    pub fill: Fill,
+    pub storage: Arc<Storage>,
+    pub slots: Range<usize>,
 }
 
 #[derive(Default)]
 pub struct Fills {
-    orders: Vec<Order>,
+    pub orders: Vec<Order>,
     /// Scatter tiles' words, in runs that each fit a binding.
     tiles: Vec<Vec<u32>>,
 }
 
-impl Fills {
-    pub fn expand(
-        &mut self,
-        context: &Context,
-        buffer: &wgpu::Buffer,
-        floats: usize,
-        count: usize,
-        storage: &Arc<Storage>,
-    ) {
-        let alignment = u64::from(context.limits.min_storage_buffer_offset_alignment);
-        let step = ((context.largest_binding() - alignment) / (4 * floats as u64)) as usize;
-        self.orders.extend((0..count).step_by(step).map(|start| Order {
-            source: Source::User(buffer.clone(), floats),
-            storage: storage.clone(),
-            slots: start..count.min(start + step),
-        }));
+/// What fills read, besides what their orders hold.
+pub struct Stock<'a> {
+    pub pages: &'a Pages,
+    pub motion: &'a Pool,
+}
+
+/// A kernel, its uniforms, and what it reads.
+type Dispatch = (Key, Fill, Vec<Bound>);
+
+fn expanding() -> Key {
+    Variant::new(Program::Fill, Flags::empty()).compute("expand")
+}
+
+fn growing(has_heights: bool) -> Key {
+    Variant::new(Program::Fill, Flags::HEIGHTS.when(has_heights)).compute("grow")
+}
+
+fn holding(is_moved: bool) -> Key {
+    Variant::new(Program::Hold, Flags::SKIN.when(is_moved)).compute("hold")
+}
+
+impl Order {
+    /// Whether any of its sources may go to any slot, so that the slots must be emptied first.
+    fn goes_by_id(&self) -> bool {
+        self.fill.ids > 0
     }
 
+    /// What fills one stretch of its slots.
+    fn dispatches(
+        &self,
+        context: &Context,
+        stock: &Stock<'_>,
+        tiles: &[wgpu::Buffer],
+        stretch: &Stretch,
+    ) -> Vec<Dispatch> {
+        let (first_id, slots) = (stretch.slots.start as u32, stretch.slots.len() as u32);
+        let fill = Fill {
+            first_slot: stretch.first_in_page,
+            page: stretch.page,
+            first_id,
+            slots,
+            count: slots,
+            ..self.fill
+        };
+        let alignment = u64::from(context.limits.min_storage_buffer_offset_alignment);
+        // A window on some bytes of a buffer, and the word of it where they start.
+        let window = |buffer: &wgpu::Buffer, bytes: Range<u64>| {
+            let offset = bytes.start - bytes.start % alignment;
+            (Bound::Buffer(buffer.clone(), offset, bytes.end - offset), (bytes.start - offset) as u32 / 4)
+        };
+        match &self.origin {
+            Origin::Buffer(buffer, counter) => {
+                let (bytes, read) = (
+                    4 * u64::from(fill.floats),
+                    if self.goes_by_id() { &self.slots } else { &stretch.slots },
+                );
+                let most = ((context.largest_binding() - alignment) / bytes)
+                    .min(stock.pages.most_slots().into()) as usize;
+                let piece = |start: usize| {
+                    let end = read.end.min(start + most);
+                    let (source, skipped) = window(buffer, bytes * start as u64..bytes * end as u64);
+                    let (count, counter) = counter
+                        .as_ref()
+                        .map_or((source.clone(), NONE), |(buffer, at)| window(buffer, *at..at + 4));
+                    let fill =
+                        Fill { first: start as u32, count: (end - start) as u32, skipped, counter, ..fill };
+                    (expanding(), fill, vec![source, count])
+                };
+                read.clone().step_by(most).map(piece).collect()
+            }
+            Origin::Tile(run, heights) => {
+                let read =
+                    [&tiles[*run]; 2].map(Bound::all).into_iter().chain(heights.iter().map(Bound::texture));
+                let fill = Fill { skipped: first_id - self.slots.start as u32, ..fill };
+                vec![(growing(heights.is_some()), fill, read.collect())]
+            }
+            Origin::Holders(holders, count, motion) => {
+                let rows =
+                    motion.as_ref().and_then(|block| stock.motion.texture(block.page)).map(Bound::texture);
+                let motion_row = motion.as_ref().map_or(0, |block| block.start());
+                let piece = |theirs: Stretch| {
+                    let read = stock.pages.buffers(theirs.page).into_iter().flatten().map(Bound::all);
+                    let fill = Fill {
+                        first: theirs.first_in_page,
+                        count: theirs.slots.len() as u32,
+                        motion_row,
+                        ..fill
+                    };
+                    (holding(rows.is_some()), fill, read.chain(rows.clone()).collect())
+                };
+                holders.stretches(0..*count).map(piece).collect()
+            }
+        }
+    }
+}
+
+impl Fills {
     /// Returns false if the tile has too many triangles for one binding.
     pub fn grow(
         &mut self,
         context: &Context,
         words: &[u32],
+        heights: Option<wgpu::TextureView>,
         storage: &Arc<Storage>,
         slots: Range<usize>,
     ) -> bool {
@@ -72,26 +160,20 @@ impl Fills {
             self.tiles.push(Vec::new());
         }
         let run = self.tiles.len() - 1;
-        self.orders.push(Order {
-            source: Source::Tile(run, self.tiles[run].len() as u32),
-            storage: storage.clone(),
-            slots,
-        });
+        let fill = Fill { first: self.tiles[run].len() as u32, ..Fill::default() };
+        self.orders.push(Order { origin: Origin::Tile(run, heights), fill, storage: storage.clone(), slots });
         self.tiles[run].extend(words);
         true
     }
 
     /// The pipeline that fills a source's slots, if the GPU does that.
-    pub fn key_for(source: &throng_scene::internal::Source) -> Option<Key> {
+    pub fn key_for(source: &Source) -> Option<Key> {
         match source {
-            throng_scene::internal::Source::Scatter(_) => Some(Self::key("grow")),
-            throng_scene::internal::Source::Gpu(_) => Some(Self::key("expand")),
+            Source::Scatter(parts) => Some(growing(parts.0.heights.is_some())),
+            Source::Gpu(_) => Some(expanding()),
+            Source::Socket(held, _) if !held.is_single => Some(holding(held.node.is_some())),
             _ => None,
         }
-    }
-
-    fn key(entry: &'static str) -> Key {
-        Variant::new(Program::Fill, Flags::empty()).compute(entry)
     }
 
     /// Returns the number of dispatches.
@@ -100,7 +182,7 @@ impl Fills {
         context: &mut Context,
         pipelines: &Pipelines,
         recorder: &mut Recorder<'_>,
-        pages: &Pages,
+        stock: &Stock<'_>,
         scratch: &mut Vec<Scratch>,
         tally: &mut Tally,
     ) -> u64 {
@@ -118,46 +200,31 @@ impl Fills {
         };
         let tiles: Vec<_> = self.tiles.iter().zip(&mut scratch[1..]).map(upload).collect();
         let (mut uniforms, mut dispatches) = (Uniforms::new(&context.limits), Vec::new());
-        let alignment = u64::from(context.limits.min_storage_buffer_offset_alignment);
-        for Order { source, storage, slots } in &self.orders {
-            for stretch in storage.stretches(slots.clone()) {
-                let (first_slot, count) = (stretch.first_in_page, stretch.slots.len() as u32);
-                let fill = Fill { first_slot, count, animated: storage.animated.into(), ..Fill::default() };
-                let (entry, fill, source) = match *source {
-                    Source::User(ref buffer, floats) => {
-                        let [start, end] =
-                            [stretch.slots.start, stretch.slots.end].map(|slot| (4 * slot * floats) as u64);
-                        let (offset, first) = (start - start % alignment, stretch.slots.start as u32);
-                        let fill = Fill {
-                            first,
-                            floats: floats as u32,
-                            skipped: (start - offset) as u32 / 4,
-                            ..fill
-                        };
-                        ("expand", fill, Bound::Buffer(buffer.clone(), offset, end - offset))
-                    }
-                    Source::Tile(run, first) => (
-                        "grow",
-                        Fill { first, skipped: (stretch.slots.start - slots.start) as u32, ..fill },
-                        Bound::all(&tiles[run]),
-                    ),
-                };
-                dispatches.push((entry, uniforms.push(&fill), source, stretch));
+        for order in &self.orders {
+            for stretch in order.storage.stretches(order.slots.clone()) {
+                let Some(written) = stock.pages.buffers(stretch.page) else { continue };
+                if order.goes_by_id() {
+                    let [first, count] = [stretch.first_in_page as usize, stretch.slots.len()]
+                        .map(|slots| (slots * size_of::<Record>()) as u64);
+                    recorder.encoder().clear_buffer(written[0], first, Some(count));
+                }
+                for (key, fill, read) in order.dispatches(context, stock, &tiles, &stretch) {
+                    dispatches.push((key, uniforms.push(&fill), fill.count, written, read));
+                }
             }
         }
         let uniforms =
             scratch[0].upload(context, recorder.encoder(), uniforms.finish(), wgpu::BufferUsages::UNIFORM);
-        let pass = recorder.compute("make instances");
-        for (entry, offset, source, stretch) in &dispatches {
-            let written = pages.buffers(stretch.page).into_iter().flatten().map(Bound::all);
+        let (pass, made) = (recorder.compute("make instances"), dispatches.len() as u64);
+        for (key, offset, count, written, read) in dispatches {
             let bound =
-                [Bound::window::<Fill>(&uniforms), source.clone()].into_iter().chain(written).collect();
-            if !pipelines.set_compute(pass, Self::key(entry), tally) {
-                continue;
+                [Bound::window::<Fill>(&uniforms)].into_iter().chain(written.map(Bound::all)).chain(read);
+            let group = key.variant().program.groups(key.variant().flags)[0];
+            if pipelines.set_compute(pass, key, tally) {
+                pass.set_bind_group(0, &pipelines.bind(context, group, bound.collect()), &[offset]);
+                pass.dispatch_workgroups(count.div_ceil(JOB_SLOTS), 1, 1);
             }
-            pass.set_bind_group(0, &pipelines.bind(context, Group::Fill, bound), &[*offset]);
-            pass.dispatch_workgroups((stretch.slots.len() as u32).div_ceil(JOB_SLOTS), 1, 1);
         }
-        dispatches.len() as u64
+        made
     }
 }

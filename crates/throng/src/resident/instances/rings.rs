@@ -8,13 +8,15 @@ use std::sync::Arc;
 use glam::{DVec3, IVec2, Vec3};
 use throng_model::{Model, Revision};
 use throng_scene::internal::{CellBounds, Field, PLANTS_PER_TILE, Spheres};
-use throng_scene::{Batch, Ground, Instance, Scatter};
+use throng_scene::{Batch, Ground, HeightMap, Instance, Scatter};
 
 use super::cells::{Cell, GrownTile, Stored, Usage};
 use super::fill::Fills;
 use super::storage::{Pages, Storage};
 use crate::gpu::Context;
 use crate::gpu::memory::Refusal;
+use crate::layout::tables::RICH_PAGE;
+use crate::resident::host_texture::host_texture;
 use crate::resident::upload::Upload;
 
 /// A scatter takes at most this much, and at most half the memory budget.
@@ -37,7 +39,8 @@ pub struct Recipe {
     /// The styled model's sphere, and metres of range.
     pub sphere: (Vec3, f32),
     pub range: f32,
-    pub on_gpu: bool,
+    /// That of its pages, unless it is grown on the CPU.
+    pub kind: Option<u32>,
     pub budget: Option<u64>,
 }
 
@@ -47,17 +50,27 @@ struct Ring {
     field: Field,
     range: f32,
     side: IVec2,
+    heights: Option<wgpu::TextureView>,
     places: Vec<Place>,
     storage: Option<Arc<Storage>>,
     usage: Usage,
     eye: DVec3,
 }
 
+pub struct Grown {
+    pub cells: Vec<Cell>,
+    pub stored: Stored,
+    /// In metres, as it fitted in memory.
+    pub range: f32,
+    /// Whether all its ground is beyond that.
+    pub is_out_of_range: bool,
+}
+
 #[derive(Default)]
 pub struct Rings(Vec<Ring>);
 
 impl Rings {
-    /// The cells within range of `eye`, where they are stored, and the range that fitted in memory.
+    /// The cells that are within range of `eye` as seen from above.
     pub fn grow(
         &mut self,
         upload: &mut Upload<'_>,
@@ -66,7 +79,7 @@ impl Rings {
         recipe: Recipe,
         models: [&Model; 2],
         eye: DVec3,
-    ) -> Result<(Vec<Cell>, Stored, f32), Refusal> {
+    ) -> Result<Grown, Refusal> {
         let call = upload.context.clock.call;
         let usable =
             |ring: &Ring| ring.recipe == recipe && (ring.eye == eye || !ring.usage.is_pinned(upload.pending));
@@ -91,8 +104,9 @@ impl Rings {
         let ring = &mut self.0[index];
         ring.usage = Usage { since: if ring.eye == eye { ring.usage.since } else { call }, last: call };
         ring.eye = eye;
-        let (mut cells, mut tiles) = (Vec::new(), Vec::new());
+        let (mut cells, mut tiles, mut is_over_ground) = (Vec::new(), Vec::new(), false);
         for at in ring.field.tiles_near(eye, ring.range + reach(&ring.field, &ring.recipe)) {
+            is_over_ground = true;
             let place = at.rem_euclid(ring.side);
             let index = (place.y * ring.side.x + place.x) as usize;
             let slots = index * TILE_SLOTS..(index + 1) * TILE_SLOTS;
@@ -104,7 +118,10 @@ impl Rings {
                 tiles.extend(ring.places[index].grown.clone());
             }
         }
-        Ok((cells, ring.storage.clone().map_or(Stored::Tiles(tiles), Stored::Gpu), ring.range))
+        let is_far = |cell: &Cell| cell.bounds.seen_from(eye, 0.0).nearest >= ring.range;
+        let is_out_of_range = cells.iter().all(is_far) && (!cells.is_empty() || !is_over_ground);
+        let stored = ring.storage.clone().map_or(Stored::Tiles(tiles), Stored::Gpu);
+        Ok(Grown { cells, stored, range: ring.range, is_out_of_range })
     }
 
     pub fn sweep(&mut self, oldest: u64) {
@@ -115,6 +132,19 @@ impl Rings {
 /// How far the largest plant reaches from its root, in metres.
 fn reach(field: &Field, recipe: &Recipe) -> f32 {
     (recipe.sphere.0.length() + recipe.sphere.1) * field.scales()[1]
+}
+
+fn view_of(upload: &Upload<'_>, map: &HeightMap, recipe: &Recipe) -> Result<wgpu::TextureView, Refusal> {
+    let cause = match host_texture(map.texture(), &upload.context.device) {
+        _ if recipe.kind.is_none() => "needs culling on the GPU, which `downlevel` lacks".into(),
+        Ok((texture, reading)) if reading.is_plain => {
+            let usage = Some(wgpu::TextureUsages::TEXTURE_BINDING);
+            return Ok(texture.create_view(&wgpu::TextureViewDescriptor { usage, ..Default::default() }));
+        }
+        Ok(_) => "must have one layer".into(),
+        Err(cause) => cause,
+    };
+    Err(Refusal::unusable(format!("its height map {cause}")))
 }
 
 impl Ring {
@@ -131,9 +161,11 @@ impl Ring {
                 recipe.scatter.on
             )));
         }
+        let heights = recipe.scatter.heights.as_ref().map(|map| view_of(upload, map, &recipe)).transpose()?;
         let field = Field::new(&recipe.scatter, model, ground.clone());
+        let slot_bytes = if recipe.kind == Some(RICH_PAGE) { 144 } else { 96 };
         let allowed = recipe.budget.map_or(SCATTER_BYTES, |budget| SCATTER_BYTES.min(budget / 2))
-            / (96 * TILE_SLOTS as u64);
+            / (slot_bytes * TILE_SLOTS as u64);
         let side_for = |range: f32| {
             let across =
                 (2.0 * f64::from(range + reach(&field, &recipe)) / field.tile_size()).min(1e6) as i32 + 2;
@@ -148,12 +180,10 @@ impl Ring {
         }
         let side = side_for(range);
         let places = vec![Place::default(); side.element_product() as usize];
-        let storage = recipe
-            .on_gpu
-            .then(|| pages.allocate(upload, places.len() * TILE_SLOTS, model.is_animated()))
-            .transpose()?;
+        let storage =
+            recipe.kind.map(|kind| pages.allocate(upload, places.len() * TILE_SLOTS, kind)).transpose()?;
         let usage = Usage::starting(upload.context.clock.call);
-        Ok(Self { recipe, ground, field, range, side, places, storage, usage, eye: DVec3::NAN })
+        Ok(Self { recipe, ground, field, range, side, heights, places, storage, usage, eye: DVec3::NAN })
     }
 
     fn grow_tile(
@@ -172,7 +202,7 @@ impl Ring {
         if let Some(storage) = &self.storage {
             let mut words = Vec::new();
             tile.write(&mut words);
-            if !fills.grow(context, &words, storage, slots) {
+            if !fills.grow(context, &words, self.heights.clone(), storage, slots) {
                 return Err("its ground has more triangles under one tile than this device can bind".into());
             }
         } else {

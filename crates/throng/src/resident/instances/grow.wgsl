@@ -1,60 +1,6 @@
-// The two sources that write instances on the GPU: scatters, and users' own buffers.
+// Grows a scatter's tile.
 
-fn float_at(word: u32) -> f32 {
-    return bitcast<f32>(source[word]);
-}
-
-fn vector_at(word: u32) -> vec3f {
-    return vec3f(float_at(word), float_at(word + 1u), float_at(word + 2u));
-}
-
-fn store(index: u32, record: Record, parameters: Parameters) {
-    records[fill.first_slot + index] = record;
-    let row = extras_row(fill.first_slot + index, fill.animated);
-    extras[row] = bitcast<vec4u>(as_row(parameters));
-    if fill.animated != 0u {
-        extras[row + 1u] = vec4u(NONE, bitcast<vec3u>(vec3f(0.0, 1.0, 0.0)));
-    }
-}
-
-fn is_finite(value: f32) -> bool {
-    return (bitcast<u32>(value) & 0x7f800000u) != 0x7f800000u;
-}
-
-@compute @workgroup_size(JOB_SLOTS)
-fn expand(@builtin(global_invocation_id) thread: vec3u) {
-    if thread.x >= fill.count {
-        return;
-    }
-    let at = fill.skipped + thread.x * fill.floats;
-    var position = vector_at(at);
-    var basis = mat3x3f(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0);
-    if fill.floats == 16u {
-        basis = mat3x3f(position, vector_at(at + 4u), vector_at(at + 8u));
-        position = vector_at(at + 12u);
-    } else if fill.floats > 3u {
-        var q = vec4f(0.0, 0.0, 0.0, 1.0);
-        if fill.floats == 5u {
-            q = vec4f(0.0, sin(float_at(at + 4u) / 2.0), 0.0, cos(float_at(at + 4u) / 2.0));
-        } else if fill.floats == 8u {
-            q = normalize(vec4f(vector_at(at + 4u), float_at(at + 7u)));
-        }
-        basis = mat3x3f(turned(q, basis[0]), turned(q, basis[1]), turned(q, basis[2])) * float_at(at + 3u);
-    }
-    let volume = determinant(basis);
-    var record: Record;
-    if volume != 0.0 && is_finite(volume) && is_finite(position.x + position.y + position.z) {
-        let tile = round(position / TILE_METRES);
-        record = make_record(basis, vec3i(tile), position - tile * TILE_METRES, fill.first + thread.x);
-    }
-    store(thread.x, record, NEUTRAL);
-}
-
-fn turned(q: vec4f, v: vec3f) -> vec3f {
-    return v + 2.0 * cross(q.xyz, cross(q.xyz, v) + q.w * v);
-}
-
-// A scatter's tile, as `Tile::write` in throng-scene lays it out: the words of its `Sowing`, then these.
+// It is as `Tile::write` in throng-scene lays it out: the words of its `Sowing`, then these.
 const ALLOWED = SOWING_WORDS;
 const BUCKET_STARTS = ALLOWED + TILE_SQUARES * TILE_SQUARES / 32u;
 const BUCKET_MEMBERS = BUCKET_STARTS + TILE_BUCKETS * TILE_BUCKETS + 1u;
@@ -62,6 +8,27 @@ const BUCKET_MEMBERS = BUCKET_STARTS + TILE_BUCKETS * TILE_BUCKETS + 1u;
 fn random(id: u32, draw: u32) -> f32 {
     return f32(hash(id ^ hash(draw)) >> 8u) / 16777216.0;
 }
+
+#if HEIGHTS
+fn map_height(sowing: Sowing, texel: vec2u) -> f32 {
+    let value = textureLoad(heights, texel, 0).x;
+    return saturate((value - sowing.map_values.x) / (sowing.map_values.y - sowing.map_values.x)) * sowing.map_height;
+}
+
+// The upward normal and the height of the height map at `spot`.
+fn map_surface(sowing: Sowing, spot: vec2f) -> vec4f {
+    let last = textureDimensions(heights) - 1u;
+    let at = saturate(sowing.map_corner + spot * sowing.map_step) * vec2f(last);
+    let low = min(vec2u(at), max(last, vec2u(1u)) - 1u);
+    let high = min(low + 1u, last);
+    let t = at - vec2f(low);
+    let left = vec2f(map_height(sowing, low), map_height(sowing, vec2u(low.x, high.y)));
+    let right = vec2f(map_height(sowing, vec2u(high.x, low.y)), map_height(sowing, high));
+    let between = mix(left, right, t.x);
+    let slope = vec2f(mix(right.x - left.x, right.y - left.y, t.y), between.y - between.x) * vec2f(last) * sowing.map_step;
+    return vec4f(normalize(vec3f(-slope.x, 1.0, -slope.y)), mix(between.x, between.y, t.y));
+}
+#endif
 
 // The upward normal and the height of the highest surface at `spot`. The normal is zero if there is none.
 fn top_surface(spot: vec2f, spacing: f32) -> vec4f {
@@ -98,7 +65,10 @@ fn grow(@builtin(global_invocation_id) thread: vec3u) {
     let in_grid = bitcast<vec2u>(sowing.first_square) + square;
     let id = hash(in_grid.x ^ hash(in_grid.y ^ hash(sowing.seed)));
     let spot = (vec2f(square) + vec2f(random(id, 1u), random(id, 2u))) * sowing.spacing;
-    let top = top_surface(spot, sowing.spacing);
+    var top = top_surface(spot, sowing.spacing);
+#if HEIGHTS
+    top = select(top, map_surface(sowing, spot), top.y > 0.0);
+#endif
     let allowed = ((source[fill.first + ALLOWED + seed / 32u] >> (seed % 32u)) & 1u) == 1u;
     let at_altitude = top.w >= sowing.altitude.x && top.w <= sowing.altitude.y;
     let on_slope = top.y >= sowing.upness.x && top.y <= sowing.upness.y;
@@ -112,5 +82,5 @@ fn grow(@builtin(global_invocation_id) thread: vec3u) {
         record = make_record(mat3x3f(cross(up, front), up, front) * scale, sowing.world_tile, offset, id);
     }
     let phase = 1.5 * random(id, 6u) - sowing.phase - sowing.gust * (spot.x + spot.y);
-    store(thread.x, record, Parameters(random(id, 5u), phase, 1.0, 1.0));
+    store(fill.first_slot + thread.x, record, plain_extras(Parameters(random(id, 5u), phase, 1.0, 1.0)));
 }

@@ -1,0 +1,35 @@
+//! Two armies, steered by a compute shader: they fight, fall and step up. The count is of soldiers.
+
+mod army;
+
+use throng::glam::{Vec3, Vec3Swizzles};
+use throng::{Camera, Fog, Model, Scene, Sun};
+
+use self::army::{Armies, height};
+use super::land::{Land, noise};
+use super::{Exhibit, gradient};
+
+pub fn build(count: usize) -> Exhibit {
+    let mut field = Scene::default();
+    field.sun = Some(Sun::towards([0.45, -0.6, -0.6]).colour([1.0, 0.92, 0.78]).intensity(4.0).shadows(90.0));
+    field.sky.ground = field.sky.horizon;
+    field.fog = Some(Fog::new(5000.0));
+    let turf =
+        |point: Vec3| gradient(&[[0.11, 0.15, 0.04], [0.25, 0.2, 0.09]], 0.5 + noise(point.xz(), 11.0));
+    Land::place(&mut field, (2.5 * (count as f32).sqrt()).max(1500.0), height, turf);
+    // Their levels are built now, and not in the first frame.
+    drop((Model::soldier(), Model::sword()));
+    let mut armies = None;
+    Box::new(move |seconds, gpu| {
+        let mut scene = field.clone();
+        let eye = [1.0 + 1.5 * (seconds / 8.0).sin(), 6.5, 5.0];
+        (scene.time, scene.camera) =
+            (seconds, Camera::look_at(eye, [4.0, 0.0, -22.0]).fov(50_f32.to_radians()));
+        if let Some(gpu) = gpu {
+            armies
+                .get_or_insert_with(|| Armies::new(gpu, count.try_into().unwrap_or(u32::MAX)))
+                .place(&mut scene);
+        }
+        scene
+    })
+}

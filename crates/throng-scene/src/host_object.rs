@@ -1,0 +1,35 @@
+//! A user's wgpu object, which this crate carries without knowing its type.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+/// Two are equal if what they hold is, so a scene that is stated afresh is seen not to have changed.
+#[derive(Clone)]
+pub struct HostObject {
+    object: Arc<dyn Any + Send + Sync>,
+    equals: fn(&dyn Any, &dyn Any) -> bool,
+}
+
+impl HostObject {
+    pub(crate) fn new<T: Any + PartialEq + Send + Sync>(object: T) -> Self {
+        Self { object: Arc::new(object), equals: |a, b| a.downcast_ref::<T>() == b.downcast_ref() }
+    }
+
+    /// The object, if it is a `T`.
+    pub fn get<T: Any>(&self) -> Option<&T> {
+        self.object.downcast_ref()
+    }
+}
+
+impl PartialEq for HostObject {
+    fn eq(&self, other: &Self) -> bool {
+        (self.equals)(&*self.object, &*other.object)
+    }
+}
+
+impl fmt::Debug for HostObject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("HostObject").finish_non_exhaustive()
+    }
+}
