@@ -8,7 +8,7 @@ use std::f32::consts::FRAC_PI_2;
 use glam::{Quat, Vec3, Vec4};
 use rayon::prelude::*;
 
-use crate::{Bounds, Model, Pose, Sphere};
+use crate::{Bounds, Clip, Model, Pose, Sphere};
 
 /// What one node does, relative to its parent.
 #[derive(Clone, Copy)]
@@ -26,6 +26,7 @@ pub(crate) struct Travel {
     pub bounds: Bounds,
     /// Of the fastest point at its fastest, in model units a second.
     speed: f32,
+    duration: f32,
     nodes: Vec<Freedom>,
     /// The greatest magnitude of each of a palette's morph weights.
     weights: Vec<f32>,
@@ -104,7 +105,13 @@ impl Model {
             runs.push((0..self.nodes().len()).map(freedom).collect());
         }
         let nodes = (0..self.nodes().len()).map(|node| Freedom::round(runs.iter().map(|run| run[node])));
-        Travel { bounds, speed, nodes: nodes.collect(), weights }
+        Travel {
+            bounds,
+            speed,
+            duration: self.clips().get(clip).map_or(0.0, Clip::duration),
+            nodes: nodes.collect(),
+            weights,
+        }
     }
 
     /// Each clip's, and then that of the rest pose.
@@ -117,10 +124,12 @@ impl Model {
         })
     }
 
-    /// How fast a clip moves its fastest vertex, in model units a second.
+    /// A clip's duration in seconds, and how fast it moves its fastest vertex, in model units a second.
     #[doc(hidden)]
-    pub fn clip_speed(&self, clip: usize) -> f32 {
-        self.travels().get(clip).map_or(0.0, |travel| travel.speed)
+    #[inline]
+    pub fn clip_pace(&self, clip: usize) -> Option<[f32; 2]> {
+        self.clips().get(clip)?;
+        self.travels().get(clip).map(|travel| [travel.duration, travel.speed])
     }
 
     fn freedoms(&self, travels: &[&Travel]) -> Vec<Freedom> {

@@ -12,6 +12,7 @@ mod cell;
 mod cells;
 mod chunk;
 mod clock;
+mod cue;
 pub mod cull;
 mod detail;
 mod entries;
@@ -67,6 +68,7 @@ pub mod internal {
     pub use crate::cells::{Cells, Changes};
     pub use crate::chunk::Snapshot;
     pub use crate::clock::fixed_time;
+    pub use crate::cue::Cue;
     pub use crate::cull::rule::{FADE_STEPS, MAX_STEPS, RANGE_FADE, Rule, kept_below};
     pub use crate::cull::spheres::{CellBounds, CellFromEye, CellInView, Kept, Spheres};
     pub use crate::cull::view::MAX_PLANES;
@@ -74,7 +76,7 @@ pub mod internal {
     pub use crate::host_object::HostObject;
     pub use crate::light::LightKind;
     pub use crate::playback::{NO_CLIP, PLAYS_ONCE, PlaybackRecord};
-    pub use crate::record::{Extras, Record, TILE_METRES, hash, split_position};
+    pub use crate::record::{Extras, Record, TILE_METRES, hash, largest_scale, split_position};
     pub use crate::repertoire::Repertoire;
     pub use crate::scatter::{Field, PLANTS_PER_TILE, Sowing, TILE_BUCKETS, TILE_SQUARES, Tile};
     pub use crate::shader::HookTexture;

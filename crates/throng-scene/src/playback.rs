@@ -4,6 +4,7 @@ use bytemuck::{NoUninit, Pod, Zeroable};
 use throng_model::{Model, Pose};
 
 use crate::clock::{fixed_time, seconds_of};
+use crate::cue::{Cue, rounded_to};
 
 /// In place of a clip's index.
 pub const NO_CLIP: u16 = 0x7fff;
@@ -39,12 +40,6 @@ pub struct Playback {
     next_start: f64,
     next_time: f32,
     next_speed: f32,
-}
-
-/// The clips that show at one moment: each one's index and seconds, and the second's share.
-pub(crate) struct Cue {
-    clips: [Option<(usize, f32)>; 2],
-    weight: f32,
 }
 
 fn finite(value: f32) -> f32 {
@@ -141,7 +136,7 @@ impl Playback {
 
     /// The pose that is drawn at the scene's `time`, in seconds.
     pub fn pose(&self, model: &Model, time: f64) -> Pose {
-        self.cue(model, time).pose(model, |_| true)
+        self.cue(model, time, [0.0; 2]).pose(model, |_| true)
     }
 
     /// What an instance plays inside a placed thing that plays `outer`.
@@ -204,41 +199,27 @@ impl Playback {
         f64::from(finite(self.time)) + f64::from(finite(self.speed)) * since(self.start, time)
     }
 
-    pub(crate) fn cue(&self, model: &Model, time: f64) -> Cue {
-        let at = |own: Self| {
-            let clip = own.clip()?;
-            let (seconds, duration) = (own.unwrapped(time), f64::from(model.clips().get(clip)?.duration()));
-            let loops = own.clips[0] & PLAYS_ONCE == 0 && duration > 0.0;
-            Some((
-                clip,
-                if loops { seconds.rem_euclid(duration) } else { seconds.clamp(0.0, duration) } as f32,
-            ))
-        };
-        let clips = [at(*self), at(self.second())];
+    /// `grain` is as `cue_of` in `cue.wgsl` has it.
+    #[doc(hidden)]
+    pub fn cue(&self, model: &Model, time: f64, grain: [f32; 2]) -> Cue {
+        let clips = [*self, self.second()].map(|own| Some((own, own.clip()?, model.clip_pace(own.clip()?)?)));
         // A blend with a clip that the model lacks is not made. A fade goes to the rest pose.
         let is_made = self.fades() || clips.iter().all(Option::is_some);
-        Cue { clips, weight: if is_made { self.weight_at(time) } else { 0.0 } }
+        let weight = rounded_to(if is_made { self.weight_at(time) } else { 0.0 }, grain[1].min(0.5));
+        let at = |which: usize, share: f32| {
+            let (own, clip, [duration, speed]) = clips[which].filter(|_| share > 0.0)?;
+            let (seconds, loops) = (own.unwrapped(time), own.clips[0] & PLAYS_ONCE == 0 && duration > 0.0);
+            let seconds = if loops { seconds.rem_euclid(duration.into()) } else { seconds } as f32;
+            let rounded = rounded_to(seconds, (grain[0] / share / speed.max(1e-9)).min(duration));
+            Some((clip, if seconds >= duration { duration } else { rounded.clamp(0.0, duration) }))
+        };
+        Cue::new([at(0, 1.0 - weight), at(1, weight)], weight)
     }
 }
 
 fn since(start: f64, time: f64) -> f64 {
     let [start, time] = [start, time].map(|seconds| if seconds.is_finite() { seconds } else { 0.0 });
     time - start
-}
-
-impl Cue {
-    /// Only the nodes that are wanted need be posed.
-    pub fn pose(&self, model: &Model, is_wanted: impl Fn(usize) -> bool) -> Pose {
-        let pose = |which: usize| match self.clips[which] {
-            Some((clip, seconds)) => model.partial_pose(clip, seconds, &is_wanted),
-            None => model.rest_pose(),
-        };
-        match self.weight {
-            0.0 => pose(0),
-            1.0 => pose(1),
-            weight => pose(0).blend(&pose(1), weight),
-        }
-    }
 }
 
 /// A [`Playback`] as the GPU reads it.

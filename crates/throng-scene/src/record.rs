@@ -36,7 +36,7 @@ pub fn hash(value: u32) -> u32 {
 
 /// The most that `basis` lengthens any vector: exact without shear, and never too small.
 #[inline]
-pub(crate) fn largest_scale(basis: &Mat3A) -> f32 {
+pub fn largest_scale(basis: &Mat3A) -> f32 {
     // Each column's dot product with itself, and with the next.
     let rows = basis.transpose();
     let (a, b, c) = (rows.x_axis, rows.y_axis, rows.z_axis);

@@ -84,7 +84,7 @@ pub struct Held {
 /// From a node's space to the model's, as a playback poses it at a time.
 fn joint_of(model: &Model, node: usize, playback: Playback, time: f64) -> Option<Affine3A> {
     let line: Vec<usize> = std::iter::successors(Some(node), |&node| model.nodes()[node].parent).collect();
-    model.node_transform(&playback.cue(model, time).pose(model, |node| line.contains(&node)), node)
+    model.node_transform(&playback.cue(model, time, [0.0; 2]).pose(model, |node| line.contains(&node)), node)
 }
 
 impl Held {
@@ -99,7 +99,9 @@ impl Held {
             Placement::Batch(batch) => Some(batch.clone()),
             Placement::Gpu(_) => None,
             _ => {
-                return Err(format!("it is held by `{on}`, which must be an object, a batch or a GPU buffer"));
+                return Err(format!(
+                    "it is held by `{on}`, which must be an object, a batch or a GPU buffer"
+                ));
             }
         };
         let node = model.node_index(&joint).ok_or_else(|| {

@@ -131,7 +131,7 @@ impl Measurer {
             inbox.demand = Demand {
                 entries: totals.entries.max(faded(entries)),
                 triangles: totals.sieved.max(faded(triangles)),
-                joints: totals.joints.max(faded(joints)),
+                joints: totals.joints.saturating_add(totals.unslotted_joints).max(faded(joints)),
             };
             inbox.spare.push(mapped);
             inbox.deliver(measurement);

@@ -129,6 +129,17 @@ impl Field {
         (from_origin / self.tile_size()).floor().clamp(DVec2::splat(-3e7), DVec2::splat(3e7)).as_ivec2()
     }
 
+    /// Metres from `point` to the box round the ground.
+    pub fn distance_from(&self, point: DVec3) -> f64 {
+        let (ground, relief) =
+            (&self.ground, self.scatter.heights.as_ref().map_or(0.0, |map| map.max.y - map.min.y));
+        let point = point - ground.origin;
+        (ground.min.as_dvec3() - point)
+            .max(point - ground.max.as_dvec3() - DVec3::Y * relief)
+            .max(DVec3::ZERO)
+            .length()
+    }
+
     /// How many tiles the ground spans along X and Z.
     pub fn extent(&self) -> IVec2 {
         self.tile_at(self.ground.max.xz().as_dvec2()) - self.tile_at(self.ground.min.xz().as_dvec2()) + 1

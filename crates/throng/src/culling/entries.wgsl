@@ -57,7 +57,16 @@ fn entry_view(entry: Entry) -> u32 {
 }
 
 fn entry_is_mirrored(entry: Entry) -> bool {
-    return (entry.packed >> 29u) != 0u;
+    return (entry.packed & (1u << 29u)) != 0u;
+}
+
+// Set if it is of closed shells that are seen from outside.
+const SEEN_FROM_OUTSIDE = 1u << 30u;
+
+// `list` is of rows, which are read whole, and holds palettes too.
+fn listed(index: u32) -> Entry {
+    let row = list[index];
+    return Entry(row.x, row.y, row.z, row.w);
 }
 
 fn part_row(word: u32) -> u32 {
@@ -70,6 +79,7 @@ struct Found {
     verdict: Verdict,
     // Its row of `vertices`, unless it is the only cluster of its piece.
     cluster: u32,
+    is_closed: bool,
 }
 
 // The last of `count` rising words, `stride` apart, that is at most `wanted`.
@@ -121,9 +131,11 @@ fn find_entry(section: Section, index: u32) -> Found {
 
     let cluster_at = piece.first_cluster + nth * CLUSTER_ROWS;
     var triangles = vec2u(0u, 1u);
+    var is_closed = false;
     if piece.first_cluster != NONE {
         let cluster = load_cluster(cluster_at);
         triangles = vec2u(cluster.first_triangle, cluster.triangles);
+        is_closed = cluster.is_closed != 0u;
         // The mask is in the last row of the instance's `Extras`.
         if (cluster.hidden_by & span.masks) != 0u && (cluster.hidden_by & extras[RICH_ROWS * (span_slot(span, place) + 1u) - 1u].z) != 0u {
             triangles.y = 0u;
@@ -136,7 +148,7 @@ fn find_entry(section: Section, index: u32) -> Found {
         piece.first_triangle + triangles.x,
         (triangles.y << 14u) | (level << 22u) | (span_view(span) << 27u) | (verdict.mirrored << 29u),
     );
-    return Found(entry, span, verdict, select(cluster_at, NONE, piece.clusters == 1u));
+    return Found(entry, span, verdict, select(cluster_at, NONE, piece.clusters == 1u), is_closed);
 }
 
 // How many of a section's entries are stored.
@@ -167,13 +179,13 @@ fn pick_in_task(task: Task, thread: u32) -> Picked {
     var high = low + ((task.extent >> 7u) & 127u) + 1u;
     while high - low > 1u {
         let middle = (low + high) / 2u;
-        if entry_start(list[middle].packed) <= wanted {
+        if entry_start(listed(middle).packed) <= wanted {
             low = middle;
         } else {
             high = middle;
         }
     }
-    let entry = list[low];
+    let entry = listed(low);
     return Picked(thread < (task.extent >> 14u), low, entry, wanted - entry_start(entry.packed));
 }
 
@@ -189,7 +201,7 @@ fn pick(section: Section, queued: u32, number: u32, thread: u32) -> Picked {
 // Any entry that a round has listed.
 fn entry_at(index: u32) -> Entry {
     if index < frame.lists.capacity {
-        return list[index];
+        return listed(index);
     }
     var at = 0u;
     while index - work[at + SECTION_FIRST_ENTRY] >= work[at + SECTION_ENTRIES] && at < frame.lists.tasks {

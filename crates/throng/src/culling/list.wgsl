@@ -40,6 +40,19 @@ fn may_show(round: Round, found: Found) -> bool {
     return put_off && !is_hidden(frame.occluders[1], centre, axes);
 }
 
+// Whether the whole instance is beyond the near plane, so that no ray starts inside it.
+fn is_seen_from_outside(found: Found) -> bool {
+    current_view = span_view(found.span);
+    let thing = load_thing(found.span.thing);
+    let record = records[found.entry.survivor & SLOT_MASK];
+    let basis = record_basis(record);
+    let centre = basis * thing.sphere.xyz + record_position(record, frame.now.eye_tile, frame.now.eye_offset);
+    let rows = transpose(clip_from_position());
+    let near = rows[3] - rows[2];
+    let radius = thing.sphere.w * largest_scale(basis) + padding_of(thing);
+    return (load_part(part_row(found.entry.part)).flags & PART_SEALED) != 0u && dot(near, vec4f(centre, 1.0)) > radius * length(near.xyz);
+}
+
 var<workgroup> starts: array<u32, BLOCK>;
 var<workgroup> first_task: u32;
 
@@ -58,12 +71,15 @@ fn list_block(round: Round, section: Section, first: u32, thread: u32) {
         let found = find_entry(section, first + thread);
         if may_show(round, found) {
             entry = found.entry;
+            if found.is_closed && is_seen_from_outside(found) {
+                entry.packed |= SEEN_FROM_OUTSIDE;
+            }
         }
     }
     let sums = sum_before(thread, BLOCK, entry_triangles(entry));
     let tasks = (sums.y + BLOCK - 1u) / BLOCK;
     entry.packed |= sums.x;
-    list[first + thread] = entry;
+    list[first + thread] = vec4u(entry.survivor, entry.part, entry.first_triangle, entry.packed);
     starts[thread] = sums.x;
     if thread == 0u {
         first_task = atomicAdd(&counts[section.queue + QUEUE_TASKS], tasks);

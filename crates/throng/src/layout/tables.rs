@@ -23,7 +23,7 @@ constants! { CONSTANTS:
     LAYER_BITS = 13;
     /// Set in the number of a page whose slots have all their `Extras`, and not only their parameters.
     RICH_PAGE = 1;
-    /// Set in that of a page of sockets' copies, which are written while their holders' page is read.
+    /// Set beside that for sockets' copies, which are written while their holders' rich page is read.
     HELD_PAGE = 2;
     RICH_ROWS = Extras::ROWS;
     NO_CLIP = internal::NO_CLIP as u32;
@@ -58,6 +58,8 @@ constants! { CONSTANTS:
     PART_PARAMETERS = 32;
     /// When baking: the impostor will tint this material itself.
     PART_TINTED = 64;
+    /// Nothing cuts or tears its closed shells, so their back faces need not be drawn from outside.
+    PART_SEALED = 128;
 
     WRAP_REPEAT = 0;
     WRAP_CLAMP = 1;
@@ -91,7 +93,8 @@ structs! { GEOMETRY:
         triangles: u32,
         /// The bit of a part mask that hides it.
         hidden_by: u32,
-        unused: u32,
+        /// 1 if all its triangles are of closed shells.
+        is_closed: u32,
     }
 }
 

@@ -128,6 +128,8 @@ structs! { COUNTS:
         handed: u32,
         /// Those that palettes were wanted for.
         joints: u32,
+        /// The same, of entries that found no slot in the table of poses.
+        unslotted_joints: u32,
     }
 
     /// A slot of the table of poses.
@@ -156,6 +158,9 @@ structs! { COUNTS:
         instance_count: u32,
         first_vertex: u32,
         first_instance: u32,
+        /// 1 if some of its figures have no palette; and the same draw again if so, for them.
+        has_unposed: u32,
+        unposed_draw: [u32; 4],
     }
 }
 
@@ -166,8 +171,8 @@ structs! { ELEMENTS:
         /// Its part's row in `tables` (23 bits), and its page of instances.
         part: u32,
         first_triangle: u32,
-        /// The visible triangles before it in its block (14 bits), its own (8), its level (5), its view (2), and
-        /// whether it is mirrored.
+        /// The visible triangles before it in its block (14 bits), its own (8), its level (5), its view (2),
+        /// whether it is mirrored, and whether its back faces are known to be hidden.
         packed: u32,
     }
 

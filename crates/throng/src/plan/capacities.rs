@@ -39,14 +39,14 @@ pub struct Capacities {
 
 /// Room for the frame's poses.
 #[derive(Default)]
-pub struct Palettes {
+pub struct PoseRoom {
     pub joints: u32,
     /// In the table of poses: 0, or a power of two.
     pub slots: u32,
     pub is_short: bool,
 }
 
-impl Palettes {
+impl PoseRoom {
     /// A joint is twelve words of the list. They take at most half of a binding of `words`, and the table a quarter.
     pub fn new(load: Load, recalls: bool, demand: Demand, words: u64) -> Self {
         if load.figures == 0 {

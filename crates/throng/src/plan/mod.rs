@@ -8,6 +8,7 @@ mod drafts;
 mod frame;
 mod lens;
 mod outline;
+mod palettes;
 mod planner;
 pub mod rounds;
 mod route;

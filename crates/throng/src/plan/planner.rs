@@ -9,6 +9,7 @@ use super::cells::{Seen, drawable, look};
 use super::frame::Plan;
 use super::lens::Lens;
 use super::outline::Outline;
+use super::palettes::Palettes;
 use super::rounds::Sizes;
 use super::route::{Abilities, LARGEST_TRIANGLE, Route};
 use super::shadows::{Cascades, describe_hosts};
@@ -154,8 +155,20 @@ impl Planner<'_> {
         let (mut counters, instances) = sighting.counters(notes);
         let (mut work, mut shading, mut marks) = (Work::default(), Vec::new(), Flags::empty());
         if route == Route::Streamed {
-            streams.cull(&self.groups.groups, resident, &outline.choosing, views, seen, &mut counters);
-            streams.set_up(resident, &mut setups, Flags::LINES.when(self.settings.show == Show::Wireframe));
+            let mut palettes = Palettes::new(changes.texels.len(), self.abilities.longest_side);
+            let times = (self.scene.time, self.memory.map(|memory| memory.time.unwrap_or(self.scene.time)));
+            streams.cull(
+                &self.groups.groups,
+                sighting,
+                &outline.choosing,
+                times,
+                &mut palettes,
+                &mut counters,
+            );
+            let pass = Flags::LINES.when(self.settings.show == Show::Wireframe);
+            streams.set_up(resident, &mut setups, pass, !palettes.is_short);
+            work.is_short = palettes.is_short;
+            palettes.write(resident, &mut changes.texels);
         } else {
             let mut orders = sighting.orders(route, occlusion, self.settings);
             let shaded = std::mem::take(&mut orders[0].draft.shading);
@@ -182,8 +195,7 @@ impl Planner<'_> {
             shading.extend(shaded.into_iter().filter(|_| route.shades_once()).map(shade));
         }
         if work.is_short {
-            let message =
-                "a view holds more than this device can list, so some of it is drawn without being culled";
+            let message = "a view holds more than this device can list, so some of it is drawn without being culled, or posed vertex by vertex";
             notes.warn_of(NoteKind::ListFull, "cull", message);
         }
         let (eye, (frame, hosts_clip)) =

@@ -5,12 +5,12 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use throng_scene::cull::View;
-use throng_scene::internal::{Extras, FADE_STEPS, Group, Kept, MAX_STEPS, Record, Rule, Source, hash};
+use throng_scene::internal::{Cue, Extras, FADE_STEPS, Group, Kept, MAX_STEPS, Record, Rule, Source, hash};
 use throng_scene::{Counters, Instance, InstanceParameters};
 
-use super::cells::Seen;
+use super::palettes::{Palettes, Prompter};
 use super::setups::{Setup, Setups};
-use super::views::Views;
+use super::sighting::Sighting;
 use crate::layout::tables::SLOT_BITS;
 use crate::layout::uniforms::Call;
 use crate::resident::Resident;
@@ -19,7 +19,7 @@ use crate::resident::rows::level_word;
 use crate::resident::thing::{Choosing, Thing};
 use crate::shader::flags::Flags;
 
-/// What the vertex shader needs of a survivor. The rest of its `Extras` follow, if its thing is rich.
+/// What the vertex shader needs of a survivor. If its thing is rich, the rest of its `Extras` follow, and two palettes.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Streamed {
@@ -30,11 +30,11 @@ struct Streamed {
 }
 
 pub fn survivor_words(is_rich: bool) -> usize {
-    (size_of::<Streamed>() + usize::from(is_rich) * (size_of::<Extras>() - size_of::<InstanceParameters>()))
-        / 4
+    let more = size_of::<Extras>() - size_of::<InstanceParameters>() + size_of::<[u32; 2]>();
+    (size_of::<Streamed>() + usize::from(is_rich) * more) / 4
 }
 
-type Survivor<'a> = (Kept, Streamed, &'a Instance);
+type Survivor<'a> = (Kept, Streamed, &'a Instance, [Option<Cue>; 2]);
 
 /// One piece of one level, for the survivors of one handedness, or as many of them as fit in one buffer.
 #[derive(Clone)]
@@ -60,17 +60,23 @@ pub struct Streams {
 }
 
 fn survivors<'a>(
-    thing: &'a Thing,
+    prompter: &Prompter<'a>,
     source: &'a Source,
     rule: &Rule,
     view: &View,
     cell: usize,
 ) -> Vec<Survivor<'a>> {
+    let thing = prompter.thing;
     let (own, mut kept) = (&thing.copies.cells[cell], Vec::new());
     let Some(in_view) = own.bounds.in_view(rule, view) else { return Vec::new() };
     let pack = |kept: Kept, instance: &'a Instance, id: u32| {
         let record = Record::new(Some(instance), id);
-        (kept, Streamed { record, parameters: instance.parameters, survivor: 0 }, instance)
+        (
+            kept,
+            Streamed { record, parameters: instance.parameters, survivor: 0 },
+            instance,
+            prompter.cues(instance),
+        )
     };
     match (&thing.copies.stored, source.batch()) {
         (Stored::Spheres(spheres), Some(batch)) => {
@@ -98,11 +104,16 @@ fn survivors<'a>(
 }
 
 /// For each step and handedness: its survivors, and for how many of them it is the finer level.
-fn binned(thing: &Thing, rule: &Rule, cells: Vec<Vec<Survivor<'_>>>) -> [(Vec<u32>, u64); 2 * MAX_STEPS] {
+fn binned(
+    thing: &Thing,
+    rule: &Rule,
+    cells: Vec<Vec<Survivor<'_>>>,
+    mut palette: impl FnMut(Option<Cue>) -> u32,
+) -> [(Vec<u32>, u64); 2 * MAX_STEPS] {
     let mut bins: [(Vec<u32>, u64); 2 * MAX_STEPS] = Default::default();
     let levels = rule.levels.map(|level| level_word(thing, level));
     let is_rich = thing.is_rich();
-    for (kept, streamed, instance) in cells.into_iter().flatten() {
+    for (kept, streamed, instance, cues) in cells.into_iter().flatten() {
         let bin = 2 * usize::from(kept.step) + usize::from(kept.mirrored);
         bins[bin].1 += 1;
         for (bin, start, end) in [(bin, 0, kept.split), (bin + 2, kept.split, kept.present)]
@@ -114,6 +125,7 @@ fn binned(thing: &Thing, rule: &Rule, cells: Vec<Vec<Survivor<'_>>>) -> [(Vec<u3
             bins[bin].0.extend_from_slice(bytemuck::cast_slice(&[Streamed { survivor, ..streamed }]));
             if is_rich {
                 bins[bin].0.extend_from_slice(&bytemuck::cast_slice(&[Extras::from(instance)])[4..]);
+                bins[bin].0.extend(cues.map(&mut palette));
             }
         }
     }
@@ -130,10 +142,10 @@ impl Streams {
     pub fn cull(
         &mut self,
         groups: &[Group],
-        resident: &Resident,
+        Sighting { resident, views, seen }: &Sighting<'_>,
         choosing: &Choosing,
-        views: &Views,
-        seen: &[Seen],
+        times: (f64, Option<f64>),
+        palettes: &mut Palettes,
         counters: &mut Counters,
     ) {
         for (number, view) in views.culled.iter().enumerate() {
@@ -145,12 +157,16 @@ impl Streams {
                     padding: thing.padding(views.wind_reach),
                     ..thing.rule(choosing, &view, thing.impostor_error())
                 };
+                let prompter = Prompter { thing, choosing, view: &views.culled[0], times };
                 let (each, words) = (cells.par_iter().with_min_len(16), survivor_words(thing.is_rich()));
                 let kept = each
-                    .map(|seen| survivors(thing, &groups[index].source, &rule, &view, seen.cell as usize))
+                    .map(|seen| survivors(&prompter, &groups[index].source, &rule, &view, seen.cell as usize))
                     .collect();
                 for (bin, (survivors, finer)) in
-                    binned(thing, &rule, kept).into_iter().enumerate().take(2 * rule.steps)
+                    binned(thing, &rule, kept, |cue| palettes.place(index, thing, cue))
+                        .into_iter()
+                        .enumerate()
+                        .take(2 * rule.steps)
                 {
                     let level = usize::from(rule.levels[bin / 2]);
                     let pieces: Vec<_> = match thing.look.geometry.levels.get(level) {
@@ -200,7 +216,13 @@ impl Streams {
     }
 
     /// Gives each stream its setup, and puts them in the order that they are drawn.
-    pub fn set_up(&mut self, resident: &Resident, setups: &mut Setups<'_>, camera_pass: Flags) {
+    pub fn set_up(
+        &mut self,
+        resident: &Resident,
+        setups: &mut Setups<'_>,
+        camera_pass: Flags,
+        are_all_posed: bool,
+    ) {
         let thing_of = |stream: &Stream| resident.things[stream.thing].as_ref();
         self.streams.retain_mut(|stream| {
             let tabled = thing_of(stream).and_then(|thing| thing.tabled.as_ref());
@@ -214,6 +236,9 @@ impl Streams {
                 0 => setups.lit(bucket, call, camera_pass | Flags::STREAMED),
                 _ => setups.unlit(resident.buckets.get(bucket).shape, call, Flags::CASTERS | Flags::STREAMED),
             };
+            if are_all_posed {
+                stream.setup.flags = stream.setup.flags.with_stored_poses();
+            }
             stream.setup.offsets.part = setups.uniforms.push(part);
             true
         });

@@ -1,6 +1,6 @@
 //! Divides the `work` and `counts` buffers among a frame's rounds and lists.
 
-use super::capacities::{Capacities, Palettes, Room};
+use super::capacities::{Capacities, PoseRoom, Room};
 use super::drafts::Load;
 use super::rounds::{MOST_WORKGROUPS, Order, Round, Sizes};
 use super::setups::Setups;
@@ -46,7 +46,7 @@ impl Work {
             (sizes.abilities.largest_binding / 4).min(1 << 31),
             orders.iter().map(Order::load).sum::<Load>(),
         );
-        let palettes = Palettes::new(load, sizes.recalls, sizes.demand, most);
+        let palettes = PoseRoom::new(load, sizes.recalls, sizes.demand, most);
         let pose_slots = first_kinds + sizes.things as u64;
         let marks = pose_slots + u64::from(palettes.slots * Pose::WORDS);
         let screen_tiles = marks + if sizes.marks_receivers { mark_words(sizes.shadow_size) } else { 0 };

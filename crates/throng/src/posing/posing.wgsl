@@ -54,6 +54,7 @@ fn slot_for(cue: Cue, part_word: u32) -> u32 {
             return slot;
         }
     }
+    atomicAdd(&counts[TOTALS_UNSLOTTED_JOINTS], part.palette_length);
     return NONE;
 }
 
@@ -63,7 +64,7 @@ fn claim_poses(@builtin(global_invocation_id) thread: vec3u) {
     let section = load_section(call.subject);
     for (var nth = thread.x; nth < stored_entries(section); nth += call.count * BLOCK) {
         let index = section.first_entry + nth;
-        let entry = list[index];
+        let entry = listed(index);
         var slots = vec2u(NONE);
         if entry_triangles(entry) > 0u {
             let instance = enter_posed(entry, vec2u(NONE));
@@ -102,7 +103,7 @@ fn fill_joint(place: u32, slot: u32) {
         if !is_matrix {
             words = bitcast<vec4u>(sampled_weights(3u * joint + row, cue));
         }
-        list[frame.lists.capacity + 3u * place + row] = Entry(words.x, words.y, words.z, words.w);
+        list[frame.lists.capacity + 3u * place + row] = words;
         rows = mat3x4f(rows[1], rows[2], rows[2]);
     }
 }
@@ -113,10 +114,17 @@ fn fill_palettes(@builtin(global_invocation_id) thread: vec3u) {
     let section = load_section(call.subject);
     for (var nth = thread.x; nth < stored_entries(section); nth += call.count * BLOCK) {
         let at = palette_word(section.first_entry + nth);
-        work[at] = palette_of(work[at]);
+        let palette = palette_of(work[at]);
+        work[at] = palette;
+        if palette == NONE && entry_triangles(listed(section.first_entry + nth)) > 0u {
+            atomicStore(&counts[section.queue + QUEUE_HAS_UNPOSED], 1u);
+        }
         if MOTION {
             work[at + 1u] = palette_of(work[at + 1u]);
         }
+    }
+    if thread.x == 0u && stored_entries(section) < section.entries {
+        atomicStore(&counts[section.queue + QUEUE_HAS_UNPOSED], 1u);
     }
     // This section's orders are the last.
     let ordered = min(atomicLoad(&counts[TOTALS_JOINTS]), frame.lists.joint_capacity);

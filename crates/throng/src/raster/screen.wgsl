@@ -29,6 +29,10 @@ fn largest(values: vec3f) -> f32 {
     return max(values.x, max(values.y, values.z));
 }
 
+fn shows_backs(entry: Entry) -> bool {
+    return part_is(PART_DOUBLE_SIDED) && (entry.packed & SEEN_FROM_OUTSIDE) == 0u;
+}
+
 struct Corners {
     clip: mat3x4f,
     // The colour map's.

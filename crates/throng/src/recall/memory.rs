@@ -61,6 +61,8 @@ pub struct Remembered {
 pub struct Memory {
     /// With the eye, in metres.
     pub moment: Option<(Moment, DVec3)>,
+    /// The scene's.
+    pub time: Option<f64>,
     /// For each group.
     pub(super) things: Vec<Remembered>,
     pub(super) formations: u64,
@@ -89,6 +91,7 @@ impl Memory {
         groups: &Groups,
         resident: &Resident,
     ) {
+        self.time = Some(scene.time);
         let is_regrouped = std::mem::replace(&mut self.formations, groups.formations) != groups.formations;
         self.things.resize_with(resident.things.len(), Remembered::default);
         for ((known, thing), group) in self.things.iter_mut().zip(&resident.things).zip(&groups.groups) {

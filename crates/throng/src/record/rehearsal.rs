@@ -124,6 +124,8 @@ impl Rehearsal<'_> {
         for (number, is_in_picture, casts, is_baked) in roles {
             let bucket = buckets.get(number);
             let kind = |setup: Setup| buckets.get(setup.bucket.unwrap_or(number)).recipe.kind(setup.flags);
+            let streamed = streamed
+                | Flags::STORED_POSES.when(!streamed.is_empty() && bucket.recipe.flags.plays_clips());
             let is_additive = bucket.recipe.flags.contains(Flags::ADDITIVE);
             if is_in_picture && route.shades_once() && !is_additive {
                 cast.shapes.push(kind(setups.unlit(bucket.shape, call, Flags::empty())));
@@ -147,11 +149,13 @@ impl Rehearsal<'_> {
         if self.outline.route != Route::Compute {
             return hardware::ordering()
                 .into_iter()
-                .chain([hardware::sieving(kind), hardware::drawing(kind)])
+                .chain([hardware::sieving(kind)])
+                .chain(hardware::drawing(kind))
                 .collect();
         }
         let handed = (!kind.flags.contains(Flags::IMPOSTOR)).then(|| compute::handing_over(kind));
-        compute::kernels(kind, self.device).into_iter().chain(handed).collect()
+        let (rasterise, unposed, fill_tiles) = compute::kernels(kind, self.device);
+        [rasterise, fill_tiles].into_iter().chain(unposed).chain(handed).collect()
     }
 
     fn forward(&self, kinds: &[Kind], layer: Layer, output: &Output) -> Vec<Key> {

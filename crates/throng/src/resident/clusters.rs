@@ -30,12 +30,12 @@ fn bounded(positions: &VertexDataAdapter<'_>, indices: &[u32], cluster: Cluster)
 }
 
 impl Clustered {
-    /// `groups` are the triangles' indices, by the bit that hides them.
-    pub fn new(shapes: &[[u32; 4]], groups: BTreeMap<u32, Vec<u32>>) -> Self {
+    /// `groups` are the triangles' indices, by whether they are of closed shells, and by the bit that hides them.
+    pub fn new(shapes: &[[u32; 4]], groups: BTreeMap<(bool, u32), Vec<u32>>) -> Self {
         let positions = VertexDataAdapter::new(bytemuck::cast_slice(shapes), 16, 0)
             .expect("a shape starts with a position");
         let (mut indices, mut apart) = (Vec::new(), Vec::new());
-        for (hidden_by, own) in groups {
+        for ((is_closed, hidden_by), own) in groups {
             let mut add = |corners: &mut dyn Iterator<Item = u32>| {
                 let first_triangle = indices.len() as u32 / 3;
                 indices.extend(corners);
@@ -43,7 +43,13 @@ impl Clustered {
                 apart.push(bounded(
                     &positions,
                     &indices,
-                    Cluster { first_triangle, triangles, hidden_by, ..Cluster::default() },
+                    Cluster {
+                        first_triangle,
+                        triangles,
+                        hidden_by,
+                        is_closed: is_closed.into(),
+                        ..Cluster::default()
+                    },
                 ));
             };
             if own.len() <= 3 * CLUSTER_TRIANGLES {
@@ -57,7 +63,8 @@ impl Clustered {
         let mut clusters = apart.clone();
         clusters.dedup_by(|next, last| {
             let triangles = last.triangles + next.triangles;
-            let joins = last.hidden_by != next.hidden_by && triangles <= BLOCK;
+            let joins =
+                last.hidden_by != next.hidden_by && last.is_closed == next.is_closed && triangles <= BLOCK;
             if joins {
                 *last =
                     bounded(&positions, &indices, Cluster { triangles, hidden_by: next.hidden_by, ..*last });

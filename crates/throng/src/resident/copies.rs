@@ -81,7 +81,7 @@ impl Storer<'_, '_> {
             Source::Scatter(parts) => self.scatter(group, &parts.0, &parts.1, &parts.2, kind)?,
             Source::Gpu(source) => self.buffer(group, source, kind)?,
             Source::Socket(held, _) if self.on_gpu && !held.is_single => {
-                self.socket(held, kind | HELD_PAGE)?
+                self.socket(held, if kind == 0 { 0 } else { kind | HELD_PAGE })?
             }
             Source::Socket(held, _) => {
                 let batch = held.work_out().ok_or_else(|| Refusal::unusable(UNHELD))?;

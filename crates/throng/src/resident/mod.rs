@@ -3,6 +3,7 @@
 
 mod baking;
 pub mod buckets;
+mod closed;
 mod clusters;
 mod copies;
 pub mod geometry;

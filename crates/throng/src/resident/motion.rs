@@ -109,11 +109,11 @@ impl Motion {
                 self.texels[first_track + column] = keyed(&mut self.texels, channel, first);
             }
         }
-        let duration = clip.duration();
+        let [duration, speed] = model.clip_pace(index).unwrap_or_default();
         let loops = if duration > 1e-9 { f64::from(duration).recip() } else { 0.0 };
         let ([whole, fraction], residue) = (fixed_time(loops), loops.rem_euclid(0.5_f64.powi(32)) as f32);
         self.texels[1 + 2 * index] =
-            [duration.to_bits(), model.clip_speed(index).to_bits(), first_track as u32, residue.to_bits()];
+            [duration.to_bits(), speed.to_bits(), first_track as u32, residue.to_bits()];
         self.texels[2 + 2 * index] = [whole, fraction, 0, 0];
         self.clip_ends.push(self.texels.len());
     }

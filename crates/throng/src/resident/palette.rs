@@ -3,10 +3,19 @@
 //! A palette is three rows for each joint that pulls some vertex, and then the weights, four to a row. Each node's
 //! weights start a row, since they have keys of their own.
 
-use glam::{Affine3A, Mat4, Vec4};
-use throng_model::{Model, Palette};
+use std::sync::{Arc, Mutex};
 
-#[derive(Clone, Default)]
+use glam::{Affine3A, Mat4, Vec4};
+use rustc_hash::FxHashMap;
+use throng_model::{Model, Palette};
+use throng_scene::internal::Cue;
+
+use crate::gpu::lock;
+
+/// The CPU keeps palettes of about this many joints for each model, since a crowd comes back to the same poses.
+const MOST_REMEMBERED: usize = 1 << 18;
+
+#[derive(Default)]
 pub struct PaletteLayout {
     /// Those of the model's matrices that are kept, in order.
     pub joints: Vec<usize>,
@@ -14,6 +23,7 @@ pub struct PaletteLayout {
     pub weight_rows: Vec<(Option<usize>, usize)>,
     /// For each of the model's weights, its place among the rows'.
     weight_places: Vec<usize>,
+    remembered: Mutex<FxHashMap<Cue, Arc<[Vec4]>>>,
 }
 
 pub fn rows_of(matrix: Affine3A) -> [Vec4; 3] {
@@ -58,6 +68,20 @@ impl PaletteLayout {
     /// The row of the palette that starts with this one of the model's weights.
     pub fn weight_row(&self, weight: usize) -> u32 {
         (3 * self.joints.len() + self.weight_places[weight] / 4) as u32
+    }
+
+    /// The rows for a cue, padded to its length.
+    pub fn posed(&self, model: &Model, cue: Cue) -> Arc<[Vec4]> {
+        if let Some(known) = lock(&self.remembered).get(&cue) {
+            return known.clone();
+        }
+        let mut rows = self.rows(&model.palette(&cue.pose(model, |_| true)));
+        rows.resize(3 * self.length() as usize, Vec4::ZERO);
+        let mut remembered = lock(&self.remembered);
+        if remembered.len() * self.length() as usize > MOST_REMEMBERED {
+            remembered.clear();
+        }
+        remembered.entry(cue).or_insert(rows.into()).clone()
     }
 
     pub fn rows(&self, palette: &Palette) -> Vec<Vec4> {

@@ -119,11 +119,16 @@ impl<'a> Common<'a> {
 
     pub fn material(&self, slot: usize, material: &Material) -> (Part, Recipe) {
         let (Self { thing, part, recipe }, look) = (self, &self.thing.look);
+        // A bent limb may turn a sliver of its shell over, so only a crowd, whose levels allow as much, goes without.
+        let is_sealed = part.pose_grain > 0.0
+            && !(thing.is_additive() || thing.stated.turns_inside_out)
+            && look.hooks().is_none_or(|hooks| !hooks.moves_vertices() && !hooks.changes_surface());
         let mut part = Part {
             flags: part.flags
                 | bits(&[
                     (tables::PART_DOUBLE_SIDED, material.double_sided || thing.stated.turns_inside_out),
                     (tables::PART_UNLIT, material.unlit),
+                    (tables::PART_SEALED, is_sealed && material.double_sided && material.cutoff.is_none()),
                 ]),
             colour: material.colour.into(),
             emissive: material.emissive.into(),

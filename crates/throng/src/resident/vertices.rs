@@ -9,6 +9,7 @@ use half::f16;
 use rayon::prelude::*;
 use throng_model::{Binding, Model, Part, Vertices};
 
+use super::closed::in_closed_shells;
 use super::clusters::Clustered;
 use super::palette::PaletteLayout;
 use super::tracks::{Texel, texel};
@@ -100,22 +101,38 @@ fn pack_skin(layout: &PaletteLayout, binding: Binding, vertices: &Vertices, vert
     bytemuck::cast([pack_halves(joints), pack_halves(weights)])
 }
 
+/// Empty unless it could save drawing a figure's back faces.
+fn closed_triangles(model: &Model, part: &Part) -> Vec<bool> {
+    let vertices = part.mesh.vertices();
+    if !model.is_animated() || !model.materials()[part.material].double_sided || !vertices.targets.is_empty()
+    {
+        return Vec::new();
+    }
+    let key = |at: usize| {
+        let weights = vertices.weights.get(at).map(|weights| weights.map(f32::to_bits));
+        (vertices.positions[at].map(|along| (along + 0.0).to_bits()), vertices.joints.get(at), weights)
+    };
+    in_closed_shells(part.mesh.indices(), &vertices.positions, key)
+}
+
 impl Flattened {
     /// Morph targets are appended to `motion`, the motion table.
     pub fn new(model: &Model, layout: &PaletteLayout, motion: &mut Vec<Texel>) -> Self {
         let mut flat = Self { slot_flags: slot_flags(model), ..Self::default() };
         let mut added = HashMap::new();
-        let mut pieces: BTreeMap<(usize, usize), BTreeMap<u32, Vec<u32>>> = BTreeMap::new();
+        let mut pieces: BTreeMap<(usize, usize), BTreeMap<_, Vec<u32>>> = BTreeMap::new();
         for (level, (own, bits)) in model.levels().iter().zip(model.mask_bits()).enumerate() {
             for (part, &bit) in own.parts.iter().zip(bits).filter(|(part, _)| part.mesh.triangles() > 0) {
                 let key = (Arc::as_ptr(part.mesh.vertices()), part.node, part.skin, part.material, bit);
                 let (first, mirrored) =
                     &*added.entry(key).or_insert_with(|| flat.add_vertices(model, layout, part, bit, motion));
-                let triangles = part.mesh.indices().as_chunks::<3>().0.iter();
-                let wound =
-                    triangles.flat_map(|&[a, b, c]| if mirrored[a as usize] { [a, c, b] } else { [a, b, c] });
-                let group = pieces.entry((level, part.material)).or_default().entry(bit).or_default();
-                group.extend(wound.map(|index| first + index));
+                let (closed, groups) =
+                    (closed_triangles(model, part), pieces.entry((level, part.material)).or_default());
+                for (number, &[a, b, c]) in part.mesh.indices().as_chunks::<3>().0.iter().enumerate() {
+                    let wound = if mirrored[a as usize] { [a, c, b] } else { [a, b, c] };
+                    let group = groups.entry((closed.get(number) == Some(&true), bit)).or_default();
+                    group.extend(wound.map(|index| first + index));
+                }
             }
         }
         let clustered: Vec<_> = pieces

@@ -69,6 +69,9 @@ bitflags::bitflags! {
         /// A scatter grows on a height map.
         const HEIGHTS = 1 << 37;
 
+        /// Every figure has a palette. The code that poses a vertex without one costs a fifth of the speed, even unused.
+        const STORED_POSES = 1 << 39;
+
         // From the hooks.
         /// There is a `world_vertex`.
         const WORLD = 1 << 38;
@@ -109,6 +112,11 @@ impl Flags {
     /// Whether palettes must be worked out for it.
     pub fn plays_clips(self) -> bool {
         self.contains(Self::SKIN) && !self.contains(Self::HELD_POSE)
+    }
+
+    /// For drawing only the figures that have palettes, if there are any.
+    pub fn with_stored_poses(self) -> Self {
+        self | Self::STORED_POSES.when(self.plays_clips())
     }
 
     /// Vertices that the hardware runs for a triangle, or for an impostor's card.

@@ -111,6 +111,7 @@ pub enum Group {
         compute: bool,
     },
     Fill {
+        agents: bool,
         heights: bool,
     },
     Hold {
@@ -224,9 +225,9 @@ impl Group {
             Self::Scene | Self::Posing => {
                 let read = [records, extras, vertices, ("indices", Read("u32")), tables];
                 match self == Self::Scene {
-                    true => [&read[..], &[("work", Read("u32")), ("list", Read("Entry"))]].concat(),
+                    true => [&read[..], &[("work", Read("u32")), ("list", Read("vec4u"))]].concat(),
                     false => {
-                        [&read[..], &[("work", Write("u32")), ("list", Write("Entry")), counts]].concat()
+                        [&read[..], &[("work", Write("u32")), ("list", Write("vec4u")), counts]].concat()
                     }
                 }
             }
@@ -238,7 +239,7 @@ impl Group {
                     ("pyramids", Read("f32")),
                     tables,
                     ("work", Write("u32")),
-                    ("list", Write("Entry")),
+                    ("list", Write("vec4u")),
                     counts,
                 ]
             }
@@ -266,9 +267,14 @@ impl Group {
                     if compute { visibility } else { ("depths", Floats) },
                 ]
             }
-            Self::Fill { heights } => {
+            Self::Fill { agents, heights } => {
                 let read = [("source", Read("u32")), ("counter", Read("u32"))];
-                filled.into_iter().chain(read).chain(heights.then_some(("heights", Floats))).collect()
+                filled
+                    .into_iter()
+                    .chain(read)
+                    .chain(agents.then_some(("source_rows", Read("vec4u"))))
+                    .chain(heights.then_some(("heights", Floats)))
+                    .collect()
             }
             Self::Hold { moves } => {
                 let read = [("holders", Read("Record")), ("holder_extras", Read("vec4u"))];

@@ -19,6 +19,7 @@ pub struct Hooks {
     /// Which of `STAND_INS` it declares.
     pub declared: [bool; 4],
     pub has_world_hook: bool,
+    pub has_loops: bool,
     /// Whether it calls `instance_data`.
     pub reads_data: bool,
     /// The size of its `Uniforms`.
@@ -174,6 +175,7 @@ impl Hooks {
             source: user.into(),
             declared: declared_hooks,
             has_world_hook,
+            has_loops: found.iter().any(|token| ["loop", "for", "while"].contains(&token.1)),
             reads_data: calls(&found, "instance_data"),
             uniform_bytes,
             bars_impostor,

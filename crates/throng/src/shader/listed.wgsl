@@ -11,7 +11,7 @@ fn enter_posed(entry: Entry, palettes: vec2u) -> Instance {
     let slot = entry.survivor & SLOT_MASK;
     let row = extras_row(slot, entry.part >> PART_BITS);
     var more = plain_extras(NEUTRAL);
-    if SKIN && (MOTION || palettes.x == NONE) {
+    if SKIN && (MOTION || (!STORED_POSES && palettes.x == NONE)) {
         more.playback = as_extras(array(vec4u(), vec4u(), extras[row + 2u], extras[row + 3u], extras[row + 4u])).playback;
     }
     if part_is(PART_PARAMETERS) || WIND || RICH {
@@ -34,6 +34,15 @@ fn enter(entry: Entry, index: u32) -> Instance {
         palettes = vec2u(work[palette_word(index)], work[palette_word(index) + 1u]);
     }
     return enter_posed(entry, palettes);
+}
+
+// Figures that have palettes are rasterised by one pipeline, and the rest by its twin.
+fn is_left_to_twin(instance: Instance) -> bool {
+#if SKIN
+    return !HELD_POSE && (instance.palette == NONE) == STORED_POSES;
+#else
+    return false;
+#endif
 }
 
 fn stored_corner(entry: Entry, triangle: u32, corner: u32) -> StoredVertex {

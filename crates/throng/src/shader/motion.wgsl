@@ -18,10 +18,16 @@ fn search_rows(first: u32, stride: u32, word: u32, count: u32, wanted: u32) -> u
     return low;
 }
 
+fn plays_alike(a: Playback, b: Playback) -> bool {
+    let timings = array(vec4f(a.time, a.speed, a.next_time, a.next_speed), vec4f(b.time, b.speed, b.next_time, b.next_speed));
+    return a.clips == b.clips && a.blend == b.blend && all(timings[0] == timings[1]) && all(vec4u(a.start, a.next_start) == vec4u(b.start, b.next_start));
+}
+
 // The last instance that was made, as it was. Until `is_recalling` is cleared, `deform` places vertices as they were.
 fn recall() -> Instance {
     var record = made_from;
     var more = made_with;
+    let outer = part.playback;
     let nth = search_rows(frame.first_changed, CHANGED_ROWS, 0u, frame.changed, part.thing);
     let changed = load_changed(frame.first_changed + CHANGED_ROWS * nth);
     if nth < frame.changed && changed.thing == part.thing {
@@ -42,6 +48,9 @@ fn recall() -> Instance {
                 more.parameters = as_parameters(bitcast<vec4f>(frame_row(at)));
             }
         }
+    }
+    if STREAMED && !(plays_alike(outer, part.playback) && plays_alike(more.playback, made_with.playback)) {
+        earlier_palette = NONE;
     }
     is_recalling = true;
     return make_instance(record, more, 0u, vec2u(earlier_palette));

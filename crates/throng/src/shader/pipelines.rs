@@ -68,11 +68,11 @@ impl Pipelines {
     fn compile(&self, variant: &Variant) -> ShaderModule {
         let source = wgpu::ShaderSource::Wgsl(variant.source().into());
         let checks = wgpu::ShaderRuntimeChecks {
-            force_loop_bounding: variant.hooks.is_some(),
+            force_loop_bounding: variant.hooks.as_ref().is_some_and(|hooks| hooks.has_loops),
             ..wgpu::ShaderRuntimeChecks::checked()
         };
         let descriptor = wgpu::ShaderModuleDescriptor { label: Some("throng"), source };
-        // SAFETY: Only the bound on loops is given up, and only where there is no WGSL of the user's. Each of Throng's own
+        // SAFETY: Only the bound on loops is given up, and only where the user's WGSL has none. Each of Throng's own
         // loops moves an integer towards its limit at every turn, so it ends whatever the buffers and textures hold.
         unsafe { self.device.create_shader_module_trusted(descriptor, checks) }
     }

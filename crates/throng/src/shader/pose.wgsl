@@ -1,4 +1,4 @@
-// Skins and morphs. A palette is held by the thing, or was stored by `posing.wgsl`; or else is worked out on the spot.
+// Skins and morphs. A palette is held by the thing, or was stored by `posing.wgsl` or the CPU; or else is worked out on the spot.
 
 #if SKIN
 fn first_motion_row() -> u32 {
@@ -6,17 +6,16 @@ fn first_motion_row() -> u32 {
 }
 
 fn has_palette(instance: Instance) -> bool {
-    return HELD_POSE || instance.palette != NONE;
+    return HELD_POSE || (STORED_POSES && !MOTION) || instance.palette != NONE;
 }
 
 fn palette_row(instance: Instance, row: u32) -> vec4f {
 #if !STREAMED
     if !HELD_POSE {
-        let words = list[instance.palette + row];
-        return bitcast<vec4f>(vec4u(words.survivor, words.part, words.first_triangle, words.packed));
+        return bitcast<vec4f>(list[instance.palette + row]);
     }
 #endif
-    return bitcast<vec4f>(frame_row(part.held_pose + row));
+    return bitcast<vec4f>(frame_row(select(instance.palette, part.held_pose, HELD_POSE) + row));
 }
 
 fn stored_joint(instance: Instance, joint: u32) -> mat3x4f {

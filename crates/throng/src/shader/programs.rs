@@ -160,7 +160,10 @@ impl Program {
         let (compute, casters) = (flags.contains(Flags::COMPUTE), flags.contains(Flags::CASTERS));
         let drawing = |own| vec![Group::frame(flags), Group::maps(flags), Group::Scene, own];
         match self {
-            Self::Fill => vec![Group::Fill { heights: flags.contains(Flags::HEIGHTS) }],
+            Self::Fill => vec![Group::Fill {
+                agents: flags.contains(Flags::RICH),
+                heights: flags.contains(Flags::HEIGHTS),
+            }],
             Self::Hold => vec![Group::Hold { moves: flags.contains(Flags::SKIN) }],
             Self::Pose => vec![Group::frame(flags), Group::maps(flags), Group::Posing],
             Self::Judge | Self::Scan | Self::List => vec![Group::frame(flags), Group::Cull],

@@ -28,7 +28,7 @@ fn passes(program: Program) -> (Vec<Flags>, Vec<Flags>) {
     let shapes = vec![F::IMPOSTOR, F::SKIN, F::CUTOUT, F::SURFACE_CUTS];
     let lit = vec![F::IMPOSTOR, F::SKIN, F::SHADOWS, F::MOTION];
     match program {
-        Program::Fill => (vec![none], vec![F::HEIGHTS]),
+        Program::Fill => (vec![none], vec![F::HEIGHTS, F::RICH]),
         Program::Hold => (vec![none], vec![F::SKIN]),
         Program::Pose => (vec![F::SKIN], vec![F::MOTION]),
         Program::Scan | Program::Order => (vec![none], vec![]),
@@ -88,7 +88,10 @@ fn variants() -> Vec<Variant> {
         named(&[(Normal, Rgba16Float), (Roughness, R8Unorm), (Metallic, R8Unorm), (Depth, R32Float)]),
         vec![Write::Named(Colour, Rgba16Float), Write::Surfaces, Write::Motions],
     ];
-    let constants = Flags::from_bits_truncate(Flags::CASTERS.bits() - 1) | Flags::RICH | Flags::USER_TEXTURES;
+    let constants = Flags::from_bits_truncate(Flags::CASTERS.bits() - 1)
+        | Flags::RICH
+        | Flags::STORED_POSES
+        | Flags::USER_TEXTURES;
     let (hooks, mut random, mut variants) =
         (Hooks::compile(HOOKED).ok(), fastrand::Rng::with_seed(1), Vec::new());
     for program in [

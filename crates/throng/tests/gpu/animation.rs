@@ -139,19 +139,17 @@ fn clips_play_as_the_cpu_poses_them(path: Path) {
 
 fn each_walker_has_its_own_clip_time_speed_and_blend(path: Path) {
     let figure = Model::figure();
-    let at = |clip: usize, seconds: f32| {
-        figure.palette(&figure.pose_at(clip, seconds % figure.clips()[clip].duration()))
-    };
+    let at = |clip: usize, seconds: f32| figure.pose_at(clip, seconds % figure.clips()[clip].duration());
     let walkers = [
         (Playback::of(0).at(0.2), at(0, 1.2)),
         (Playback::of(2).speed(0.4), at(2, 0.4)),
         (Playback::of(0).at(0.5).blend(2, 0.5), at(0, 1.5).blend(&at(2, 1.5), 0.5)),
     ];
     let (mut crowd, mut statues) = (Batch::new(), chart());
-    for (i, (playback, palette)) in walkers.into_iter().enumerate() {
+    for (i, (playback, pose)) in walkers.into_iter().enumerate() {
         let instance = Instance::at([i as f64 * 30.0 - 30.0, -28.0, 0.0]).scale(26.0).yaw(1.0);
         crowd.push(instance.play(playback));
-        statues.place(i, &frozen(&figure, &palette), instance);
+        statues.place(i, &frozen(&figure, &figure.palette(&pose)), instance);
     }
     let mut scene = with(chart(), &figure, crowd);
     scene.time = 1.0;

@@ -239,6 +239,7 @@ fn a_prepass_has_exactly_the_depth_of_the_colour_pass(path: Path) {
 
 fn a_hosted_frame_is_the_rendered_one(path: Path) {
     let (mut canvas, mut scene) = (Canvas::new(path), landscape());
+    scene.get_mut("grass").unwrap().range(35.0);
     for camera in [scene.camera, Camera::look_at([0, 30, 30], [0; 3]).orthographic(50.0)] {
         scene.camera = camera;
         let [rendered, hosted] = [false, true].map(|is_hosted| {

@@ -103,6 +103,7 @@ fn cuts_removed_walls_and_level_switches_lose_nothing(path: Path) {
 
 fn no_shadow_that_is_seen_loses_its_caster(path: Path) {
     let mut scene = landscape();
+    scene.get_mut("grass").unwrap().range(42.0);
     let views =
         [([0, 5, 30], [1.0, -0.3, 0.2]), ([3, 1, 28], [-0.2, -1.0, 0.4]), ([0, 40, 45], [0.1, -0.5, 1.0])];
     let scenes = views.map(|(eye, light)| {

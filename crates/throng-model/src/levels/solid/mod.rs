@@ -8,6 +8,7 @@ mod refit;
 mod remap;
 mod settle;
 mod simplify;
+mod stiffen;
 mod strays;
 mod swell;
 mod weighing;
@@ -20,6 +21,7 @@ use self::dress::{dressed, unchanged};
 use self::ladder::Rung;
 pub(super) use self::ladder::{Plan, rungs};
 use self::settle::{Anchors, settle};
+use self::stiffen::{clip_poses, stiffened};
 use self::swell::{SAME_COVERAGE, swollen};
 use super::Level;
 use super::distance::Measure;
@@ -93,6 +95,7 @@ pub(super) fn levels<'j>(
     let (anchors, candidates) =
         (Anchors::new(&body), slots.into_iter().filter_map(OnceLock::into_inner).collect::<Vec<_>>());
 
+    let (model, poses) = (&workshop.sample.model, clip_poses(&workshop.sample.model));
     // From the smallest picture up, each level serves until it can be seen, and the next finer one takes over.
     let (mut levels, mut served) = (Vec::new(), judge.greatest_error());
     for (rung, mut candidate) in rungs.iter().zip(candidates).rev() {
@@ -108,6 +111,11 @@ pub(super) fn levels<'j>(
             let less = refitted.error(&mut judge, served);
             if less < error {
                 (candidate, error) = (refitted, less);
+                // Its pictures are at rest, so the distance that they leave to spare can be spent in poses.
+                let slack = (error - candidate.distance).min(error / 2.0);
+                candidate.parts = workshop
+                    .sample
+                    .with_meshes(|part| stiffened(model, &poses, &candidate.parts[part], slack).mesh);
             }
         }
         levels.push(Level::new(candidate.parts, error));

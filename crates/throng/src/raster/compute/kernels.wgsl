@@ -31,7 +31,8 @@ fn queue_tiles(section: Section, triangle: Triangle, box: Box) -> bool {
 fn rasterise(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let section = load_section(call.subject);
     let queued = atomicLoad(&counts[section.queue + QUEUE_TASKS]);
-    for (var task = group.x; task < task_count(section, queued); task += call.workgroups) {
+    let is_idle = SKIN && !HELD_POSE && !STORED_POSES && atomicLoad(&counts[section.queue + QUEUE_HAS_UNPOSED]) == 0u;
+    for (var task = group.x; task < select(task_count(section, queued), 0u, is_idle); task += call.workgroups) {
         let picked = pick(section, queued, task, thread);
         if picked.shown {
             draw_picked(section, picked);

@@ -16,12 +16,15 @@ use crate::shader::programs::Program;
 use crate::shader::variant::{Key, Kind, State};
 use crate::stage::{Binder, set_groups};
 
-/// The kernels that rasterise a kind of thing, and that fill its queued tiles.
-pub fn kernels(kind: &Kind, device: &wgpu::Device) -> [Key; 2] {
+/// The kernels that rasterise a kind of thing, its figures that have no palette if it plays clips, and its queued tiles.
+pub fn kernels(kind: &Kind, device: &wgpu::Device) -> (Key, Option<Key>, Key) {
     let wide_loads =
         Flags::WIDE_LOADS.when(device.features().contains(wgpu::Features::SHADER_INT64_ATOMIC_ALL_OPS));
-    ["rasterise", "fill_tiles"]
-        .map(|entry| kind.variant(Program::Raster, kind.flags | Flags::COMPUTE | wide_loads).compute(entry))
+    let kernel = |flags: Flags, entry| {
+        kind.variant(Program::Raster, flags | Flags::COMPUTE | wide_loads).compute(entry)
+    };
+    let unposed = kind.flags.plays_clips().then(|| kernel(kind.flags, "rasterise"));
+    (kernel(kind.flags.with_stored_poses(), "rasterise"), unposed, kernel(kind.flags, "fill_tiles"))
 }
 
 /// The pipeline that draws the triangles that they hand over.
@@ -148,9 +151,12 @@ impl Rasteriser {
         let own = binder.bind(Group::Raster { casters }, self.bound(binder, casters));
         let pass = recorder.compute(names[0]);
         for section in &round.sections {
-            let [rasterise, fill_tiles] = kernels(&binder.kind(&section.setup), &binder.context.device);
+            let (rasterise, unposed, fill_tiles) =
+                kernels(&binder.kind(&section.setup), &binder.context.device);
             set_groups!(pass, binder.groups(&section.setup, Some(&own)), section.setup.offsets);
-            binder.dispatch(pass, rasterise, [section.workgroups, 1]);
+            for kernel in [rasterise].into_iter().chain(unposed) {
+                binder.dispatch(pass, kernel, [section.workgroups, 1]);
+            }
             if section.tile_workgroups > 0 {
                 binder.dispatch(pass, fill_tiles, [section.tile_workgroups, 1]);
             }

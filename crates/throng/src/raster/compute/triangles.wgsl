@@ -100,6 +100,9 @@ fn hand_to_hardware(section: Section, picked: Picked, clip: mat3x4f) {
 
 fn draw_picked(section: Section, picked: Picked) {
     let instance = enter(picked.entry, picked.index);
+    if is_left_to_twin(instance) {
+        return;
+    }
     let placed = corners_of(picked, instance);
     let clip = placed.clip;
     let rows = transpose(clip);
@@ -113,7 +116,7 @@ fn draw_picked(section: Section, picked: Picked) {
     if !all(rows[2] <= w) || !all(w > vec3f()) || !all(extent <= vec3f(f32(section.largest) * SUBPIXELS)) {
         // The sign of this volume is the facing, wherever the corners are.
         let volume = dot(clip[0].xyw, cross(clip[1].xyw - clip[0].xyw, clip[2].xyw - clip[0].xyw));
-        if part_is(PART_DOUBLE_SIDED) || (volume > 0.0) != mirrored {
+        if shows_backs(picked.entry) || (volume > 0.0) != mirrored {
             hand_to_hardware(section, picked, clip);
         }
         return;
@@ -130,7 +133,7 @@ fn draw_picked(section: Section, picked: Picked) {
     let area = twice_area(t);
     // Rows run down the screen, so an anticlockwise triangle's area is negative.
     let is_front = (area < 0) != mirrored;
-    if box_area(box) == 0u || area == 0 || (!is_front && !part_is(PART_DOUBLE_SIDED)) {
+    if box_area(box) == 0u || area == 0 || (!is_front && !shows_backs(picked.entry)) {
         return;
     }
     if box_area(box) > UNTESTED && !box_matters(box, largest(t.depth)) {

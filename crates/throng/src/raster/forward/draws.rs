@@ -20,10 +20,10 @@ use crate::shader::writes::Write;
 use crate::stage::{Binder, set_groups};
 use crate::target::Attachment;
 
-/// The last four are only of rich things.
-static STREAMED: [wgpu::VertexAttribute; 10] = wgpu::vertex_attr_array![
+/// The last five are only of rich things.
+static STREAMED: [wgpu::VertexAttribute; 11] = wgpu::vertex_attr_array![
     4 => Float32x4, 5 => Float32x4, 6 => Float32x4, 7 => Uint32x4, 8 => Uint32x4, 9 => Uint32,
-    10 => Uint32x4, 11 => Uint32x4, 12 => Uint32x4, 13 => Uint32x4,
+    10 => Uint32x4, 11 => Uint32x4, 12 => Uint32x4, 13 => Uint32x4, 14 => Uint32x2,
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -87,7 +87,7 @@ impl Look {
             state.buffers.push(Some(wgpu::VertexBufferLayout {
                 array_stride: 4 * survivor_words(is_rich) as u64,
                 step_mode: wgpu::VertexStepMode::Instance,
-                attributes: &STREAMED[..if is_rich { 10 } else { 6 }],
+                attributes: &STREAMED[..if is_rich { 11 } else { 6 }],
             }));
             state.buffers.extend(Mesh::layouts().filter(|_| !flags.contains(Flags::IMPOSTOR)));
         }

@@ -21,6 +21,8 @@ struct Corner {
     @location(11) clips: vec4u,
     @location(12) starts: vec4u,
     @location(13) next: vec4u,
+    // Texels of `frame_rows`: in this frame, and in the last if its playback is as it was.
+    @location(14) palettes: vec2u,
 #endif
 }
 
@@ -34,10 +36,12 @@ fn fetch(corner: Corner) -> Fetched {
     let record = Record(array(corner.row_x, corner.row_y, corner.row_z), corner.words.xy, corner.words.z, corner.words.w);
 #if RICH
     let more = as_extras(array(corner.parameters, corner.data, corner.clips, corner.starts, corner.next));
+    let palettes = corner.palettes;
 #else
     let more = plain_extras(as_parameters(bitcast<vec4f>(corner.parameters)));
+    let palettes = vec2u(NONE);
 #endif
-    let instance = make_instance(record, more, corner.survivor, vec2u(NONE));
+    let instance = make_instance(record, more, corner.survivor, palettes);
     let level = (corner.survivor & SLOT_MASK) << PART_BITS;
 #if IMPOSTOR
     return Fetched(true, instance, StoredVertex(), corner_for(corner.number), level);

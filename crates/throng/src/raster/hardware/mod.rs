@@ -3,10 +3,13 @@
 //! A section is one draw, whose vertex shader looks its triangles up. That reuses no vertices, but few of the triangles
 //! that pass are neighbours. `docs/performance.md` compares the other ways.
 
+use std::mem::offset_of;
+
 use wgpu::{ComputePass, RenderPass, TextureFormat};
 
 use super::output::Output;
 use crate::gpu::binding::Bound;
+use crate::layout::work::Queue;
 use crate::plan::Setup;
 use crate::plan::rounds::Round;
 use crate::shader::flags::Flags;
@@ -19,7 +22,7 @@ use crate::stage::{Binder, set_groups};
 pub const SEEN_FORMAT: TextureFormat = TextureFormat::Rg32Uint;
 
 pub fn sieving(kind: &Kind) -> Key {
-    let mut variant = kind.variant(Program::Sieve, kind.flags.placing_only());
+    let mut variant = kind.variant(Program::Sieve, kind.flags.placing_only().with_stored_poses());
     variant.hooks.take_if(|hooks| !hooks.moves_vertices());
     variant.compute("sieve")
 }
@@ -28,11 +31,14 @@ pub fn ordering() -> [Key; 2] {
     ["sum_blocks", "list_triangles"].map(|entry| Variant::new(Program::Order, Flags::empty()).compute(entry))
 }
 
-pub fn drawing(kind: &Kind) -> Key {
+/// The pipeline that draws a kind of thing; then, if it plays clips, the one for its figures that have no palette.
+pub fn drawing(kind: &Kind) -> impl Iterator<Item = Key> {
     let (flags, marks) = (kind.flags - Flags::MARKS, !kind.flags.contains(Flags::CASTERS));
-    let state = Output::own([]).drawing(flags, kind.double_sided, "mark_pixel", marks);
-    let targets = marks.then(|| Some(SEEN_FORMAT.into())).into_iter().collect();
-    kind.variant(Program::Shapes, flags).render(State { targets, ..state })
+    [flags.with_stored_poses()].into_iter().chain(flags.plays_clips().then_some(flags)).map(move |flags| {
+        let state = Output::own([]).drawing(flags, kind.double_sided, "mark_pixel", marks);
+        let targets = marks.then(|| Some(SEEN_FORMAT.into())).into_iter().collect();
+        kind.variant(Program::Shapes, flags).render(State { targets, ..state })
+    })
 }
 
 /// Lists a round's triangles, and writes its sections' draws.
@@ -58,9 +64,12 @@ pub fn sieve(binder: &mut Binder<'_>, pass: &mut ComputePass<'_>, round: &Round)
 pub fn draw(binder: &mut Binder<'_>, pass: &mut RenderPass<'_>, round: &Round, view: u32) {
     let own = binder.bind(Group::Sieved, [Bound::all(&binder.lists().counts)]);
     for section in round.sections.iter().filter(|section| section.view == view) {
-        if binder.begin_draw(pass, drawing(&binder.kind(&section.setup))) {
-            set_groups!(pass, binder.groups(&section.setup, Some(&own)), section.setup.offsets);
-            pass.draw_indirect(&binder.lists().counts, section.draw_at);
+        set_groups!(pass, binder.groups(&section.setup, Some(&own)), section.setup.offsets);
+        let after = [0, (offset_of!(Queue, unposed_draw) - offset_of!(Queue, vertex_count)) as u64];
+        for (key, after) in drawing(&binder.kind(&section.setup)).zip(after) {
+            if binder.begin_draw(pass, key) {
+                pass.draw_indirect(&binder.lists().counts, section.draw_at + after);
+            }
         }
     }
 }

@@ -18,6 +18,9 @@ fn place_corner(@builtin(vertex_index) number: u32, @builtin(instance_index) bat
         return out;
     }
     let instance = enter(picked.entry, picked.index);
+    if !COMPUTE && is_left_to_twin(instance) {
+        return out;
+    }
     let corner = wound_corner(number, picked.entry);
     let placed = placed_corner(picked.entry, picked.triangle, corner, instance);
     out.clip = clip_of(corner, placed.position);

@@ -39,7 +39,11 @@ fn may_cover(at: mat2x3f, box: Box) -> bool {
 }
 
 fn passes(picked: Picked, flags: u32) -> bool {
-    let clip = corners_of(picked, enter(picked.entry, picked.index)).clip;
+    let instance = enter(picked.entry, picked.index);
+    if is_left_to_twin(instance) {
+        return true;
+    }
+    let clip = corners_of(picked, instance).clip;
     let rows = transpose(clip);
     if is_beside_the_view(rows) {
         return false;
@@ -54,7 +58,7 @@ fn passes(picked: Picked, flags: u32) -> bool {
     // Rows run down the screen, so an anticlockwise triangle's area is negative.
     let area = flat_cross(vec2f(at[0].y, at[1].y) - vec2f(at[0].x, at[1].x), vec2f(at[0].z, at[1].z) - vec2f(at[0].x, at[1].x));
     let faces_away = select(area, -area, entry_is_mirrored(picked.entry)) > SLACK * dot(high - low, vec2f(1.0));
-    if faces_away && !part_is(PART_DOUBLE_SIDED) && (flags & ROUND_KEEPS_BACKS) == 0u {
+    if faces_away && !shows_backs(picked.entry) && (flags & ROUND_KEEPS_BACKS) == 0u {
         return false;
     }
     let box = box_round(low - SLACK, high + SLACK);

@@ -7,7 +7,7 @@ fn picked_for(number: u32, batch: u32) -> Picked {
     let triangles = counted[queue + QUEUE_TRIANGLES];
     if batch * BLOCK + nth < triangles {
         let word = counted[frame.lists.triangles + counted[queue + QUEUE_FIRST_TRIANGLE] + batch * BLOCK + nth];
-        return Picked(true, word >> 7u, list[word >> 7u], word & 127u);
+        return Picked(true, word >> 7u, listed(word >> 7u), word & 127u);
     }
     let section = load_section(call.subject);
     let sieved_batches = (triangles + BLOCK - 1u) / BLOCK;

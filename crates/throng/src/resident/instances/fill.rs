@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use throng_scene::Layout;
 use throng_scene::internal::{Record, Source};
 
 use super::storage::{Pages, Storage, Stretch};
@@ -55,8 +56,12 @@ pub struct Stock<'a> {
 /// A kernel, its uniforms, and what it reads.
 type Dispatch = (Key, Fill, Vec<Bound>);
 
-fn expanding() -> Key {
-    Variant::new(Program::Fill, Flags::empty()).compute("expand")
+fn expanding(agents: bool) -> Key {
+    Variant::new(Program::Fill, Flags::RICH.when(agents)).compute(if agents {
+        "expand_agents"
+    } else {
+        "expand"
+    })
 }
 
 fn growing(has_heights: bool) -> Key {
@@ -112,7 +117,8 @@ impl Order {
                         .map_or((source.clone(), NONE), |(buffer, at)| window(buffer, *at..at + 4));
                     let fill =
                         Fill { first: start as u32, count: (end - start) as u32, skipped, counter, ..fill };
-                    (expanding(), fill, vec![source, count])
+                    let rows = self.goes_by_id().then(|| source.clone());
+                    (expanding(self.goes_by_id()), fill, [source, count].into_iter().chain(rows).collect())
                 };
                 read.clone().step_by(most).map(piece).collect()
             }
@@ -170,7 +176,7 @@ impl Fills {
     pub fn key_for(source: &Source) -> Option<Key> {
         match source {
             Source::Scatter(parts) => Some(growing(parts.0.heights.is_some())),
-            Source::Gpu(_) => Some(expanding()),
+            Source::Gpu(buffer) => Some(expanding(buffer.layout() == Layout::Agent)),
             Source::Socket(held, _) if !held.is_single => Some(holding(held.node.is_some())),
             _ => None,
         }

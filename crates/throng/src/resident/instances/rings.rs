@@ -104,9 +104,8 @@ impl Rings {
         let ring = &mut self.0[index];
         ring.usage = Usage { since: if ring.eye == eye { ring.usage.since } else { call }, last: call };
         ring.eye = eye;
-        let (mut cells, mut tiles, mut is_over_ground) = (Vec::new(), Vec::new(), false);
+        let (mut cells, mut tiles) = (Vec::new(), Vec::new());
         for at in ring.field.tiles_near(eye, ring.range + reach(&ring.field, &ring.recipe)) {
-            is_over_ground = true;
             let place = at.rem_euclid(ring.side);
             let index = (place.y * ring.side.x + place.x) as usize;
             let slots = index * TILE_SLOTS..(index + 1) * TILE_SLOTS;
@@ -119,7 +118,9 @@ impl Rings {
             }
         }
         let is_far = |cell: &Cell| cell.bounds.seen_from(eye, 0.0).nearest >= ring.range;
-        let is_out_of_range = cells.iter().all(is_far) && (!cells.is_empty() || !is_over_ground);
+        let is_out_of_range = ring.field.distance_from(eye)
+            >= f64::from(ring.range + reach(&ring.field, &ring.recipe))
+            || (!cells.is_empty() && cells.iter().all(is_far));
         let stored = ring.storage.clone().map_or(Stored::Tiles(tiles), Stored::Gpu);
         Ok(Grown { cells, stored, range: ring.range, is_out_of_range })
     }
