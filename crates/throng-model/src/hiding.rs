@@ -31,15 +31,19 @@ impl Model {
         if names.is_empty() {
             return self.clone();
         }
-        self.reductions().get(names, |names| {
+        let reduced = self.reductions().get(names, |names| {
             let (mut hidden, mut warnings) = (vec![false; self.parts().len()], Vec::new());
             for name in names {
                 match self.parts_called(name) {
-                    Ok(parts) => parts.into_iter().for_each(|part| hidden[part] = true),
+                    Ok(parts) => parts
+                        .into_iter()
+                        .for_each(|part| hidden[part] = self.parts()[part].mesh.triangles() > 0),
                     Err(error) => warnings.push(format!("nothing is hidden: {error}")),
                 }
             }
-            let mut reduced = self.clone();
+            warnings.retain(|warning| !self.warnings().contains(warning));
+            // A model that remembered itself would never be freed.
+            let mut reduced = (hidden.contains(&true) || !warnings.is_empty()).then(|| self.clone())?;
             if hidden.contains(&true) {
                 reduced.set_geometry(self.geometry().cache.reductions.get(hidden, |hidden| {
                     let mut geometry = self.geometry().clone();
@@ -55,8 +59,9 @@ impl Model {
                 }));
             }
             warnings.into_iter().for_each(|warning| reduced.add_warning(warning));
-            reduced
-        })
+            Some(reduced)
+        });
+        reduced.unwrap_or_else(|| self.clone())
     }
 
     /// The bits that hide the parts of these nodes or meshes, for `Instance::hide`. A node takes its descendants
@@ -147,7 +152,8 @@ impl Model {
     /// of its own.
     fn originals(&self) -> impl Iterator<Item = Vec<Option<usize>>> {
         let full = self.parts();
-        let original = move |(index, part): (usize, &Part)| {
+        let original = move |parts: &[Part], index: usize| {
+            let part = &parts[index];
             let is_twin = |other: &Part| (other.node, &other.name) == (part.node, &part.name);
             let like = |is_like: &dyn Fn(&Part) -> bool| full.iter().position(is_like);
             let title = self.title_of(part);
@@ -156,7 +162,10 @@ impl Model {
                 .or_else(|| like(&|other| title.is_some() && self.title_of(other) == title))
                 .or_else(|| like(&|other| !part.name.is_empty() && other.name == part.name))
                 .or_else(|| like(&|other| part.node.is_some() && other.node == part.node))
+                .or((parts.len() == full.len()).then_some(index))
         };
-        self.levels().iter().map(move |level| level.parts.iter().enumerate().map(original).collect())
+        self.levels()
+            .iter()
+            .map(move |level| (0..level.parts.len()).map(|index| original(&level.parts, index)).collect())
     }
 }

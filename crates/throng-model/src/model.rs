@@ -32,7 +32,7 @@ struct Data {
     failure: Option<(String, String)>,
     source: Option<Arc<dyn Any + Send + Sync>>,
     /// By the names that are left out.
-    reductions: Memo<Vec<String>, Model>,
+    reductions: Memo<Vec<String>, Option<Model>>,
 }
 
 #[derive(Clone)]
@@ -133,7 +133,7 @@ impl Model {
         (data.geometry, data.source) = (geometry, None);
     }
 
-    pub(crate) fn reductions(&self) -> &Memo<Vec<String>, Self> {
+    pub(crate) fn reductions(&self) -> &Memo<Vec<String>, Option<Self>> {
         &self.0.reductions
     }
 

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use throng_model::{Material, Model};
 use throng_scene::cull::{Cullable, Culled, View, cull_indices};
 use throng_scene::internal::Groups;
-use throng_scene::{Batch, Camera, Instance, Notes, Ray, Scene};
+use throng_scene::{Batch, Camera, Instance, Notes, Ray, Region, Scene};
 
 /// The median CPU time of `work` in milliseconds, summed over cores.
 fn median_ms(runs: usize, mut work: impl FnMut()) -> f64 {
@@ -99,10 +99,31 @@ fn picking() {
     }
 }
 
+fn searching() {
+    let mut rng = Rng::with_seed(4);
+    for (name, mut batch, is_edited) in [
+        ("sorted", wood(1_000_000), false),
+        ("sorted, one moved before each search", wood(1_000_000), true),
+        ("dynamic", wood(1_000_000).dynamic(), false),
+        ("dynamic in no order, one moved before each search", wood(1_000_000).dynamic(), true),
+    ] {
+        let (mut found, runs) = (0, 201);
+        let ms = median_ms(runs, || {
+            if is_edited {
+                batch.get_mut(rng.usize(..1_000_000)).expect("an ID in range").position.y += 1.0;
+            }
+            let [x, z] = [(); 2].map(|()| 9000.0 * (rng.f64() - 0.5));
+            found += batch.within(&Region::sphere([x, 0.0, z], 56.5)).len();
+        });
+        println!("find {} of a million in a sphere, {name}: {ms:.3} ms", found / runs);
+    }
+}
+
 fn main() {
     culling();
     keyed_objects(3);
     keyed_objects(1000);
     editing();
     picking();
+    searching();
 }

@@ -54,7 +54,8 @@ impl From<Instance> for Agent {
     fn from(instance: Instance) -> Self {
         let Instance { position, basis, colour, parameters, playback, data, hidden, .. } = instance;
         let size = basis.determinant().cbrt();
-        let axes = [basis.x_axis, basis.y_axis, basis.z_axis].map(|axis| (axis * size).normalize_or_zero());
+        let turn = if size.is_normal() { basis * size.signum() } else { Mat3::IDENTITY };
+        let axes = [turn.x_axis, turn.y_axis, turn.z_axis].map(|axis| axis.normalize());
         Self {
             position: position.as_vec3().into(),
             scale: size * parameters.scale,

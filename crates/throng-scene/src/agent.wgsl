@@ -56,13 +56,6 @@ fn throng_once(clip: u32, start: vec2u) -> ThrongPlayback {
     return throng_loop(clip | 0x8000u, start);
 }
 
-fn throng_blend(playback: ThrongPlayback, clip: u32, weight: f32) -> ThrongPlayback {
-    var mixed = playback;
-    mixed.clips = (playback.clips & 0xffffu) | ((clip | (playback.clips & 0x8000u)) << 16u);
-    mixed.blend = saturate(weight);
-    return mixed;
-}
-
 // The clip that it plays alone, or fades to.
 fn throng_latest(playback: ThrongPlayback) -> ThrongPlayback {
     var alone = playback;
@@ -74,11 +67,18 @@ fn throng_latest(playback: ThrongPlayback) -> ThrongPlayback {
     return alone;
 }
 
+fn throng_blend(playback: ThrongPlayback, clip: u32, weight: f32) -> ThrongPlayback {
+    var mixed = throng_latest(playback);
+    mixed.clips = (mixed.clips & 0xffffu) | ((clip | (mixed.clips & 0x8000u)) << 16u);
+    mixed.blend = saturate(weight);
+    return mixed;
+}
+
 fn throng_clip(playback: ThrongPlayback) -> u32 {
     return throng_latest(playback).clips & 0x7fffu;
 }
 
-// Seconds into that clip, not wrapped. One that plays once has ended when this reaches its duration.
+// Seconds into the latest clip, not wrapped. One that plays once has ended when this reaches its duration.
 fn throng_clip_time(playback: ThrongPlayback, now: vec2u) -> f32 {
     let alone = throng_latest(playback);
     return alone.time + alone.speed * throng_seconds_since(alone.start, now);

@@ -42,12 +42,9 @@ impl Source {
         }
     }
 
-    /// Whether it is anything but single objects, or what one holds.
+    /// Whether it is anything but single objects.
     pub fn is_many(&self) -> bool {
-        match self {
-            Self::Socket(held, _) => !held.is_single,
-            source => !matches!(source, Self::Objects(_)),
-        }
+        !matches!(self, Self::Objects(_))
     }
 }
 
@@ -93,14 +90,25 @@ pub struct Groups {
     earlier: Vec<Entry>,
     duplicates: Notes,
     revision: Option<Revision>,
+    has_held_objects: bool,
 }
 
 impl Groups {
     /// Brings the groups up to date, and adds notes on what the scene gets wrong.
     pub fn update(&mut self, scene: &Scene, notes: &mut Notes) {
         let is_unchanged = self.revision.replace(scene.revision()) == Some(scene.revision());
-        if !is_unchanged && !self.update_objects(scene) {
-            self.regroup(scene);
+        if !is_unchanged && !self.has_held_objects {
+            self.follow(scene);
+        }
+        let is_socket = |group: &Group| {
+            matches!(scene.placed()[group.entries[0] as usize].placement, Placement::Socket(_))
+        };
+        // What an object holds moves with the scene's time, even if nothing is edited.
+        if self.has_held_objects || (!is_unchanged && self.groups.iter().any(is_socket)) {
+            let resolved = scene.with_held_objects();
+            if std::mem::replace(&mut self.has_held_objects, resolved.is_some()) || resolved.is_some() {
+                self.follow(resolved.as_ref().unwrap_or(scene));
+            }
         }
         notes.merge(&self.duplicates);
         for group in self.groups.iter_mut().filter(|group| !matches!(group.source, Source::Objects(_))) {
@@ -114,7 +122,7 @@ impl Groups {
                 Source::Nothing
             });
             if let Source::Socket(held, _) = &group.source {
-                group.style.visible &= scene.placed()[held.entry].style.visible;
+                group.style.follow(&scene.placed()[held.entry].style);
             }
         }
     }
@@ -123,6 +131,12 @@ impl Groups {
     pub fn release(&mut self) {
         let borrowed = self.groups.iter_mut().filter(|group| !matches!(group.source, Source::Objects(_)));
         borrowed.for_each(|group| group.source = Source::Nothing);
+    }
+
+    fn follow(&mut self, scene: &Scene) {
+        if !self.update_objects(scene) {
+            self.regroup(scene);
+        }
     }
 
     /// Moves objects in place. Returns false if the scene's structure has changed.

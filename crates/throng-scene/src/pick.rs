@@ -44,19 +44,26 @@ impl Scene {
             return None;
         }
         let mut nearest = None;
-        let mut keys = HashSet::new();
-        for placed in self.placed().iter().filter(|placed| keys.insert(&placed.key) && placed.style.is_seen())
+        let (resolved, mut keys) = (self.with_held_objects(), HashSet::new());
+        let scene = resolved.as_ref().unwrap_or(self);
+        for placed in
+            scene.placed().iter().filter(|placed| keys.insert(&placed.key) && placed.style.is_seen())
         {
-            let probe = Probe::new(self, placed, ray, &filter);
+            let probe = |placed| Probe::new(scene, placed, ray, &filter);
             match &placed.placement {
-                Placement::One(instance) => probe.instance(0, instance, &mut nearest),
-                Placement::Batch(batch) => probe.batch(batch, probe.sphere, |it| Some(*it), &mut nearest),
+                Placement::One(instance) => probe(placed).instance(0, instance, &mut nearest),
+                Placement::Batch(batch) => {
+                    let probe = probe(placed);
+                    probe.batch(batch, probe.sphere, |it| Some(*it), &mut nearest);
+                }
                 Placement::Socket(socket) => {
-                    let is_shown = |held: &Held| self.placed()[held.entry].style.visible;
-                    Held::new(socket, self)
-                        .ok()
-                        .filter(is_shown)
-                        .inspect(|held| probe.held(held, &mut nearest));
+                    let Ok(held) = Held::new(socket, scene) else { continue };
+                    let mut placed = placed.clone();
+                    placed.style.follow(&scene.placed()[held.entry].style);
+                    if let Some(holders) = held.holders.as_ref().filter(|_| placed.style.visible) {
+                        let probe = Probe::new(scene, &placed, ray, &filter);
+                        probe.batch(holders, held.sweep(probe.sphere).0, |it| held.copy(it), &mut nearest);
+                    }
                 }
                 Placement::Scatter(_) | Placement::Gpu(_) => {}
             }
@@ -86,17 +93,6 @@ impl<'a> Probe<'a> {
             (0..model.materials().len()).filter_map(|slot| style.material(model, slot).cloned()).collect()
         });
         Self { scene, placed, ray, sphere: style.sphere(model), materials, filter }
-    }
-
-    fn held(&self, held: &Held, nearest: &mut Option<Hit>) {
-        match &held.holders {
-            Some(_) if held.is_single => {
-                let copy = held.work_out().and_then(|copies| copies.get(0));
-                copy.inspect(|copy| self.instance(0, copy, nearest));
-            }
-            Some(holders) => self.batch(holders, held.sweep(self.sphere).0, |it| held.copy(it), nearest),
-            None => {}
-        }
     }
 
     /// `drawn` gives what each of the batch's instances stands for, which stays inside `sphere`.

@@ -70,32 +70,34 @@ impl Playback {
 
     /// Starts this many seconds into the clip.
     pub fn at(self, time: f32) -> Self {
-        Self { time, ..self }
+        if self.fades() { Self { next_time: time, ..self } } else { Self { time, ..self } }
     }
 
     /// Plays this many times as fast.
     pub fn speed(self, speed: f32) -> Self {
-        Self { speed, ..self }
+        if self.fades() { Self { next_speed: speed, ..self } } else { Self { speed, ..self } }
     }
 
     /// Starts when the scene's time is this many seconds, instead of 0.
     pub fn starting(self, start: f64) -> Self {
-        Self { start, ..self }
+        if self.fades() { Self { next_start: start, ..self } } else { Self { start, ..self } }
     }
 
     /// Plays once: it holds the first pose before its start, and the last from its end on.
     pub fn once(self) -> Self {
-        Self { clips: self.clips.map(|clip| clip | PLAYS_ONCE), ..self }
+        let [first, second] = self.clips;
+        Self { clips: [if self.fades() { first } else { first | PLAYS_ONCE }, second | PLAYS_ONCE], ..self }
     }
 
     /// Mixes in a second clip, on the same clock: a `weight` of 0 is all the first, and 1 all the second.
     pub fn blend(self, clip: usize, weight: f32) -> Self {
         let blend = if weight > 0.0 { weight.min(1.0) } else { 0.0 };
-        Self { clips: [self.clips[0], Self::of(clip).clips[0] | self.clips[0] & PLAYS_ONCE], blend, ..self }
+        let own = self.latest();
+        Self { clips: [own.clips[0], Self::of(clip).clips[0] | own.clips[0] & PLAYS_ONCE], blend, ..own }
     }
 
     /// Cross-fades to `next` over `seconds`, from when the scene's time is `start`. The clip of `next` starts then.
-    /// Afterwards `next` plays alone, and nothing need be stated again.
+    /// Afterwards `next` plays alone, and nothing need be stated again. Builders that follow apply to `next`.
     ///
     /// Two clips show at most, so a blend or an unfinished fade gives way to whichever of its own weighs more at `start`.
     /// From [`NONE`](Self::NONE), it fades from what the placed thing plays.
@@ -111,7 +113,17 @@ impl Playback {
         }
     }
 
-    /// The first clip's index.
+    /// What it [fades to](Self::fade_to), alone; or itself, if it does not fade.
+    pub fn latest(&self) -> Self {
+        if self.fades() { self.second() } else { *self }
+    }
+
+    /// Seconds into the [`latest`](Self::latest) clip at the scene's `time`, not wrapped round its loop.
+    pub fn clip_time(&self, time: f64) -> f64 {
+        self.latest().unwrapped(time)
+    }
+
+    /// The first clip's index: in a fade, the one that it fades from.
     #[inline]
     pub fn clip(&self) -> Option<usize> {
         index(self.clips[0])
@@ -151,13 +163,9 @@ impl Playback {
             start: self.start + outer.start,
             ..outer
         };
-        if self.fades() {
-            let Self { time, speed, start, .. } = first;
-            return Self { clips: [outer.clips[0], self.clips[1]], time, speed, start, ..self };
-        }
         // An offset keeps a crowd out of step, but would skip part of what plays once.
         let offset = if outer.clips[1] & PLAYS_ONCE == 0 { self.time } else { 0.0 };
-        match outer.fades() {
+        let followed = match outer.fades() {
             true => Self {
                 next_start: self.start + outer.next_start,
                 next_time: offset + outer.next_time,
@@ -165,7 +173,8 @@ impl Playback {
                 ..first
             },
             false => first,
-        }
+        };
+        if self.fades() { followed.fade_to(self.second(), self.next_start, -self.blend) } else { followed }
     }
 
     fn fades(&self) -> bool {

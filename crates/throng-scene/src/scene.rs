@@ -104,6 +104,10 @@ impl Scene {
         self.placed.all()
     }
 
+    pub(crate) fn placed_mut(&mut self) -> &mut [Placed] {
+        self.placed.edit()
+    }
+
     /// The entry with this key. This is a linear search.
     pub fn get(&self, key: impl Into<Key>) -> Option<&Placed> {
         let key = key.into();

@@ -3,17 +3,19 @@
 use std::sync::OnceLock;
 
 use glam::{Affine3A, DAffine3, Mat3};
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use throng_model::{Model, Sphere};
 
 use crate::chunk::Packing;
 use crate::record::{drawable, largest_scale};
-use crate::{Batch, Instance, Key, Layout, Placed, Placement, Playback, Scene};
+use crate::{Batch, Instance, Key, Layout, Placed, Placement, Playback, Scene, Style};
 
 /// Puts a copy of a model on a joint of each instance of another thing: a sword in every hand.
 ///
 /// The holder is an object, a batch or a GPU buffer. Each copy has its holder's ID, data and fade, and is culled and given
-/// levels by itself. It follows clips and poses, but not wind, billboards or hooks.
+/// levels by itself. It follows clips and poses, but not wind, billboards or hooks. It is drawn only while its holder is
+/// visible, and within its holder's range.
 ///
 /// ```
 /// # use throng_model::Model;
@@ -72,9 +74,7 @@ pub struct Held {
     pub offset: Affine3A,
     /// See [`Socket::hidden_with`].
     pub hidden_with: u32,
-    /// Whether the holder is a single object.
-    pub is_single: bool,
-    /// `None` if the holders are on the GPU.
+    /// `None` unless the holders are a batch.
     pub holders: Option<Batch>,
     is_of_agents: bool,
     time: f64,
@@ -90,14 +90,21 @@ fn joint_of(model: &Model, node: usize, playback: Playback, time: f64) -> Option
 impl Held {
     /// The error is the message of a note.
     pub(crate) fn new(socket: &Socket, scene: &Scene) -> Result<Self, String> {
+        let on = &socket.on;
+        let entry = scene.placed().iter().position(|placed| placed.key == *on);
+        Self::on_entry(
+            socket,
+            scene,
+            entry.ok_or_else(|| format!("it is held by `{on}`, which is not in the scene"))?,
+        )
+    }
+
+    fn on_entry(socket: &Socket, scene: &Scene, entry: usize) -> Result<Self, String> {
         let Socket { on, joint, offset, hidden_with } = socket.clone();
-        let entry = scene.placed().iter().position(|placed| placed.key == on);
-        let entry = entry.ok_or_else(|| format!("it is held by `{on}`, which is not in the scene"))?;
         let Placed { model, placement, style, playback, .. } = &scene.placed()[entry];
         let holders = match placement {
-            Placement::One(instance) => Some(Batch::from_iter([*instance])),
             Placement::Batch(batch) => Some(batch.clone()),
-            Placement::Gpu(_) => None,
+            Placement::One(_) | Placement::Gpu(_) => None,
             _ => {
                 return Err(format!(
                     "it is held by `{on}`, which must be an object, a batch or a GPU buffer"
@@ -113,7 +120,7 @@ impl Held {
         if !offset.is_finite() || !offset.matrix3.determinant().is_normal() {
             return Err("its offset has a scale of 0, or is NaN or infinite".into());
         }
-        let fixed = match style.pose() {
+        let fixed = match style.pose().filter(|_| model.is_animated()) {
             Some(pose) => model.node_transform(pose, node),
             None => {
                 model.clips().is_empty().then(|| model.node_transform(&model.rest_pose(), node)).flatten()
@@ -126,7 +133,6 @@ impl Held {
             node: fixed.is_none().then_some(node),
             offset: fixed.map_or(offset, |joint| joint * offset),
             hidden_with,
-            is_single: matches!(placement, Placement::One(_)),
             holders,
             is_of_agents: matches!(placement, Placement::Gpu(buffer) if buffer.layout() == Layout::Agent),
             time: scene.time,
@@ -187,14 +193,43 @@ impl Held {
     }
 }
 
+impl Style {
+    /// What is held is drawn only where its holder is.
+    pub(crate) fn follow(&mut self, holder: &Self) {
+        self.visible &= holder.visible;
+        self.range = self.range.into_iter().chain(holder.range).reduce(f32::min);
+    }
+}
+
 impl Scene {
+    /// The same scene, where what single objects hold are objects too: grouped, and sent only when they move. `None` if it
+    /// has no such socket.
+    pub(crate) fn with_held_objects(&self) -> Option<Self> {
+        let (placed, mut entries, mut resolved) = (self.placed(), FxHashMap::default(), None);
+        for (index, own) in placed.iter().enumerate() {
+            let Placement::Socket(socket) = &own.placement else { continue };
+            if entries.is_empty() {
+                entries.extend(placed.iter().enumerate().rev().map(|(entry, placed)| (&placed.key, entry)));
+            }
+            let Some(&entry) = entries.get(&socket.on) else { continue };
+            let Placed { placement: Placement::One(holder), style, .. } = &placed[entry] else { continue };
+            let Ok(held) = Held::on_entry(socket, self, entry) else { continue };
+            let (copy, object) =
+                (held.copy(holder), &mut resolved.get_or_insert_with(|| self.clone()).placed_mut()[index]);
+            object.placement = Placement::One(copy.unwrap_or_default());
+            object.style.follow(style);
+            object.style.visible &= copy.is_some();
+        }
+        resolved
+    }
+
     /// From the space of the node with this name to the world, for one instance of an object or a batch, as it is
     /// drawn at the scene's time. An object's instance is 0. `None` if there is no such thing, instance or node.
     pub fn joint(&self, key: impl Into<Key>, instance: usize, joint: &str) -> Option<DAffine3> {
         let placed = self.get(key)?;
         let (model, own) = (&placed.model, placed.instance(instance)?);
         let node = model.node_index(joint)?;
-        let joint = match placed.style.pose() {
+        let joint = match placed.style.pose().filter(|_| model.is_animated()) {
             Some(pose) => model.node_transform(pose, node),
             None => joint_of(model, node, own.playback.within(placed.playback), self.time),
         }?;

@@ -167,9 +167,19 @@ fn the_camera_follows_a_table_of_poses() {
 }
 
 #[test]
+fn a_model_alone_plays_a_clip_whose_frames_differ_a_year_in() {
+    let (folder, flags) = (Folder::with(&[("scene.toml", "")]), "--size 96x96 --samples 1");
+    folder.run(&format!("render figure --clip Walk -o f##.png --time 31536000 --frames 0..29 {flags}"), 0);
+    let frames: HashSet<_> = (0..30).map(|frame| folder.bytes(&format!("f{frame:02}.png"))).collect();
+    assert_eq!(frames.len(), 30);
+    assert_mentions(&folder.run("render figure --clip Wlak -o a.png", 1).stderr, &["Wlak", "Walk"]);
+    assert_mentions(&folder.run("render scene.toml --clip Walk -o a.png", 1).stderr, &["clip"]);
+}
+
+#[test]
 fn every_gallery_scene_draws_without_notes() {
     let folder = Folder::with(&[]);
-    for name in ["forest", "meadow", "boulders", "cubes", "crowd", "sparks"] {
+    for name in ["forest", "meadow", "boulders", "cubes", "crowd", "battle", "sparks"] {
         let report = folder.json(&format!("render {name} --count 300 -o a.png {SMALL}"), 0);
         assert_eq!(report["notes"], json!([]), "{name}");
         assert!(report["instances_drawn"].as_u64().unwrap() > 50, "{name}");

@@ -49,6 +49,14 @@ fn gpu_agents_are_drawn_and_move() {
 }
 
 #[test]
+fn the_battle_has_two_armies_that_move() {
+    let [early, late] = ["0.5", "2"].map(|seconds| run("battle", &["600", seconds]).0);
+    let lower = |picture: &RgbImage| image::imageops::crop_imm(picture, 0, 200, 960, 340).to_image();
+    assert!([red, blue].iter().all(|&team| count(&lower(&late), team) > 500));
+    assert!(early != late);
+}
+
+#[test]
 fn the_deferred_hosts_hills_and_trees_shade_each_other() {
     let [both, no_hills, no_trees] =
         ["", "no-hill-shadows", "no-tree-shadows"].map(|option| run("deferred_host", &["1", option]).0);

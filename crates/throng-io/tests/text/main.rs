@@ -1,6 +1,7 @@
 //! Tables of placements and scene files.
 
 mod dialects;
+mod figures;
 mod levels;
 mod mistakes;
 mod notes;

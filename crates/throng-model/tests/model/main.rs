@@ -2,6 +2,7 @@
 
 mod coverage;
 mod data;
+mod figures;
 mod foliage;
 mod joins;
 mod managing;

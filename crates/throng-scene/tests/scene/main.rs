@@ -2,10 +2,12 @@
 
 mod batches;
 mod cameras;
+mod crowds;
 mod culling;
 mod diff;
 mod levels;
 mod picking;
+mod regions;
 mod scatters;
 mod scenes;
 

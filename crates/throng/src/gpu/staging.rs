@@ -16,8 +16,8 @@ use super::errors::lock;
 const SMALLEST_CHUNK: u64 = 1 << 18;
 /// Running out of memory for staging loses the device, so it is asked for in modest pieces.
 const LARGEST_WRITE: usize = 1 << 24;
-/// What one thread fills at a time.
-const BLOCK: usize = 1 << 13;
+/// Bytes that one thread fills at a time: a whole number of any column's elements.
+const BLOCK: usize = 5 << 11;
 
 /// Fills bytes with elements, from an index on.
 type Fill<'a> = dyn Fn(usize, WriteOnly<'_, [u8]>) + Sync + 'a;
@@ -32,6 +32,7 @@ pub struct Column<'a> {
 impl<'a> Column<'a> {
     /// `element` takes an index among those being written.
     pub fn new<T: bytemuck::Pod>(target: &'a Buffer, element: impl Fn(usize) -> T + Sync + 'a) -> Self {
+        const { assert!(BLOCK.is_multiple_of(size_of::<T>())) };
         let fill = move |start: usize, mut staged: WriteOnly<'_, [u8]>| {
             for index in 0..staged.len() / size_of::<T>() {
                 let mut place = staged.slice(index * size_of::<T>()..(index + 1) * size_of::<T>());

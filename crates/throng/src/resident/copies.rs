@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use throng_model::{Model, Sphere};
 use throng_scene::internal::{CellBounds, Cells, Group, Held, Record, Source};
-use throng_scene::{Batch, GpuInstances, Instance, NoteKind, Notes, Scatter, Scene};
+use throng_scene::{Batch, GpuInstances, Instance, Layout, NoteKind, Notes, Scatter, Scene};
 
 use super::geometry::Geometry;
 use super::instances::rings::{Grown, Recipe};
@@ -73,14 +73,17 @@ impl Copies {
 
 impl Storer<'_, '_> {
     pub fn store(&mut self, group: &Group) -> Result<Copies, Refusal> {
-        let traits = Traits::of(group);
+        let mut traits = Traits::of(group);
+        // An agent that is hidden whole keeps its record if it holds something.
+        traits.masked |=
+            self.is_holder && matches!(&group.source, Source::Gpu(it) if it.layout() == Layout::Agent);
         let kind = RICH_PAGE * u32::from(self.is_holder || is_rich(&group.model, self.hooks, &traits));
         let mut copies = match &group.source {
             Source::Nothing => Copies::default(),
             Source::Objects(batch) | Source::Batch(batch) => self.batch(group, batch, &traits, kind)?,
             Source::Scatter(parts) => self.scatter(group, &parts.0, &parts.1, &parts.2, kind)?,
             Source::Gpu(source) => self.buffer(group, source, kind)?,
-            Source::Socket(held, _) if self.on_gpu && !held.is_single => {
+            Source::Socket(held, _) if self.on_gpu => {
                 self.socket(held, if kind == 0 { 0 } else { kind | HELD_PAGE })?
             }
             Source::Socket(held, _) => {
@@ -177,7 +180,8 @@ impl Storer<'_, '_> {
         if source.count() == 0 {
             return Ok(Copies::default());
         }
-        let (slots, hides_all) = (source.count() as usize, only_bit(&group.model).unwrap_or(0));
+        let slots = source.count() as usize;
+        let hides_all = only_bit(&group.model).filter(|_| !self.is_holder).unwrap_or(0);
         let stored = Stored::Gpu(self.instances.expand(self.upload, source, kind, hides_all)?);
         let [min, max] = source.declared_bounds().unwrap_or([DVec3::splat(-1e10), DVec3::splat(1e10)]);
         let bounds = CellBounds { min, max, scales: [1e-12, 1e12] };

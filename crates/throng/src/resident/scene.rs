@@ -51,7 +51,7 @@ fn note_refusal(key: &Key, refusal: &Refusal, notes: &mut Notes) {
 /// The group whose instances a socket reads on the GPU.
 fn holder_of(group: &Group, conditions: &Conditions) -> Option<usize> {
     match &group.source {
-        Source::Socket(held, holder) if conditions.on_gpu && !held.is_single => Some(*holder),
+        Source::Socket(_, holder) if conditions.on_gpu => Some(*holder),
         _ => None,
     }
 }

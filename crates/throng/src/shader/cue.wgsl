@@ -17,13 +17,19 @@ fn playback_within(own: Playback, outer: Playback) -> Playback {
     both.next_start = clock_sum(own.start, outer.next_start);
     both.next_time += select(own.time, 0.0, ((outer.clips >> 16u) & PLAYS_ONCE) != 0u);
     both.next_speed *= own.speed;
-    if own.blend < 0.0 {
-        both = own;
-        both.clips = (outer.clips & 0xffffu) | (own.clips & 0xffff0000u);
-    }
     both.start = clock_sum(own.start, outer.start);
     both.time = own.time + outer.time;
     both.speed = own.speed * outer.speed;
+    if own.blend < 0.0 {
+        // It fades from whichever of its thing's clips weighs more by then.
+        let has_faded = outer.blend < 0.0 && clock_seconds(clock_since(both.next_start, own.next_start)) > -0.5 * outer.blend;
+        var fade = own;
+        fade.clips = select(outer.clips & 0xffffu, outer.clips >> 16u, has_faded || outer.blend > 0.5) | (own.clips & 0xffff0000u);
+        fade.start = select(both.start, both.next_start, has_faded);
+        fade.time = select(both.time, both.next_time, has_faded);
+        fade.speed = select(both.speed, both.next_speed, has_faded);
+        return fade;
+    }
     return both;
 }
 

@@ -11,12 +11,14 @@ test_on_every_path!(
     a_socket_follows_its_joint_with_its_holders_id,
     what_a_socket_holds_moves_in_the_motion_vectors,
     a_socket_that_cannot_be_held_says_why,
+    an_instance_fades_from_what_its_thing_plays,
 );
 test_with_gpu_culling!(
     agents_draw_as_a_batch_does,
     agents_are_counted_on_the_gpu_and_keep_their_ids,
     the_wgsl_sets_playbacks_as_rust_does,
     agents_and_sockets_cross_pages,
+    an_agent_that_is_hidden_whole_keeps_what_it_holds,
     a_count_that_cannot_be_read_says_why,
 );
 
@@ -178,6 +180,45 @@ fn a_socket_that_cannot_be_held_says_why(path: Path) {
     let mut scene = armed(Batch::from_iter(soldiers()));
     it(&mut scene).visible(false);
     assert_eq!(draw(path, &scene).covered_by("swords"), 0);
+}
+
+fn an_instance_fades_from_what_its_thing_plays(path: Path) {
+    let (own, march) = (Playback::NONE.at(0.3).fade_to(Playback::of(3).once(), 1.5, 0.8), Playback::of(0));
+    let mut canvas = Canvas::new(path);
+    for outer in [
+        march.fade_to(Playback::of(2), 1.0, 0.2),
+        march.fade_to(Playback::of(2), 9.0, 0.2),
+        march.blend(2, 0.9),
+    ] {
+        let [found, expected] = [(own, outer), (own.within(outer), Playback::NONE)].map(|(own, outer)| {
+            let mut scene = with(parade(), &Model::soldier(), Batch::from_iter([sized(2.0).play(own)]));
+            it(&mut scene).play(outer);
+            canvas.draw(&scene)
+        });
+        assert_alike(&found, &expected, 0.001);
+    }
+}
+
+fn an_agent_that_is_hidden_whole_keeps_what_it_holds(path: Path) {
+    let mut builder = Model::builder();
+    let (slot, body) = (builder.material(matte()), builder.node(Node::new("body", None, Vec3::Y)));
+    builder.node(Node::new("right hand", Some(body), Vec3::Y));
+    builder.part(Part::new(Model::cube().parts()[0].mesh.clone(), slot).with_node(body));
+    let figure = builder.build().unwrap();
+    let pair = [-1, 1].map(|x| Instance::at([x, 0, 1]).hide(u32::from(x > 0)));
+    let [found, expected] =
+        [agents(path, &pair.map(Agent::from)).into(), Placement::from(Batch::from_iter(pair))].map(
+            |placement| {
+                let mut scene = with(parade(), &figure, placement);
+                scene.place("balls", &Model::sphere(), Socket::on("it", "right hand"));
+                draw(path, &scene)
+            },
+        );
+    assert_alike(&found, &expected, 0.001);
+    assert!(
+        found.owners().contains(&Some(("balls".into(), 1)))
+            && !found.owners().contains(&Some(("it".into(), 1)))
+    );
 }
 
 fn agents_draw_as_a_batch_does(path: Path) {

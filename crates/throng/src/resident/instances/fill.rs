@@ -177,7 +177,7 @@ impl Fills {
         match source {
             Source::Scatter(parts) => Some(growing(parts.0.heights.is_some())),
             Source::Gpu(buffer) => Some(expanding(buffer.layout() == Layout::Agent)),
-            Source::Socket(held, _) if !held.is_single => Some(holding(held.node.is_some())),
+            Source::Socket(held, _) => Some(holding(held.node.is_some())),
             _ => None,
         }
     }
