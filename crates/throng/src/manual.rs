@@ -6,6 +6,9 @@ struct Readme;
 #[doc = include_str!("../../../docs/scenes.md")]
 struct Scenes;
 
+#[doc = include_str!("../../../docs/crowds.md")]
+struct Crowds;
+
 #[doc = include_str!("../../../docs/hosting.md")]
 struct Hosting;
 
