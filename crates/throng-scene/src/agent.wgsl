@@ -27,6 +27,23 @@ struct ThrongAgent {
     playback: ThrongPlayback,
 }
 
+// The same bytes. Drivers store a `ThrongAgent` field by field, and this in half the time.
+alias ThrongPackedAgent = array<vec4u, 8>;
+
+fn throng_packed(agent: ThrongAgent) -> ThrongPackedAgent {
+    let playback = agent.playback;
+    return array(
+        bitcast<vec4u>(vec4f(agent.position, agent.scale)),
+        bitcast<vec4u>(agent.rotation),
+        vec4u(bitcast<vec3u>(agent.colour), agent.hidden),
+        bitcast<vec4u>(agent.data),
+        vec4u(bitcast<vec3u>(vec3f(agent.tint, agent.wind_phase, agent.fade)), agent.id),
+        vec4u(playback.clips, bitcast<vec3u>(vec3f(playback.time, playback.speed, playback.blend))),
+        vec4u(playback.start, playback.next_start),
+        vec4u(bitcast<vec2u>(vec2f(playback.next_time, playback.next_speed)), playback.unused),
+    );
+}
+
 // Unturned, white and whole. It plays what its placed thing does, and its ID is its index.
 fn throng_agent(position: vec3f) -> ThrongAgent {
     let playback = throng_loop(0x7fffu, vec2u());

@@ -265,7 +265,8 @@ fn agents_are_counted_on_the_gpu_and_keep_their_ids(path: Path) {
 
 fn the_wgsl_sets_playbacks_as_rust_does(path: Path) {
     const STEER: &str = "
-        @group(0) @binding(0) var<storage, read_write> agents: array<ThrongAgent>;
+        @group(0) @binding(0) var<storage, read_write> agents: Trio;
+        struct Trio { plain: ThrongAgent, packed: array<ThrongPackedAgent, 2> }
         @compute @workgroup_size(3) fn steer(@builtin(local_invocation_index) id: u32) {
             let start = throng_later(vec2u(31536000u, 0u), -0.25);
             var agent = throng_agent(vec3f(f32(id) * 1.6 - 1.6, 0.0, 1.0));
@@ -275,7 +276,7 @@ fn the_wgsl_sets_playbacks_as_rust_does(path: Path) {
                 agent.playback = throng_fade_to(agent.playback, throng_once(3u - fades, throng_later(start, 0.5 * f32(fades))), 0.875);
             }
             agent.scale = 0.5 + 0.125 * f32(throng_clip(agent.playback)) + 0.5 * throng_clip_time(agent.playback, throng_later(start, 0.75));
-            agents[id] = agent;
+            if id == 0u { agents.plain = agent; } else { agents.packed[id - 1u] = throng_packed(agent); }
         }";
     let (device, buffer) = (path.gpu().device(), buffer_of(path, &[0.0; 96], STORAGE));
     let source = wgpu::ShaderSource::Wgsl([Agent::WGSL, STEER].concat().into());

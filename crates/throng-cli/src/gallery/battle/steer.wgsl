@@ -15,7 +15,7 @@ struct Orders {
 }
 
 @group(0) @binding(0) var<uniform> orders: Orders;
-@group(0) @binding(1) var<storage, read_write> soldiers: array<ThrongAgent>;
+@group(0) @binding(1) var<storage, read_write> soldiers: array<ThrongPackedAgent>;
 
 const SPACING = 1.3;
 // Seconds between two deaths in a file, and how many lie there at once.
@@ -93,5 +93,5 @@ fn steer(@builtin(global_invocation_id) thread: vec3u) {
     soldier.hidden = select(0u, orders.helmet, chance(id, 8u) < 0.2) | select(0u, orders.shield, chance(id, 9u) < 0.3);
     soldier.fade = fade;
     soldier.playback = playback;
-    soldiers[id] = soldier;
+    soldiers[id] = throng_packed(soldier);
 }
