@@ -10,6 +10,7 @@ mod caster;
 mod clip;
 mod error;
 mod extent;
+mod freedom;
 mod hiding;
 mod level;
 mod levels;

@@ -4,10 +4,10 @@ use std::sync::{Arc, OnceLock};
 
 use crate::caster::Caster;
 use crate::error::{ModelError, in_range};
+use crate::freedom::Travel;
 use crate::level::Origin;
 use crate::memo::Memo;
 use crate::reach::Reach;
-use crate::travel::Travel;
 use crate::{
     Bounds, Clip, Level, Material, Mesh, Node, Palette, Part, Revision, Skeleton, Skin, Sphere, Vertices,
 };

@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use throng_model::{Model, Revision};
 
 use crate::chunk::Packing;
-use crate::socket::Held;
+use crate::held::Held;
 use crate::{
     Batch, GpuInstances, Instance, Key, NoteKind, Notes, Placed, Placement, Playback, Scatter, Scene, Style,
 };

@@ -17,6 +17,7 @@ pub mod cull;
 mod detail;
 mod entries;
 mod groups;
+mod held;
 mod host_object;
 mod instance;
 mod key;
@@ -73,6 +74,7 @@ pub mod internal {
     pub use crate::cull::spheres::{CellBounds, CellFromEye, CellInView, Kept, Spheres};
     pub use crate::cull::view::MAX_PLANES;
     pub use crate::groups::{Group, Groups, Source};
+    pub use crate::held::Held;
     pub use crate::host_object::HostObject;
     pub use crate::light::LightKind;
     pub use crate::playback::{NO_CLIP, PLAYS_ONCE, PlaybackRecord};
@@ -80,7 +82,6 @@ pub mod internal {
     pub use crate::repertoire::Repertoire;
     pub use crate::scatter::{Field, PLANTS_PER_TILE, Sowing, TILE_BUCKETS, TILE_SQUARES, Tile};
     pub use crate::shader::HookTexture;
-    pub use crate::socket::Held;
     pub use crate::threads::in_shares;
     pub use crate::wgsl::{Token, declarations, has_world_hook, tokens};
 }

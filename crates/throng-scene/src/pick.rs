@@ -7,8 +7,8 @@ use throng_model::{Material, Sphere};
 
 use crate::cull::rule::{is_kept, kept_below};
 use crate::cull::spheres::CellBounds;
+use crate::held::Held;
 use crate::record::{drawable, hash, largest_scale};
-use crate::socket::Held;
 use crate::{Batch, Billboard, Instance, Key, Placed, Placement, Ray, Scene};
 
 /// The nearest surface along a ray.
