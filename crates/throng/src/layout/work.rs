@@ -160,7 +160,9 @@ structs! { COUNTS:
         first_instance: u32,
         /// 1 if some of its figures have no palette; and the same draw again if so, for them.
         has_unposed: u32,
-        unposed_draw: [u32; 4],
+        unposed_vertex_count: u32,
+        unposed_instance_count: u32,
+        unposed_firsts: [u32; 2],
     }
 }
 

@@ -65,7 +65,7 @@ pub fn draw(binder: &mut Binder<'_>, pass: &mut RenderPass<'_>, round: &Round, v
     let own = binder.bind(Group::Sieved, [Bound::all(&binder.lists().counts)]);
     for section in round.sections.iter().filter(|section| section.view == view) {
         set_groups!(pass, binder.groups(&section.setup, Some(&own)), section.setup.offsets);
-        let after = [0, (offset_of!(Queue, unposed_draw) - offset_of!(Queue, vertex_count)) as u64];
+        let after = [0, (offset_of!(Queue, unposed_vertex_count) - offset_of!(Queue, vertex_count)) as u64];
         for (key, after) in drawing(&binder.kind(&section.setup)).zip(after) {
             if binder.begin_draw(pass, key) {
                 pass.draw_indirect(&binder.lists().counts, section.draw_at + after);

@@ -33,8 +33,8 @@ fn write_draw(section: Section) {
     atomicStore(&counts[section.queue + QUEUE_FIRST_UNSIEVED], section.first_entry + sieved);
     atomicStore(&counts[section.queue + QUEUE_VERTEX_COUNT], BLOCK * section.corners);
     atomicStore(&counts[section.queue + QUEUE_INSTANCE_COUNT], batches);
-    atomicStore(&counts[section.queue + QUEUE_UNPOSED_DRAW], BLOCK * section.corners);
-    atomicStore(&counts[section.queue + QUEUE_UNPOSED_DRAW + 1u], batches * atomicLoad(&counts[section.queue + QUEUE_HAS_UNPOSED]));
+    atomicStore(&counts[section.queue + QUEUE_UNPOSED_VERTEX_COUNT], BLOCK * section.corners);
+    atomicStore(&counts[section.queue + QUEUE_UNPOSED_INSTANCE_COUNT], batches * atomicLoad(&counts[section.queue + QUEUE_HAS_UNPOSED]));
 }
 
 // Turns the blocks' counts into running sums, and writes each section's draw.
