@@ -147,7 +147,7 @@ impl Vertices {
         let area = |t: [Vec3; 3]| (t[1] - t[0]).cross(t[2] - t[0]);
         let faces = || self.positions.as_chunks::<3>().0.iter().map(|t| t.map(Vec3::from));
         self.normals = faces().flat_map(|t| [face_normal(t).to_array(); 3]).collect();
-        for target in self.targets.iter_mut().filter(|target| !target.positions.is_empty()) {
+        for target in &mut self.targets {
             let delta = |(rest, moves): ([Vec3; 3], &[[f32; 3]; 3])| {
                 let moved = std::array::from_fn(|k| rest[k] + Vec3::from(moves[k]));
                 let delta = (area(moved) - area(rest)) / area(rest).length();
@@ -156,6 +156,17 @@ impl Vertices {
             target.normals = faces().zip(target.positions.as_chunks().0).flat_map(delta).collect();
         }
         self.is_faceted = !self.targets.is_empty();
+    }
+
+    /// Whether it morphs, and has just the normals that `facet` gives: so it is after being saved and loaded.
+    fn has_facets_normals(&self) -> bool {
+        let (triples, rest) = self.normals.as_chunks();
+        if self.targets.is_empty() || !rest.is_empty() || triples.iter().any(|[a, b, c]| a != b || a != c) {
+            return false;
+        }
+        let mut flat = self.clone();
+        flat.facet();
+        flat.normals == self.normals && flat.targets == self.targets
     }
 
     fn check(&self) -> Result<(), ModelError> {
@@ -207,13 +218,19 @@ impl Mesh {
         let mut vertices = vertices.into();
         vertices.check()?;
         check_indices(&indices, vertices.len())?;
+        let count = vertices.len();
+        if vertices.targets.iter().any(|t| t.positions.len() != count) {
+            for target in &mut Arc::make_mut(&mut vertices).targets {
+                target.positions.resize(count, [0.0; 3]);
+            }
+        }
         if vertices.normals.is_empty() {
             let mut flat = vertices.gather(&indices);
             flat.facet();
             indices = (0..indices.len() as u32).collect();
             vertices = Arc::new(flat);
-        } else if vertices.is_faceted {
-            Arc::make_mut(&mut vertices).is_faceted = false;
+        } else if vertices.is_faceted != vertices.has_facets_normals() {
+            Arc::make_mut(&mut vertices).is_faceted ^= true;
         }
         let unbalanced =
             |w: &[f32; 4]| (w.iter().sum::<f32>() - 1.0).abs() > 1e-3 || w.iter().any(|&w| w < 0.0);
@@ -222,12 +239,6 @@ impl Mesh {
                 let positive = weights.map(|w| w.max(0.0));
                 let sum: f32 = positive.iter().sum();
                 *weights = if sum.is_normal() { positive.map(|w| w / sum) } else { [1.0, 0.0, 0.0, 0.0] };
-            }
-        }
-        let count = vertices.len();
-        if vertices.targets.iter().any(|t| t.positions.len() != count) {
-            for target in &mut Arc::make_mut(&mut vertices).targets {
-                target.positions.resize(count, [0.0; 3]);
             }
         }
         Ok(Self { vertices, indices: indices.into() })

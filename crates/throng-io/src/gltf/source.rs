@@ -1,14 +1,14 @@
 //! What a loaded model remembers of its file, so that saving loses nothing.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use throng_model::{Mesh, Revision};
 
 use super::Document;
 
-/// A model's node and skin. Parts with the same anchor are the primitives of one glTF node.
-pub(crate) type Anchor = (Option<usize>, Option<usize>);
+/// A part's node, skin and name. Parts with the same anchor are the primitives of one glTF node.
+pub(crate) type Anchor = (Option<usize>, Option<usize>, Arc<str>);
 
 /// A file as it was read. The models that came from it share it.
 #[derive(Debug)]
@@ -30,7 +30,7 @@ pub(crate) struct Source {
     pub materials: Vec<Option<usize>>,
     pub clips: usize,
     /// The node that holds each anchor's full mesh.
-    pub holders: HashMap<Anchor, usize>,
+    pub holders: BTreeMap<Anchor, usize>,
     /// For the model of a batch: the node that instances it.
     pub batch_node: Option<usize>,
     /// Nodes whose meshes the model holds in another way: merged from instances, or as levels marked by name.
@@ -48,7 +48,7 @@ impl Source {
             skins: Vec::new(),
             materials: Vec::new(),
             clips: 0,
-            holders: HashMap::new(),
+            holders: BTreeMap::new(),
             batch_node: None,
             emptied_nodes: Vec::new(),
             levels: None,

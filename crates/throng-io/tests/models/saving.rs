@@ -37,6 +37,35 @@ fn built_in_models_load_back_with_their_levels() {
 }
 
 #[test]
+fn a_saved_model_hides_the_same_parts_by_each_name() {
+    let (ball, mut builder) = (Model::builtin("sphere").unwrap().parts()[0].mesh.clone(), Model::builder());
+    let material = builder.material(Material::default());
+    let [left, right] =
+        [("left", -2.0), ("right", 2.0)].map(|(name, x)| builder.node(Node::new(name, None, Vec3::X * x)));
+    let part = |name| Part::new(ball.clone(), material).with_name(name);
+    for part in [
+        part("body"),
+        part("").with_node(left),
+        part("").with_node(right),
+        part("cap").with_node(right),
+        part("hat"),
+    ] {
+        builder.part(part);
+    }
+    let mut model = builder.build().unwrap();
+    model.build_levels(LevelOptions::default());
+    let again = save_and_load(&model, "named parts");
+    assert!(model.levels().len() > 1);
+    for (name, hidden) in [("body", 1), ("left", 1), ("right", 2), ("cap", 1), ("hat", 1)] {
+        let left = |model: &Model| -> Vec<_> {
+            model.without([name]).levels().iter().map(|level| level.triangles()).collect()
+        };
+        assert_eq!(left(&again), left(&model), "{name}");
+        assert_eq!(left(&again)[0], (5 - hidden) * ball.triangles(), "{name}");
+    }
+}
+
+#[test]
 fn names_extras_images_and_unknown_data_survive() {
     let mut gltf = Gltf::hill();
     let image = png(&[[1, 2, 3, 255], [4, 5, 6, 255]]);

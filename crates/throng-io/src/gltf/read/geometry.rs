@@ -1,6 +1,6 @@
 //! The parts of every level, and the batches, that a file's scene holds.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use glam::Affine3A;
 use serde_json::Value;
@@ -47,7 +47,7 @@ pub(super) struct Geometry {
 pub(super) struct Origins {
     pub nodes: Vec<usize>,
     pub skins: Vec<usize>,
-    pub holders: HashMap<Anchor, usize>,
+    pub holders: BTreeMap<Anchor, usize>,
     pub emptied_nodes: Vec<usize>,
     pub meshes: HashMap<(usize, usize), Mesh>,
 }
@@ -237,7 +237,10 @@ impl<'a> Reader<'a> {
                 let mut part = self.part(Primitive { mesh, material }, full_node)?;
                 (part.node, part.skin) = (model_node, skin.map(|skin| self.model_skin(skin)));
                 if level == 0 {
-                    self.origins.holders.entry((part.node, part.skin)).or_insert(file_node);
+                    self.origins
+                        .holders
+                        .entry((part.node, part.skin, part.name.clone()))
+                        .or_insert(file_node);
                 }
                 parts.push(part);
             }

@@ -67,7 +67,7 @@ pub(crate) fn read(
     let batch = |InstancedShape { file_node, mut shape, transforms }| {
         let mut source = Source::new(original.clone());
         (source.nodes, source.batch_node) = (vec![file_node], Some(file_node));
-        source.holders.insert((Some(0), None), file_node);
+        source.holders.insert((Some(0), None, "".into()), file_node);
         // A batch's model gets only the materials that it uses.
         for part in shape.levels.iter_mut().flatten() {
             let material = (part.material < materials.len()).then_some(part.material);

@@ -207,8 +207,8 @@ impl Writer<'_> {
 
     /// The mesh of these parts, none of which is empty. It is added the first time.
     pub(super) fn mesh_for(&mut self, name: &str, parts: &[&Part], source: &Source) -> usize {
-        let key: Vec<_> =
-            parts.iter().map(|part| (part.mesh.identity(), source.materials[part.material])).collect();
+        let primitives = parts.iter().map(|part| (part.mesh.identity(), source.materials[part.material]));
+        let key = (parts[0].name.clone(), primitives.collect());
         self.meshes.get(&key).copied().unwrap_or_else(|| {
             let mesh = self.add_mesh(name, parts, source);
             self.meshes.insert(key, mesh);

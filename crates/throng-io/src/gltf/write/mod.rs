@@ -38,8 +38,8 @@ struct Writer<'a> {
     vertex_sets: HashMap<*const Vertices, Value>,
     /// The original's primitive, for each set of vertices that has attributes which a model does not hold.
     with_unheld_attributes: HashMap<*const Vertices, Value>,
-    /// The meshes added, by their primitives' triangles and materials.
-    meshes: HashMap<Vec<PartKey>, usize>,
+    /// The meshes added, by their parts' name, triangles and materials.
+    meshes: HashMap<(Arc<str>, Vec<PartKey>), usize>,
     images: HashMap<Revision, usize>,
     /// Whether each node is moved by a clip; morph weights do not count.
     moving: Vec<bool>,

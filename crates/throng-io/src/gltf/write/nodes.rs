@@ -133,8 +133,7 @@ impl Writer<'_> {
     pub(super) fn add_meshes(&mut self, parts: &[Part], model: &Model, source: &mut Source) {
         for (holder, parts) in self.by_holder(parts, source, true) {
             if self.json["nodes"][holder]["mesh"].is_null() {
-                let mesh =
-                    self.mesh_for(self.json["nodes"][holder].name().to_owned().as_str(), &parts, source);
+                let mesh = self.mesh_for(&parts[0].name, &parts, source);
                 self.hang_mesh(holder, mesh, &parts, model, source);
             }
         }
@@ -168,11 +167,24 @@ impl Writer<'_> {
     ) -> BTreeMap<usize, Vec<&'p Part>> {
         let mut groups: BTreeMap<usize, Vec<&Part>> = BTreeMap::new();
         for part in parts.iter().filter(|part| part.mesh.triangles() > 0) {
-            let holder = *source.holders.entry(anchor_of(part)).or_insert_with(|| {
-                match part.node.map(|node| source.nodes[node]) {
+            let anchor = anchor_of(part);
+            // A level made by hand may name its meshes otherwise.
+            let renamed = (source.holders.range((anchor.0, anchor.1, "".into())..).next())
+                .filter(|&(other, holder)| {
+                    (other.0, other.1) == (anchor.0, anchor.1) && !(full && groups.contains_key(holder))
+                })
+                .map(|(_, &holder)| holder);
+            let holder = *source.holders.entry(anchor).or_insert_with(|| {
+                renamed.unwrap_or_else(|| match part.node.map(|node| source.nodes[node]) {
                     Some(node) if full && !groups.contains_key(&node) => node,
+                    None if full && groups.is_empty() => {
+                        let holder = self.add_holder(None);
+                        // The first part loads first again.
+                        items_mut(self.scene_mut(), "nodes").rotate_right(1);
+                        holder
+                    }
                     parent => self.add_holder(parent),
-                }
+                })
             });
             groups.entry(holder).or_default().push(part);
         }
@@ -194,7 +206,7 @@ impl Writer<'_> {
 }
 
 fn anchor_of(part: &Part) -> Anchor {
-    (part.node, part.skin.filter(|_| !part.mesh.vertices().joints.is_empty()))
+    (part.node, part.skin.filter(|_| !part.mesh.vertices().joints.is_empty()), part.name.clone())
 }
 
 fn set_transform(json: &mut Value, node: &Node) {
