@@ -108,6 +108,8 @@ fn searching() {
         ("dynamic in no order, one moved before each search", wood(1_000_000).dynamic(), true),
     ] {
         let (mut found, runs) = (0, 201);
+        batch.cells();
+        let first = median_ms(1, || _ = black_box(batch.within(&Region::sphere([0; 3], 56.5))));
         let ms = median_ms(runs, || {
             if is_edited {
                 batch.get_mut(rng.usize(..1_000_000)).expect("an ID in range").position.y += 1.0;
@@ -115,7 +117,10 @@ fn searching() {
             let [x, z] = [(); 2].map(|()| 9000.0 * (rng.f64() - 0.5));
             found += batch.within(&Region::sphere([x, 0.0, z], 56.5)).len();
         });
-        println!("find {} of a million in a sphere, {name}: {ms:.3} ms", found / runs);
+        println!(
+            "find {} of a million in a sphere, {name}: {ms:.3} ms, and the first time {first:.0}",
+            found / runs
+        );
     }
 }
 

@@ -14,6 +14,7 @@ use throng_model::Revision;
 
 use crate::cell::{Cell, SMALLEST_CELL};
 use crate::chunk::{CHUNK, Chunk, Packing, Snapshot};
+use crate::positions::Positions;
 use crate::record::drawable;
 
 /// Cells grow by powers of two to keep their number under this, up to `LARGEST_CELL`.
@@ -61,6 +62,8 @@ pub struct Cells {
     /// Slots that searches have read.
     searched: AtomicUsize,
     sorted: OnceLock<Box<Self>>,
+    /// Gathered by the first search, and then kept up with edits.
+    positions: OnceLock<Positions>,
 }
 
 impl Cells {
@@ -133,6 +136,13 @@ impl Cells {
         })
     }
 
+    /// `None` if the slots are in the order of memory, where the instances themselves are as quick to read.
+    pub(crate) fn positions(&self, contents: &Snapshot) -> Option<&Positions> {
+        let instances = (0..self.slots).filter_map(|id| Some((self.slot_of(id), contents.get(id)?)));
+        let gather = || Positions::new(self.slots, instances);
+        (!self.order.ids.is_empty()).then(|| self.positions.get_or_init(gather))
+    }
+
     fn slot_of(&self, id: usize) -> usize {
         self.order.slots.get(id).map_or(id, |&slot| slot as usize)
     }
@@ -159,6 +169,7 @@ impl Cells {
             edits_since_sorting: 0,
             searched: AtomicUsize::new(0),
             sorted: OnceLock::new(),
+            positions: OnceLock::new(),
         };
         if packing == Packing::Dynamic {
             made.cells = made.refit(&Vec::from_iter(0..slots.div_ceil(cell_size)), contents);
@@ -212,6 +223,7 @@ impl Cells {
             seen: Self::seen(now, packing),
             searched: AtomicUsize::new(0),
             sorted: OnceLock::new(),
+            positions: self.positions.clone(),
             ..*self
         };
         next.cells.resize(slots.div_ceil(self.cell_size), Cell::EMPTY);
@@ -235,6 +247,9 @@ impl Cells {
             }
             if let Some(new) = now.get(id) {
                 cell.add(new);
+            }
+            if let Some(positions) = next.positions.get_mut() {
+                positions.set(self.slot_of(id), now.get(id));
             }
         }
         // Small batches are refitted, so that their bounds and flags shrink again.

@@ -28,6 +28,7 @@ mod pick;
 mod placed;
 mod playback;
 mod population;
+mod positions;
 mod record;
 mod region;
 mod repertoire;

@@ -5,7 +5,6 @@ use rustc_hash::FxHashSet;
 use throng_model::Sphere;
 
 use crate::cull::Frustum;
-use crate::cull::spheres::CellBounds;
 use crate::record::{drawable, largest_scale};
 use crate::{Batch, Camera, Instance, IntoPoint, Key, Placement, Scene};
 
@@ -104,12 +103,20 @@ impl Region {
     fn search(&self, batch: &Batch, sphere: Option<Sphere>) -> Vec<usize> {
         let (cut, mut found, mut read) = (batch.cells(), Vec::new(), 0);
         let cells = cut.for_searching(&batch.contents);
+        let positions = cells.positions(&batch.contents);
+        let size = sphere.map_or(0.0, |it| f64::from(it.centre.length() + it.radius));
+        let position_decides = positions.is_some() && sphere.is_none();
+        let is_in = |id| position_decides || batch.get(id).is_some_and(|it| self.holds(it, sphere));
         for (index, cell) in cells.cells.iter().enumerate().filter(|(_, cell)| cell.live > 0) {
-            let grown = sphere.and_then(|sphere| CellBounds::new(cell, sphere, batch));
-            if self.meets(grown.map_or(cell.positions, |it| [it.min, it.max]), 0.0) {
-                let ids = cells.slots_of(index).map(|slot| cells.id_at(slot));
-                read += ids.len();
-                found.extend(ids.filter(|&id| batch.get(id).is_some_and(|it| self.holds(it, sphere))));
+            // Widened past any rounding.
+            let reach = size * f64::from(cell.scales[1].min(f32::MAX)) * 1.001;
+            if self.meets(cell.positions, reach) {
+                let slots = cells.slots_of(index);
+                read += slots.len();
+                let near =
+                    slots.filter(|&slot| positions.is_none_or(|it| self.meets([it.at(slot); 2], reach)));
+                let ids = near.map(|slot| cells.id_at(slot));
+                found.extend(ids.filter(|&id| is_in(id)));
             }
         }
         cut.count_search(read);

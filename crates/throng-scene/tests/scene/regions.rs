@@ -42,6 +42,51 @@ fn spheres_and_boxes_find_what_a_full_search_does() {
 }
 
 #[test]
+fn searches_follow_edits_and_leave_earlier_clones_as_they_were() {
+    let rng = &mut Rng::with_seed(3);
+    let mut batch: Batch = (0..20_400).map(|_| random_instance(rng, 100.0)).collect();
+    let region = Region::sphere([0; 3], 40.0);
+    for _ in 0..20 {
+        let (earlier, found) = (batch.clone(), batch.within(&region));
+        assert_eq!(found, ids(&batch, |at| at.length() <= 40.0));
+        batch.remove(found[rng.usize(..found.len())]);
+        batch.extend((0..10).map(|_| random_instance(rng, 30.0)));
+        for _ in 0..20 {
+            if let Some(moved) = batch.get_mut(rng.usize(..20_400)) {
+                moved.position = within(rng, 50.0).as_dvec3();
+            }
+        }
+        assert_ne!(batch.within(&region), found);
+        assert_eq!(earlier.within(&region), found);
+    }
+}
+
+#[test]
+fn what_cannot_be_drawn_is_not_found() {
+    let mut row = Batch::from_fn(2000, |id| Instance::at([id as f64, 0.0, 0.0]).scale((id % 2) as f32));
+    let region = Region::sphere([10, 0, 0], 3.5);
+    assert_eq!(row.within(&region), [7, 9, 11, 13]);
+    *row.get_mut(9).unwrap() = Instance::at([9, 0, 0]).scale(0.0);
+    *row.get_mut(10).unwrap() = Instance::at([10, 0, 0]);
+    assert_eq!(row.within(&region), [7, 10, 11, 13]);
+}
+
+#[test]
+fn a_batch_reaches_in_where_its_instances_would_as_objects() {
+    let (rng, tree) = (&mut Rng::with_seed(4), Model::conifer());
+    let wood: Batch = (0..3000).map(|_| random_instance(rng, 150.0)).collect();
+    let (mut together, mut apart) = (Scene::default(), Scene::default());
+    together.place("wood", &tree, &wood);
+    wood.iter().for_each(|(id, instance)| _ = apart.place(id, &tree, instance));
+    for _ in 0..20 {
+        let region = Region::sphere(within(rng, 100.0), 25.0).touching();
+        let found = Vec::from_iter(together.within(&region).iter().map(|it| it.instance.to_string()));
+        assert!(found.len() > wood.within(&region).len());
+        assert_eq!(found, Vec::from_iter(apart.within(&region).iter().map(|it| it.key.to_string())));
+    }
+}
+
+#[test]
 fn a_dragged_rectangle_finds_what_is_projected_into_it() {
     let (rng, far) = (&mut Rng::with_seed(2), DVec3::new(5e5, 0.0, 4e6));
     let batch: Batch = (0..5000).map(|_| Instance::at(far + within(rng, 60.0).as_dvec3())).collect();
