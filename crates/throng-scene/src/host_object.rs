@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
 /// Two are equal if what they hold is, so a scene that is stated afresh is seen not to have changed.
@@ -21,6 +22,11 @@ impl HostObject {
         self.object.downcast_ref()
     }
 }
+
+// `Shader` and `Scatter` hold one and promise both traits. The handle is only ever read, so a
+// panic cannot leave it half changed.
+impl UnwindSafe for HostObject {}
+impl RefUnwindSafe for HostObject {}
 
 impl PartialEq for HostObject {
     fn eq(&self, other: &Self) -> bool {
