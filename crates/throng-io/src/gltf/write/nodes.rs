@@ -168,27 +168,41 @@ impl Writer<'_> {
         let mut groups: BTreeMap<usize, Vec<&Part>> = BTreeMap::new();
         for part in parts.iter().filter(|part| part.mesh.triangles() > 0) {
             let anchor = anchor_of(part);
-            // A level made by hand may name its meshes otherwise.
-            let renamed = (source.holders.range((anchor.0, anchor.1, "".into())..).next())
-                .filter(|&(other, holder)| {
-                    (other.0, other.1) == (anchor.0, anchor.1) && !(full && groups.contains_key(holder))
-                })
-                .map(|(_, &holder)| holder);
-            let holder = *source.holders.entry(anchor).or_insert_with(|| {
-                renamed.unwrap_or_else(|| match part.node.map(|node| source.nodes[node]) {
-                    Some(node) if full && !groups.contains_key(&node) => node,
-                    None if full && groups.is_empty() => {
-                        let holder = self.add_holder(None);
-                        // The first part loads first again.
-                        items_mut(self.scene_mut(), "nodes").rotate_right(1);
-                        holder
-                    }
-                    parent => self.add_holder(parent),
-                })
+            let holder = source.holders.get(&anchor).copied().unwrap_or_else(|| {
+                let holder = self.choose_holder(&anchor, source, full.then_some(&groups));
+                source.holders.insert(anchor, holder);
+                holder
             });
             groups.entry(holder).or_default().push(part);
         }
         groups
+    }
+
+    /// The node for an anchor that has none yet. `taken` is the full model's holders so far, or `None` for a level.
+    fn choose_holder(
+        &mut self,
+        &(node, skin, _): &Anchor,
+        source: &Source,
+        taken: Option<&BTreeMap<usize, Vec<&Part>>>,
+    ) -> usize {
+        let is_free = |holder| taken.is_none_or(|taken| !taken.contains_key(&holder));
+        // A level made by hand may name its meshes otherwise.
+        if let Some((other, &holder)) = source.holders.range((node, skin, "".into())..).next()
+            && (other.0, other.1) == (node, skin)
+            && is_free(holder)
+        {
+            return holder;
+        }
+        match node.map(|node| source.nodes[node]) {
+            Some(node) if taken.is_some() && is_free(node) => node,
+            None if taken.is_some_and(BTreeMap::is_empty) => {
+                let holder = self.add_holder(None);
+                // The first part loads first again.
+                items_mut(self.scene_mut(), "nodes").rotate_right(1);
+                holder
+            }
+            parent => self.add_holder(parent),
+        }
     }
 
     /// Adds a node that only holds a mesh for `parent`. Loading folds it away again.
