@@ -1,16 +1,18 @@
-//! A bounding-volume tree over triangles, for rays.
+//! A tree of boxes, for rays.
 
 use glam::Vec3;
+use rayon::prelude::*;
 
 use crate::Bounds;
 
 const LEAF_SIZE: usize = 4;
+/// Less work than this is not worth sharing out.
+const GRAIN: usize = 4096;
 
-/// Each range of triangles splits at its middle, so the tree is implicit: node `n` has children `2n` and `2n + 1`.
-pub(crate) struct Bvh {
+/// Each range of items splits at its middle, so the tree is implicit: node `n` has children `2n` and `2n + 1`.
+pub(crate) struct Bvh<T> {
     boxes: Vec<Bounds>,
-    /// Corners, and the place in the list that the tree was built from.
-    triangles: Vec<([Vec3; 3], u32)>,
+    items: Vec<(Bounds, T)>,
 }
 
 #[derive(Clone, Copy)]
@@ -20,36 +22,32 @@ struct Span {
     end: usize,
 }
 
-impl Bvh {
-    pub fn new(triangles: &[[Vec3; 3]]) -> Self {
-        let order = sort_by_place(triangles.iter().copied(), |count| count / 2);
-        let triangles: Vec<_> = order.iter().map(|&id| (triangles[id as usize], id)).collect();
-        let nodes = 2 * triangles.len().div_ceil(LEAF_SIZE).next_power_of_two();
-        let mut tree = Self { boxes: vec![Bounds::EMPTY; nodes], triangles };
+impl<T: Copy + Send + Sync> Bvh<T> {
+    pub fn new(items: &[(Bounds, T)]) -> Self {
+        let centres = items.par_iter().with_min_len(GRAIN).map(|item| item.0.centre()).collect();
+        let order = sort_by_place(centres, |count| count / 2);
+        let items: Vec<_> = order.par_iter().with_min_len(GRAIN).map(|&at| items[at as usize]).collect();
+        let nodes = 2 * items.len().div_ceil(LEAF_SIZE).next_power_of_two();
+        let mut tree = Self { boxes: vec![Bounds::EMPTY; nodes], items };
         tree.fit(tree.root());
         tree
     }
 
     fn root(&self) -> Span {
-        Span { node: 1, start: 0, end: self.triangles.len() }
+        Span { node: 1, start: 0, end: self.items.len() }
     }
 
     fn fit(&mut self, span: Span) -> Bounds {
         self.boxes[span.node] = match span.children() {
             Some([left, right]) => self.fit(left).union(self.fit(right)),
-            None => Bounds::of(self.triangles[span.start..span.end].iter().flat_map(|(corners, _)| *corners)),
+            None => self.items[span.start..span.end].iter().fold(Bounds::EMPTY, |all, it| all.union(it.0)),
         };
         self.boxes[span.node]
     }
 
-    /// Visits triangles, nearest boxes first. `cost` rates a box, and `visit` returns the new limit: boxes that cost
+    /// Visits items, nearest boxes first. `cost` rates a box, and `visit` returns the new limit: boxes that cost
     /// more than the limit are skipped.
-    pub fn search(
-        &self,
-        mut limit: f32,
-        cost: impl Fn(&Bounds) -> f32,
-        mut visit: impl FnMut(&[Vec3; 3], u32) -> f32,
-    ) {
+    pub fn search(&self, mut limit: f32, cost: impl Fn(&Bounds) -> f32, mut visit: impl FnMut(T) -> f32) {
         self.descend(self.root(), &mut limit, &cost, &mut visit);
     }
 
@@ -58,11 +56,13 @@ impl Bvh {
         span: Span,
         limit: &mut f32,
         cost: &impl Fn(&Bounds) -> f32,
-        visit: &mut impl FnMut(&[Vec3; 3], u32) -> f32,
+        visit: &mut impl FnMut(T) -> f32,
     ) {
         let Some([left, right]) = span.children() else {
-            for (corners, id) in &self.triangles[span.start..span.end] {
-                *limit = visit(corners, *id);
+            for (bounds, item) in &self.items[span.start..span.end] {
+                if cost(bounds) <= *limit {
+                    *limit = visit(*item);
+                }
             }
             return;
         };
@@ -87,12 +87,9 @@ impl Span {
     }
 }
 
-/// The triangles' indices, split again and again along the longest axis. `middle_of` says where to split a count.
-pub(crate) fn sort_by_place(
-    triangles: impl Iterator<Item = [Vec3; 3]>,
-    middle_of: fn(usize) -> usize,
-) -> Vec<u32> {
-    let mut order: Vec<(Vec3, u32)> = triangles.zip(0..).map(|(t, id)| (t[0] + t[1] + t[2], id)).collect();
+/// The points' indices, split again and again along the longest axis. `middle_of` says where to split a count.
+pub(crate) fn sort_by_place(points: Vec<Vec3>, middle_of: fn(usize) -> usize) -> Vec<u32> {
+    let mut order: Vec<(Vec3, u32)> = points.into_iter().zip(0..).collect();
     split(&mut order, middle_of);
     order.into_iter().map(|item| item.1).collect()
 }
@@ -112,7 +109,7 @@ fn split(items: &mut [(Vec3, u32)], middle_of: fn(usize) -> usize) {
     let middle = middle_of(items.len());
     items.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]));
     let (left, right) = items.split_at_mut(middle);
-    if middle > 4096 {
+    if middle > GRAIN {
         rayon::join(|| split(left, middle_of), || split(right, middle_of));
     } else {
         split(left, middle_of);

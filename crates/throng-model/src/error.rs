@@ -1,3 +1,5 @@
+use rayon::prelude::*;
+
 /// Why a mesh, texture, model or level was refused.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -45,5 +47,6 @@ pub(crate) fn same_length(what: &'static str, found: usize, expected: usize) -> 
 }
 
 pub(crate) fn finite(what: &'static str, values: &[f32]) -> Result<(), ModelError> {
-    if values.iter().all(|v| v.is_finite()) { Ok(()) } else { Err(ModelError::NotFinite(what)) }
+    let is_finite = |some: &[f32]| some.iter().fold(true, |all, value| all & value.is_finite());
+    if values.par_chunks(1 << 20).all(is_finite) { Ok(()) } else { Err(ModelError::NotFinite(what)) }
 }

@@ -4,7 +4,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use glam::Vec3;
+use rayon::prelude::*;
 
+use crate::memo::once;
+use crate::mesh::GRAIN;
 use crate::reach::Reach;
 use crate::{Bounds, Model, Palette, Part, Sphere};
 
@@ -29,15 +32,38 @@ impl Model {
         Bounds::of(self.reach().iter().flat_map(|reach| reach.corners(palette))).or_origin()
     }
 
-    fn rest_points<'a>(&'a self, part: &'a Part, used: Vec<u32>) -> impl Iterator<Item = Vec3> + 'a {
-        let (binding, palette) = (self.skeleton().binding(part), self.rest_palette());
-        used.into_iter().map(move |vertex| palette.place(part, binding, vertex))
+    /// The greatest of what `measure` gives for these vertices at rest, by `greater`.
+    fn greatest<T: Copy + Send + Sync>(
+        &self,
+        parts: &[(&Part, Vec<u32>)],
+        least: T,
+        measure: impl Fn(Vec3) -> T + Sync,
+        greater: impl Fn(T, T) -> T + Sync,
+    ) -> T {
+        let of_part = |(part, used): &(&Part, Vec<u32>)| {
+            let (binding, palette) = (self.skeleton().binding(part), self.rest_palette());
+            let of_some = |some: &[u32]| {
+                some.iter().map(|&vertex| measure(palette.place(part, binding, vertex))).fold(least, &greater)
+            };
+            used.par_chunks(GRAIN).map(of_some).reduce(|| least, &greater)
+        };
+        parts.iter().map(of_part).fold(least, &greater)
+    }
+
+    fn box_round(&self, parts: &[(&Part, Vec<u32>)]) -> Bounds {
+        self.greatest(parts, Bounds::EMPTY, |point| Bounds { min: point, max: point }, Bounds::union)
+    }
+
+    fn farthest(&self, parts: &[(&Part, Vec<u32>)], from: Vec3) -> f32 {
+        self.greatest(parts, 0.0, |point| point.distance_squared(from), f32::max).sqrt()
     }
 
     /// The parts of all levels with the vertices they use, less those that add nothing to an earlier one.
     fn distinct_parts(&self) -> impl Iterator<Item = (&Part, Vec<u32>)> {
         let mut complete = HashSet::new();
-        self.levels().iter().flat_map(|level| &level.parts).filter_map(move |part| {
+        // A hierarchy's levels have only points of the full model.
+        let own = &self.levels()[self.hierarchy().map_or(0, |hierarchy| hierarchy.top()) + 1..];
+        self.parts().iter().chain(own.iter().flat_map(|level| &level.parts)).filter_map(move |part| {
             let key = (Arc::as_ptr(part.mesh.vertices()), part.node, part.skin);
             if complete.contains(&key) || part.mesh.triangles() == 0 {
                 return None;
@@ -51,7 +77,7 @@ impl Model {
     }
 
     pub(crate) fn reach(&self) -> &[Reach] {
-        self.geometry().cache.reach.get_or_init(|| {
+        once::<Vec<Reach>>(&self.geometry().cache.reach, || {
             self.distinct_parts()
                 .map(|(part, used)| Reach::of(part, &used, self.skeleton().binding(part)))
                 .collect()
@@ -77,22 +103,21 @@ impl Model {
     /// A box and a sphere that hold the full mesh at rest, which is what an impostor shows.
     #[doc(hidden)]
     pub fn rest_envelope(&self) -> (Bounds, Sphere) {
-        *self.geometry().cache.rest_envelope.get_or_init(|| {
-            let used = self.parts().iter().flat_map(|part| self.rest_points(part, part.mesh.used_vertices()));
-            let rest: Vec<Vec3> = used.collect();
-            enclose(|point| rest.iter().copied().for_each(point))
+        *once(&self.geometry().cache.rest_envelope, || {
+            let parts: Vec<_> = self.parts().iter().map(|part| (part, part.mesh.used_vertices())).collect();
+            let bounds = self.box_round(&parts).or_origin();
+            (bounds, Sphere { centre: bounds.centre(), radius: self.farthest(&parts, bounds.centre()) })
         })
     }
 
     fn envelope(&self) -> (Bounds, Sphere) {
         let moving = if self.clips().is_empty() { &[] } else { &self.travels()[..self.clips().len()] };
-        *self.geometry().cache.envelope.get_or_init(|| {
-            let rest: Vec<Vec3> =
-                self.distinct_parts().flat_map(|(part, used)| self.rest_points(part, used)).collect();
-            let at_rest = Bounds::of(rest.iter().copied());
+        *once(&self.geometry().cache.envelope, || {
+            let parts: Vec<_> = self.distinct_parts().collect();
+            let at_rest = self.box_round(&parts);
             let bounds = moving.iter().fold(at_rest, |all, travel| all.union(travel.bounds)).or_origin();
             let centre = bounds.centre();
-            let mut radius = rest.iter().map(|point| point.distance(centre)).fold(0.0, f32::max);
+            let mut radius = self.farthest(&parts, centre);
             for clip in 0..self.clips().len() {
                 for seconds in self.sample_times(clip) {
                     let palette = self.palette(&self.pose_at(clip, seconds));

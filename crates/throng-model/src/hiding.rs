@@ -55,6 +55,7 @@ impl Model {
                             }
                         }
                     }
+                    geometry.hierarchy = self.hierarchy().map(|whole| Arc::new(whole.without(hidden)));
                     Arc::new(geometry)
                 }));
             }

@@ -78,11 +78,19 @@ pub struct LevelOptions {
     pub(crate) thin_leaves: bool,
     pub(crate) impostor: bool,
     pub(crate) lock_borders: bool,
+    pub(crate) hierarchy: Option<bool>,
 }
 
 impl Default for LevelOptions {
     fn default() -> Self {
-        Self { levels: 0, tolerance: None, thin_leaves: true, impostor: true, lock_borders: false }
+        Self {
+            levels: 0,
+            tolerance: None,
+            thin_leaves: true,
+            impostor: true,
+            lock_borders: false,
+            hierarchy: None,
+        }
     }
 }
 
@@ -116,6 +124,12 @@ impl LevelOptions {
     pub fn lock_borders(self, lock_borders: bool) -> Self {
         Self { lock_borders, ..self }
     }
+
+    /// Whether a solid model that is not animated gets a cluster hierarchy, so that each place on an instance takes its
+    /// own level. Left out, it does from 200,000 triangles, unless a number of [levels](Self::levels) is asked for.
+    pub fn hierarchy(self, hierarchy: bool) -> Self {
+        Self { hierarchy: Some(hierarchy), ..self }
+    }
 }
 
 /// Where a model's levels came from.
@@ -125,5 +139,7 @@ pub(crate) enum Origin {
     /// With the materials that they were fitted to.
     Built(LevelOptions, Vec<Material>),
     Loaded,
+    /// They were part of a hierarchy that has been lost.
+    Damaged,
     ByHand,
 }

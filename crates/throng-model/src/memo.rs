@@ -1,8 +1,17 @@
 //! Values that are derived once, and then given again.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 const MOST_KEPT: usize = 1024;
+
+/// For work that uses every core. It is done outside the cell, since a thread that waits on it may be handed another job
+/// that asks for the same value.
+pub(crate) fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let made = make();
+        cell.get_or_init(|| made)
+    })
+}
 
 /// A clone is empty, since its owner is only cloned to be edited.
 pub(crate) struct Memo<K, V>(Mutex<Vec<(K, V)>>);

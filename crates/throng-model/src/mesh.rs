@@ -1,8 +1,13 @@
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use glam::Vec3;
+use rayon::prelude::*;
 
 use crate::error::{ModelError, finite, in_range, same_length};
+
+/// Less work than this is not worth sharing out.
+pub(crate) const GRAIN: usize = 1 << 18;
 
 /// Vertex attributes, a list each. An empty list means that the attribute is absent.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -113,9 +118,14 @@ impl Vertices {
     }
 
     /// Copies of the chosen vertices, in the order given.
-    pub(crate) fn gather(&self, chosen: &[u32]) -> Self {
-        fn pick<T: Copy>(list: &[T], chosen: &[u32]) -> Vec<T> {
-            if list.is_empty() { Vec::new() } else { chosen.iter().map(|&i| list[i as usize]).collect() }
+    #[doc(hidden)]
+    pub fn gather(&self, chosen: &[u32]) -> Self {
+        fn pick<T: Copy + Send + Sync>(list: &[T], chosen: &[u32]) -> Vec<T> {
+            if list.is_empty() {
+                Vec::new()
+            } else {
+                chosen.par_iter().with_min_len(GRAIN).map(|&i| list[i as usize]).collect()
+            }
         }
         let target = |t: &MorphTarget| MorphTarget {
             positions: pick(&t.positions, chosen),
@@ -201,7 +211,7 @@ impl Vertices {
 #[derive(Clone, Debug)]
 pub struct Mesh {
     vertices: Arc<Vertices>,
-    indices: Arc<[u32]>,
+    indices: Arc<Vec<u32>>,
 }
 
 impl PartialEq for Mesh {
@@ -273,7 +283,7 @@ impl Mesh {
     /// A key that a mesh shares with its clones alone, for as long as it lives.
     #[doc(hidden)]
     pub fn identity(&self) -> [usize; 2] {
-        [Arc::as_ptr(&self.vertices).addr(), self.indices.as_ptr().addr()]
+        [Arc::as_ptr(&self.vertices).addr(), Arc::as_ptr(&self.indices).addr()]
     }
 
     /// Other faces over the same vertices, for faces derived from this mesh's own.
@@ -291,11 +301,16 @@ impl Mesh {
 
     /// The vertices that some triangle uses, in order.
     pub(crate) fn used_vertices(&self) -> Vec<u32> {
-        let mut used = vec![false; self.vertices.len()];
-        for &index in self.indices() {
-            used[index as usize] = true;
+        let all = || (0..self.vertices.len() as u32).into_par_iter().with_min_len(GRAIN);
+        let used: Vec<AtomicBool> = all().map(|_| AtomicBool::new(false)).collect();
+        self.indices
+            .par_iter()
+            .with_min_len(GRAIN)
+            .for_each(|&index| used[index as usize].store(true, Relaxed));
+        match used.par_iter().with_min_len(GRAIN).all(|used| used.load(Relaxed)) {
+            true => all().collect(),
+            false => all().filter(|&index| used[index as usize].load(Relaxed)).collect(),
         }
-        (0..used.len() as u32).filter(|&i| used[i as usize]).collect()
     }
 }
 
@@ -307,7 +322,11 @@ fn check_indices(indices: &[u32], vertices: usize) -> Result<(), ModelError> {
     if !indices.len().is_multiple_of(3) {
         return Err(ModelError::Invalid(format!("{} indices do not make whole triangles", indices.len())));
     }
-    indices.iter().max().map_or(Ok(()), |&highest| in_range("vertex index", highest as usize, vertices))
+    indices
+        .par_chunks(GRAIN)
+        .filter_map(|some| some.iter().copied().max())
+        .max()
+        .map_or(Ok(()), |highest| in_range("vertex index", highest as usize, vertices))
 }
 
 /// A mesh with one material, placed by a node or deformed by a skin.

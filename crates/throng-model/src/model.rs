@@ -5,9 +5,11 @@ use std::sync::{Arc, OnceLock};
 use crate::caster::Caster;
 use crate::error::{ModelError, in_range};
 use crate::freedom::Travel;
+use crate::hierarchy::Hierarchy;
 use crate::level::Origin;
 use crate::memo::Memo;
 use crate::reach::Reach;
+use crate::squares::Squares;
 use crate::{
     Bounds, Clip, Level, Material, Mesh, Node, Palette, Part, Revision, Skeleton, Skin, Sphere, Vertices,
 };
@@ -43,6 +45,9 @@ pub(crate) struct Geometry {
     pub origin: Origin,
     /// The impostor's measured error, or 0 if it has not been measured.
     pub impostor: Option<f32>,
+    pub hierarchy: Option<Arc<Hierarchy>>,
+    /// If its one part is a grid of heights, as that was made.
+    pub squares: Option<Arc<Squares>>,
     pub nodes: Vec<Node>,
     pub skins: Vec<Skin>,
     pub clips: Vec<Clip>,
@@ -75,6 +80,8 @@ impl Geometry {
             levels,
             origin: Origin::None,
             impostor: None,
+            hierarchy: None,
+            squares: None,
             nodes,
             skins,
             clips,
@@ -143,6 +150,15 @@ impl Model {
         let geometry = Arc::make_mut(&mut data.geometry);
         geometry.revision = Revision::fresh();
         geometry.cache = Cache::default();
+        geometry
+    }
+
+    /// For an edit that leaves the full model as it is, and so what is known of that.
+    pub(crate) fn edit_levels(&mut self) -> &mut Geometry {
+        let Cache { rest_envelope, caster, .. } = &self.geometry().cache;
+        let kept = Cache { rest_envelope: rest_envelope.clone(), caster: caster.clone(), ..Cache::default() };
+        let geometry = self.edit_geometry();
+        geometry.cache = kept;
         geometry
     }
 
@@ -224,6 +240,17 @@ impl Model {
         &self.geometry().levels
     }
 
+    /// Whether it has a cluster hierarchy, so that each place on an instance takes the level that its own distance allows.
+    pub fn has_hierarchy(&self) -> bool {
+        self.hierarchy().is_some()
+    }
+
+    /// Its cluster hierarchy.
+    #[doc(hidden)]
+    pub fn hierarchy(&self) -> Option<&Hierarchy> {
+        self.geometry().hierarchy.as_deref()
+    }
+
     /// The materials, by slot. All levels share them.
     pub fn materials(&self) -> &[Material] {
         &self.0.materials
@@ -297,7 +324,8 @@ impl Model {
             || self.geometry().impostor.is_some()
             || self.warnings().iter().any(|w| w == LEVELS_DROPPED);
         self.clear_levels();
-        self.edit_geometry().levels[0].parts[part] = edited;
+        let geometry = self.edit_geometry();
+        (geometry.levels[0].parts[part], geometry.squares) = (edited, None);
         self.edit().source = None;
         if dropped {
             self.add_warning(LEVELS_DROPPED.into());
@@ -314,14 +342,14 @@ impl Model {
 
     /// Replaces the levels after the full one, keeping their errors in order.
     pub(crate) fn install(&mut self, levels: Vec<Level>, impostor: Option<f32>, origin: Origin) {
-        let geometry = self.edit_geometry();
+        let geometry = self.edit_levels();
         geometry.levels.truncate(1);
         let mut floor = 0.0_f32;
         for level in levels {
             floor = floor.max(level.error);
             geometry.levels.push(Level { error: floor, ..level });
         }
-        (geometry.impostor, geometry.origin) = (impostor, origin);
+        (geometry.impostor, geometry.origin, geometry.hierarchy) = (impostor, origin, None);
     }
 
     /// The error, in pixels, at which a level may take over: 1 by default.

@@ -59,6 +59,12 @@ impl Model {
         (0..part.mesh.vertices().len() as u32).map(|vertex| palette.place(part, binding, vertex)).collect()
     }
 
+    /// From the mesh of a part with no skin to the model, at rest.
+    #[doc(hidden)]
+    pub fn placement(&self, part: &Part) -> Affine3A {
+        *self.rest_palette().joint(self.skeleton().binding(part).first_joint)
+    }
+
     /// Whether a part's transform reverses its winding.
     pub(crate) fn is_mirrored(&self, part: &Part, palette: &Palette) -> bool {
         palette.joint(self.skeleton().binding(part).first_joint).matrix3.determinant() < 0.0

@@ -3,8 +3,9 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 
 use crate::caster::Caster;
+use crate::memo::once;
 use crate::mesh::face_normal;
-use crate::{Bounds, Material, Model, Palette, Part};
+use crate::{Bounds, Material, Model, Palette};
 
 /// Where a ray met a model.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +20,13 @@ pub struct RayHit {
 }
 
 impl Model {
+    /// Made when it is first asked for.
+    #[doc(hidden)]
+    pub fn caster(&self) -> &Arc<Caster> {
+        let make = || Arc::new(Caster::new(self.parts(), self.skeleton(), self.rest_palette()));
+        once(&self.geometry().cache.caster, make)
+    }
+
     /// The nearest hit on the full mesh with `t` from 0 to `max_t`, from either side and through the holes of cut-outs.
     ///
     /// The ray is in model space, and `direction` may have any length. `palette` poses the model. `materials` replaces
@@ -78,14 +86,7 @@ impl Model {
                 }
             }
             None => {
-                // Built outside the cell: a thread waiting on the parallel build may be handed another ray for this model.
-                let cell = &self.geometry().cache.caster;
-                let caster = cell.get().unwrap_or_else(|| {
-                    let at_rest = |part: &Part| self.posed_positions(part, self.rest_palette());
-                    let built = Arc::new(Caster::new(self.parts(), at_rest));
-                    cell.get_or_init(|| built)
-                });
-                caster.search(max_t.min(f32::MAX), |bounds| entry(origin, direction, bounds), test);
+                self.caster().search(max_t.min(f32::MAX), |bounds| entry(origin, direction, bounds), test)
             }
         }
         nearest

@@ -1,4 +1,5 @@
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, OnceLock};
 
 use glam::{Affine2, Vec2};
@@ -7,9 +8,29 @@ use xxhash_rust::xxh3::xxh3_128_with_seed;
 use crate::error::{ModelError, same_length};
 use crate::{Revision, Vertices};
 
-/// A shared, immutable RGBA8 image, top row first.
+/// A shared, immutable RGBA8 image, top row first. One from a KTX2 file stays compressed on the GPU.
 #[derive(Clone)]
 pub struct Texture(Arc<Image>);
+
+/// A format of 16 bytes for each 4 × 4 texels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub enum Blocks {
+    Bc7,
+    Astc,
+    Etc2,
+}
+
+/// A texture as its file had it, which can become blocks with no more loss.
+#[doc(hidden)]
+pub trait Compressed: Send + Sync + RefUnwindSafe + UnwindSafe {
+    /// The blocks of one mip, in rows. `None` if the file lacks it, or it is damaged.
+    fn mip(&self, level: u32, blocks: Blocks) -> Option<Vec<u8>>;
+
+    /// The file.
+    fn bytes(&self) -> &[u8];
+}
 
 struct Image {
     width: u32,
@@ -17,6 +38,7 @@ struct Image {
     pixels: Vec<u8>,
     revision: Revision,
     fingerprint: OnceLock<u128>,
+    compressed: Option<Box<dyn Compressed>>,
 }
 
 impl Texture {
@@ -26,8 +48,24 @@ impl Texture {
         Arc::downgrade(&self.0) as _
     }
 
+    fn of(width: u32, height: u32, pixels: Vec<u8>, compressed: Option<Box<dyn Compressed>>) -> Self {
+        let (revision, fingerprint) = (Revision::fresh(), OnceLock::new());
+        Self(Arc::new(Image { width, height, pixels, revision, fingerprint, compressed }))
+    }
+
     /// Takes four bytes for each texel.
     pub fn new(width: u32, height: u32, pixels: Vec<u8>) -> Result<Self, ModelError> {
+        Self::decoded(width, height, pixels, None)
+    }
+
+    /// For loaders: as [`new`](Self::new), with what the texels were decoded from.
+    #[doc(hidden)]
+    pub fn decoded(
+        width: u32,
+        height: u32,
+        pixels: Vec<u8>,
+        compressed: Option<Box<dyn Compressed>>,
+    ) -> Result<Self, ModelError> {
         if width == 0 || height == 0 {
             return Err(ModelError::Invalid(format!("a texture of {width}×{height} has no texels")));
         }
@@ -36,13 +74,7 @@ impl Texture {
             pixels.len(),
             (width as usize * height as usize).saturating_mul(4),
         )?;
-        Ok(Self(Arc::new(Image {
-            width,
-            height,
-            pixels,
-            revision: Revision::fresh(),
-            fingerprint: OnceLock::new(),
-        })))
+        Ok(Self::of(width, height, pixels, compressed))
     }
 
     /// Calls `texel(x, y)` for each texel. A size of 0 is taken as 1.
@@ -50,13 +82,7 @@ impl Texture {
         let (width, height) = (width.max(1), height.max(1));
         let places = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
         let pixels = places.flat_map(|(x, y)| texel(x, y)).collect();
-        Self(Arc::new(Image {
-            width,
-            height,
-            pixels,
-            revision: Revision::fresh(),
-            fingerprint: OnceLock::new(),
-        }))
+        Self::of(width, height, pixels, None)
     }
 
     /// Width in texels.
@@ -74,6 +100,12 @@ impl Texture {
         &self.0.pixels
     }
 
+    /// What it was decoded from, if the GPU can be given that instead.
+    #[doc(hidden)]
+    pub fn compressed(&self) -> Option<&dyn Compressed> {
+        self.0.compressed.as_deref()
+    }
+
     /// A copy with sides of at most `most` texels. Picking them, not averaging them, keeps the coverage of cut-outs.
     pub(crate) fn picked(&self, most: u32) -> Self {
         let [width, height] = [self.width(), self.height()].map(|side| side.min(most));
@@ -85,13 +117,7 @@ impl Texture {
         });
         let mut pixels = Vec::with_capacity(width as usize * height as usize);
         rows.for_each(|row| pixels.extend(columns.iter().map(|&x| row[x])));
-        Self(Arc::new(Image {
-            width,
-            height,
-            pixels: pixels.into_flattened(),
-            revision: Revision::fresh(),
-            fingerprint: OnceLock::new(),
-        }))
+        Self::of(width, height, pixels.into_flattened(), None)
     }
 
     /// A stamp shared by clones only.
@@ -100,10 +126,11 @@ impl Texture {
         self.0.revision
     }
 
-    /// The same for textures with the same size and texels, however they were made.
+    /// The same for textures with the same size and texels, or from the same compressed file.
     #[doc(hidden)]
     pub fn fingerprint(&self) -> u128 {
-        *self.0.fingerprint.get_or_init(|| xxh3_128_with_seed(self.pixels(), self.width().into()))
+        let bytes = self.compressed().map_or(self.pixels(), Compressed::bytes);
+        *self.0.fingerprint.get_or_init(|| xxh3_128_with_seed(bytes, self.width().into()))
     }
 }
 
@@ -166,11 +193,20 @@ pub struct Map {
     pub wrap: [Wrap; 2],
     /// Whether to magnify without filtering.
     pub nearest: bool,
+    /// For a colour map that is not a cut-out: the linear RGB that lies beyond its edges, in place of any wrapping.
+    pub border: Option<[f32; 3]>,
 }
 
 impl From<Texture> for Map {
     fn from(texture: Texture) -> Self {
-        Self { texture, uv_set: 0, transform: Affine2::IDENTITY, wrap: [Wrap::Repeat; 2], nearest: false }
+        Self {
+            texture,
+            uv_set: 0,
+            transform: Affine2::IDENTITY,
+            wrap: [Wrap::Repeat; 2],
+            nearest: false,
+            border: None,
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use crate::freedom::{Freedom, Travel};
+use crate::memo::once;
 use crate::{Bounds, Clip, Model, Pose, Sphere};
 
 impl Model {
@@ -56,12 +57,8 @@ impl Model {
 
     /// Each clip's, and then that of the rest pose.
     pub(crate) fn travels(&self) -> &[Travel] {
-        // Made outside the cell: a thread waiting on the others may be handed a job that wants the same model.
-        let cell = &self.geometry().cache.travels;
-        cell.get().unwrap_or_else(|| {
-            let made = (0..=self.clips().len()).into_par_iter().map(|clip| self.travel(clip)).collect();
-            cell.get_or_init(|| made)
-        })
+        let make = || (0..=self.clips().len()).into_par_iter().map(|clip| self.travel(clip)).collect();
+        once::<Vec<Travel>>(&self.geometry().cache.travels, make)
     }
 
     /// A clip's duration in seconds, and how fast it moves its fastest vertex, in model units a second.

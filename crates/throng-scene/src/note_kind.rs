@@ -60,6 +60,8 @@ pub enum NoteKind {
     NoViewer,
     /// A scatter grows nothing, since the camera is beyond its range.
     OutOfRange,
+    /// Near copies are drawn at one level each, though their model has a cluster hierarchy.
+    WholeLevels,
 }
 
 impl NoteKind {
@@ -93,6 +95,7 @@ impl NoteKind {
             Self::NoTemporal => "no_temporal",
             Self::NoViewer => "no_viewer",
             Self::OutOfRange => "out_of_range",
+            Self::WholeLevels => "whole_levels",
         }
     }
 }

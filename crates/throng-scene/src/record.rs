@@ -5,7 +5,7 @@
 //! record does not depend on which cell holds it.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, IVec3, Mat3A, Mat4, Vec3, Vec3A, Vec3Swizzles, Vec4};
+use glam::{DVec3, IVec3, Mat3A, Mat4, Vec3, Vec3A, Vec3Swizzles, Vec4, Vec4Swizzles};
 
 use crate::playback::PlaybackRecord;
 use crate::{Instance, InstanceParameters};
@@ -85,6 +85,14 @@ impl Record {
             colour: pack_colour(instance.colour),
             id,
         }
+    }
+
+    /// Its basis, and its position in metres.
+    pub fn placement(&self) -> (Mat3A, DVec3) {
+        let ([x, y, z], [first, second]) = (self.rows.map(Vec4::from), self.tile.map(|word| word as i32));
+        let tile = IVec3::new(first >> 8, (second << 24) >> 16 | first & 0xff, second >> 8);
+        let basis = Mat3A::from_cols(x.xyz().into(), y.xyz().into(), z.xyz().into()).transpose();
+        (basis, tile.as_dvec3() * TILE_METRES + Vec3::new(x.w, y.w, z.w).as_dvec3())
     }
 }
 

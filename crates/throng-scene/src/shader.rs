@@ -152,12 +152,14 @@ impl Shader {
     }
 
     /// How far it may move a vertex.
-    pub(crate) fn reach(&self) -> f32 {
+    #[doc(hidden)]
+    pub fn reach(&self) -> f32 {
         if self.has_vertex_hook { self.padding.max(0.0) } else { 0.0 }
     }
 
     /// Whether some of what the vertex hook makes could be lost between the vertices of a level.
-    pub(crate) fn makes_detail(&self) -> bool {
+    #[doc(hidden)]
+    pub fn makes_detail(&self) -> bool {
         (self.has_vertex_hook || self.has_world_hook) && self.detail != Some(f32::INFINITY)
     }
 

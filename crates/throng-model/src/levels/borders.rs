@@ -14,7 +14,13 @@ const ROUNDING: f32 = 2e-5;
 /// A vertex for each position on the mesh's open edges.
 fn open_vertices(mesh: &Mesh) -> Vec<u32> {
     let (used, faces) = compact(mesh.faces(), mesh.vertices().len());
-    let place = first_equal(used.len(), |i| bits(&mesh.vertices().positions, used[i] as usize));
+    // Only a vertex at an open edge can have a twin that matters.
+    let (mut place, open): (Vec<u32>, _) =
+        ((0..used.len() as u32).collect(), on_open_edge(used.len(), faces.iter().copied()));
+    let loose: Vec<u32> = place.iter().copied().filter(|&vertex| open[vertex as usize]).collect();
+    let twins =
+        first_equal(loose.len(), |i| bits(&mesh.vertices().positions, used[loose[i] as usize] as usize));
+    loose.iter().zip(twins).for_each(|(&vertex, twin)| place[vertex as usize] = loose[twin as usize]);
     let open = on_open_edge(used.len(), faces.into_iter().map(|face| corners(&place, face)));
     used.into_iter().zip(open).filter_map(|(vertex, open)| open.then_some(vertex)).collect()
 }
@@ -108,7 +114,10 @@ impl Model {
         if placed.iter().map(|(_, copies)| copies.len()).sum::<usize>() < 2 {
             return meet;
         }
-        let open: Vec<_> = placed.par_iter().map(|(model, _)| open_points(model, model.parts())).collect();
+        let open: Vec<_> = placed
+            .par_iter()
+            .map(|(model, copies)| open_points(model, if copies.is_empty() { &[] } else { model.parts() }))
+            .collect();
         let (mut points, mut least) = (Vec::new(), f64::MAX);
         for (index, ((model, copies), open)) in
             placed.iter().zip(&open).enumerate().filter(|(_, (_, open))| !open.is_empty())

@@ -53,7 +53,9 @@ impl Model {
 
     fn check_no_automatic_levels(&self) -> Result<(), ModelError> {
         let automatic = match self.geometry().origin {
-            Origin::Built(..) | Origin::Loaded => self.levels()[1..].iter().any(|level| !level.hand_made),
+            Origin::Built(..) | Origin::Loaded | Origin::Damaged => {
+                self.levels()[1..].iter().any(|level| !level.hand_made)
+            }
             Origin::None | Origin::ByHand => false,
         };
         if automatic { Err(ModelError::AutomaticLevels) } else { Ok(()) }

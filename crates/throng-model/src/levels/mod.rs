@@ -6,6 +6,7 @@ mod chain;
 mod distance;
 mod edges;
 mod figure;
+mod graph;
 mod judge;
 mod kin;
 mod nearest;
@@ -15,15 +16,18 @@ mod poses;
 mod repeats;
 mod scan;
 mod solid;
+mod summit;
 mod topology;
 mod workshop;
 
+pub use graph::sort_into_clusters;
 pub(crate) use topology::chance;
+pub use topology::compact;
 
 use self::chain::Chain;
 use crate::error::ModelError;
 use crate::level::{Impostor, Level, LevelOptions, Origin, Switch};
-use crate::{Model, Part};
+use crate::{Model, Part, Progress};
 
 /// The most levels a model can have, the full one included.
 const MAX_LEVELS: usize = 15;
@@ -53,7 +57,14 @@ impl Model {
     /// A model under 300 triangles is left alone. Asking again with the same options and textures, tolerance aside, is
     /// free. On a model that was loaded with levels, 0 levels only sets the tolerance, unless borders are to be locked
     /// and automatic levels have moved them.
+    ///
+    /// A large solid model gets a [cluster hierarchy](LevelOptions::hierarchy) too, whose levels may be further apart.
     pub fn build_levels(&mut self, options: LevelOptions) -> usize {
+        self.build_levels_reporting(options, &Progress::new())
+    }
+
+    /// As [`build_levels`](Self::build_levels), and keeps `progress` up to date.
+    pub fn build_levels_reporting(&mut self, options: LevelOptions, progress: &Progress) -> usize {
         if let Some(pixels) = options.tolerance {
             self.set_tolerance(pixels);
         }
@@ -62,9 +73,15 @@ impl Model {
             self.clear_levels();
             let worthwhile = self.triangles() >= LevelOptions::FEWEST_TRIANGLES
                 && self.bounds().size().length().is_normal();
-            let Chain { levels, impostor_error } =
-                if worthwhile { chain::build(self, options) } else { Chain::default() };
-            self.install(levels, impostor_error, Origin::Built(options, self.materials().to_vec()));
+            let task = progress.begin(self.triangles() as u64);
+            let origin = Origin::Built(options, self.materials().to_vec());
+            let graph = worthwhile.then(|| graph::build(self, options, &task)).flatten();
+            if graph.is_none_or(|graph| self.crown(graph, options, origin.clone()).is_err()) {
+                self.clear_levels();
+                let Chain { levels, impostor_error } =
+                    if worthwhile { chain::build(self, options) } else { Chain::default() };
+                self.install(levels, impostor_error, origin);
+            }
         }
         let last = &self.levels()[self.levels().len() - 1].parts;
         let simpler = |(i, full): &(usize, &Part)| {
@@ -80,9 +97,11 @@ impl Model {
             }
             Origin::Loaded => {
                 let by_hand = self.levels().iter().any(|level| level.hand_made);
-                options.levels == 0 && (!options.lock_borders || by_hand || self.keeps_borders())
+                options.levels == 0
+                    && options.hierarchy.is_none_or(|wanted| wanted == self.has_hierarchy())
+                    && (!options.lock_borders || by_hand || self.keeps_borders())
             }
-            Origin::None | Origin::ByHand => false,
+            Origin::None | Origin::ByHand | Origin::Damaged => false,
         }
     }
 
@@ -105,7 +124,7 @@ impl Model {
     pub fn set_impostor_error(&mut self, error: f32) {
         let has_levels = self.geometry().origin != Origin::None;
         if has_levels && (self.impostor().is_some() || self.is_animated()) && error.is_normal() {
-            self.edit_geometry().impostor = Some(error);
+            self.edit_levels().impostor = Some(error);
         }
     }
 

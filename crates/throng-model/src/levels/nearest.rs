@@ -34,8 +34,8 @@ struct Query<F> {
 impl Nearest {
     /// The faces in an order that makes the boxes tight: each run is split in space where the tree splits it.
     pub fn sorted(positions: &[Vec3], faces: &[[u32; 3]]) -> Vec<[u32; 3]> {
-        let triangles = faces.iter().map(|&face| corners(positions, face));
-        let order = sort_by_place(triangles, |count| count.next_power_of_two() / 2);
+        let centres = faces.iter().map(|&face| corners(positions, face)).map(|[a, b, c]| a + b + c).collect();
+        let order = sort_by_place(centres, |count| count.next_power_of_two() / 2);
         order.into_iter().map(|face| faces[face as usize]).collect()
     }
 

@@ -26,10 +26,6 @@ pub(super) struct Sample {
     leaders_of_whole: Vec<usize>,
 }
 
-fn placement(model: &Model, part: &Part) -> Affine3A {
-    *model.rest_palette().joint(model.skeleton().binding(part).first_joint)
-}
-
 fn size(basis: Mat3A) -> f32 {
     basis.x_axis.length().max(basis.y_axis.length()).max(basis.z_axis.length())
 }
@@ -42,7 +38,7 @@ impl Sample {
         let group = |part: usize| groups[part] as usize;
         // The largest copy leads, so that no other has a greater error.
         let (mut leaders, mut copies): (Vec<usize>, _) = ((0..parts.len()).collect(), vec![0; parts.len()]);
-        let sizes: Vec<f32> = parts.iter().map(|part| size(placement(whole, part).matrix3)).collect();
+        let sizes: Vec<f32> = parts.iter().map(|part| size(whole.placement(part).matrix3)).collect();
         for part in 0..parts.len() {
             copies[group(part)] += 1;
             if sizes[part] > sizes[leaders[group(part)]] * 1.001 {
@@ -55,14 +51,14 @@ impl Sample {
         let (mut kept, mut followers): (Vec<usize>, Vec<usize>) =
             (0..parts.len()).partition(|&i| leader(i) == i);
         if let Some(focus) = followers.iter().copied().max_by_key(triangles).map(leader) {
-            let origin = |part: usize| Vec3::from(placement(whole, &parts[part]).translation);
+            let origin = |part: usize| Vec3::from(whole.placement(&parts[part]).translation);
             // Copies that stand apart hide little of each other, and only make the judge's pictures of them small.
             let mut boxes = vec![Bounds::EMPTY; parts.len()];
             for &part in &kept {
                 boxes[part] =
                     Bounds::of(parts[part].mesh.vertices().positions.iter().map(|&point| point.into()));
             }
-            let extent = |&part: &usize| boxes[leader(part)].transformed(&placement(whole, &parts[part]));
+            let extent = |&part: &usize| boxes[leader(part)].transformed(&whole.placement(&parts[part]));
             let core = kept.iter().map(extent).fold(Bounds::EMPTY, Bounds::union);
             let is_near = |other: Bounds| {
                 let gap = (other.min - core.max).max(core.min - other.max).max_element();
@@ -114,8 +110,7 @@ impl Sample {
 
     /// From where a part's leader is, at rest, to where the part is.
     pub fn shift_from_leader(&self, part: usize) -> Affine3A {
-        let [own, leader] =
-            [part, self.leaders[part]].map(|i| placement(&self.model, &self.model.parts()[i]));
+        let [own, leader] = [part, self.leaders[part]].map(|i| self.model.placement(&self.model.parts()[i]));
         if self.leads(part) { Affine3A::IDENTITY } else { own * leader.inverse() }
     }
 

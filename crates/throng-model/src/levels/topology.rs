@@ -42,29 +42,32 @@ pub(super) fn islands(same: &[u32], faces: &[[u32; 3]]) -> Vec<u32> {
     (0..same.len() as u32).map(|i| root(&mut parents, i)).collect()
 }
 
-/// For each of `count` vertices, whether an edge with no opposite ends there.
-pub(super) fn on_open_edge(count: usize, faces: impl Iterator<Item = [u32; 3]>) -> Vec<bool> {
-    // Round an inner vertex, each neighbour comes once before it and once after, so their hashes cancel.
-    let hash = |i: u32| {
+/// What a face adds to the balance of each of its corners. Round an inner vertex, each neighbour comes once before it
+/// and once after, so their hashes cancel.
+#[inline]
+pub(super) fn edge_balances(face: [u32; 3]) -> [u64; 3] {
+    let [a, b, c] = face.map(|i| {
         let mixed = (u64::from(i) + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         (mixed ^ (mixed >> 32)).wrapping_mul(0xD6E8_FEB8_6659_FD93)
-    };
+    });
+    [b.wrapping_sub(c), c.wrapping_sub(a), a.wrapping_sub(b)]
+}
+
+/// For each of `count` vertices, whether an edge with no opposite ends there.
+pub(super) fn on_open_edge(count: usize, faces: impl Iterator<Item = [u32; 3]>) -> Vec<bool> {
     let mut balances = vec![0_u64; count];
-    for face in faces {
-        let hashes = face.map(hash);
-        for k in 0..3 {
-            let balance = &mut balances[face[k] as usize];
-            *balance = balance.wrapping_add(hashes[(k + 1) % 3]).wrapping_sub(hashes[(k + 2) % 3]);
-        }
+    for (vertex, change) in faces.flat_map(|face| face.into_iter().zip(edge_balances(face))) {
+        balances[vertex as usize] = balances[vertex as usize].wrapping_add(change);
     }
     balances.into_iter().map(|balance| balance != 0).collect()
 }
 
 /// The vertices that the faces use, and the faces numbered over those alone.
-pub(super) fn compact(faces: &[[u32; 3]], vertices: usize) -> (Vec<u32>, Vec<[u32; 3]>) {
+pub fn compact(faces: &[[u32; 3]], vertices: usize) -> (Vec<u32>, Vec<[u32; 3]>) {
     // A table of every vertex would cost a small piece of a large mesh more than its own work.
     let sparse = vertices > 32 * faces.len();
-    let (mut table, mut map) = (vec![u32::MAX; if sparse { 0 } else { vertices }], FxHashMap::default());
+    let mut table = vec![u32::MAX; if sparse { 0 } else { vertices }];
+    let mut map = FxHashMap::with_capacity_and_hasher(usize::from(sparse) * faces.len(), Default::default());
     let mut used = Vec::new();
     let mut number = |i: u32| {
         let slot = if sparse { map.entry(i).or_insert(u32::MAX) } else { &mut table[i as usize] };

@@ -4,6 +4,7 @@ mod coverage;
 mod data;
 mod figures;
 mod foliage;
+mod hierarchies;
 mod joins;
 mod managing;
 mod shapes;

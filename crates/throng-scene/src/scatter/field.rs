@@ -163,15 +163,12 @@ impl Field {
     pub fn tile(&self, at: IVec2) -> Option<Tile> {
         let (Self { scatter, ground, .. }, size) = (self, self.tile_size() as f32);
         let from_origin = at.as_dvec2() * self.tile_size();
-        let mut near: Vec<_> =
-            ground.buckets.near(from_origin.as_vec2(), from_origin.as_vec2() + size).collect();
-        near.sort_unstable();
-        near.dedup();
+        let near = ground.near(from_origin.as_vec2(), from_origin.as_vec2() + size);
         let shift = DVec3::new(from_origin.x, 0.0, from_origin.y);
         let overlaps = |[a, b, c]: &[Vec3; 3]| {
             a.max(*b).max(*c).xz().min_element() >= 0.0 && a.min(*b).min(*c).xz().max_element() <= size
         };
-        let local = near.into_iter().map(|t| ground.triangles[t].map(|p| (p.as_dvec3() - shift).as_vec3()));
+        let local = near.map(|corners| corners.map(|p| (p.as_dvec3() - shift).as_vec3()));
         let triangles: Vec<_> = local.filter(overlaps).collect();
         let altitude = scatter.altitude.map(|y| (y - ground.origin.y).clamp(-1e30, 1e30) as f32);
         let (low, high) =

@@ -1,7 +1,9 @@
 //! A placed mesh seen from above.
 
-use glam::{DVec2, DVec3, UVec2, Vec2, Vec3, Vec3Swizzles};
-use throng_model::Model;
+use std::sync::Arc;
+
+use glam::{DVec2, DVec3, Mat3A, UVec2, Vec2, Vec3, Vec3A, Vec3Swizzles};
+use throng_model::{Bounds, Caster, Model};
 
 use crate::Instance;
 
@@ -53,16 +55,12 @@ impl Buckets {
             .flat_map(move |row| (low.x..=high.x).map(move |column| (row * side + column) as usize))
     }
 
-    /// The triangles that may reach into a rectangle. Some come more than once.
-    pub fn near(&self, min: Vec2, max: Vec2) -> impl Iterator<Item = usize> {
-        let members =
-            |bucket: usize| &self.members[self.starts[bucket] as usize..self.starts[bucket + 1] as usize];
-        self.within(min, max).flat_map(members).map(|&index| index as usize)
-    }
-
     /// The highest surface at a point.
     pub fn top(&self, triangles: &[[Vec3; 3]], point: Vec2) -> Option<(f32, Vec3)> {
-        let surfaces = self.near(point, point).filter_map(|index| surface_at(triangles[index], point));
+        let members =
+            |bucket: usize| &self.members[self.starts[bucket] as usize..self.starts[bucket + 1] as usize];
+        let near = self.within(point, point).flat_map(members);
+        let surfaces = near.filter_map(|&index| surface_at(triangles[index as usize], point));
         surfaces.reduce(|top, next| if next.0 > top.0 { next } else { top })
     }
 }
@@ -70,40 +68,90 @@ impl Buckets {
 /// A placed model's upper surface, for dropping things onto it.
 pub struct Ground {
     pub(super) origin: DVec3,
-    /// Relative to `origin`, as are the bounds.
-    pub(super) triangles: Vec<[Vec3; 3]>,
+    basis: Mat3A,
+    caster: Arc<Caster>,
+    /// Relative to `origin`.
     pub(super) min: Vec3,
     pub(super) max: Vec3,
-    pub(super) buckets: Buckets,
 }
 
 impl Ground {
     /// The full mesh of `model`, at rest, placed as `instance`.
     pub fn new(model: &Model, instance: &Instance) -> Self {
-        let basis = instance.drawn_basis();
-        let has_area = |[a, b, c]: &[Vec3; 3]| (*b - *a).xz().perp_dot((*c - *a).xz()).is_normal();
-        let triangles: Vec<_> =
-            model.rest_triangles().map(|t| t.map(|p| basis * p)).filter(has_area).collect();
-        let corners = triangles.iter().flatten().map(|&p| (p, p));
-        let (min, max) = corners.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
-        // Large triangles land in many buckets, so the grid is no finer than the average one.
-        let extent = |[a, b, c]: &[Vec3; 3]| (a.max(*b).max(*c) - a.min(*b).min(*c)).xz().element_product();
-        let overlap = triangles.iter().map(extent).sum::<f32>() / (max - min).xz().element_product();
-        let side = ((triangles.len() as f32 / overlap.max(2.0) / 4.0).sqrt() as u32).clamp(1, 1024);
-        let buckets = Buckets::new(&triangles, min.xz(), max.xz(), side);
-        Self { origin: instance.position, triangles, min, max, buckets }
+        let (origin, basis, caster) =
+            (instance.position, instance.drawn_basis().into(), model.caster().clone());
+        let ground = Self { origin, basis, caster, min: Vec3::ZERO, max: Vec3::ZERO };
+        let corner = |sign: f32| {
+            Some(sign * Vec3::new(ground.least(0, sign)?, ground.least(1, sign)?, ground.least(2, sign)?))
+        };
+        let (min, max) = corner(1.0).zip(corner(-1.0)).unwrap_or_default();
+        Self { min, max, ..ground }
+    }
+
+    /// The middle of one of the model's boxes once it is placed, and half its size.
+    #[inline]
+    fn placed(&self, bounds: &Bounds) -> [Vec3A; 2] {
+        let (min, max) = (Vec3A::from(bounds.min), Vec3A::from(bounds.max));
+        [self.basis * ((min + max) * 0.5), self.basis.abs() * ((max - min) * 0.5)]
+    }
+
+    /// One of the model's triangles once it is placed, unless it is vertical.
+    #[inline]
+    fn floor(&self, corners: &[Vec3; 3]) -> Option<[Vec3; 3]> {
+        let [a, b, c] = [self.basis * corners[0], self.basis * corners[1], self.basis * corners[2]];
+        (b - a).xz().perp_dot((c - a).xz()).is_normal().then_some([a, b, c])
+    }
+
+    /// The least of `sign` times one coordinate.
+    fn least(&self, axis: usize, sign: f32) -> Option<f32> {
+        let mut least = f32::INFINITY;
+        let cost = |bounds: &Bounds| {
+            let [centre, half] = self.placed(bounds);
+            sign * centre[axis] - half[axis]
+        };
+        self.caster.search(f32::MAX, cost, |corners, _, _| {
+            least = self.floor(corners).iter().flatten().fold(least, |least, at| least.min(sign * at[axis]));
+            least.next_down()
+        });
+        least.is_finite().then_some(least)
+    }
+
+    /// Visits the triangles that may reach into a rectangle, each with its part and its face.
+    #[inline]
+    fn visit_near(&self, [min, max]: [Vec2; 2], mut visit: impl FnMut([Vec3; 3], [usize; 2])) {
+        let (middle, reach) = (min.midpoint(max), (max - min) / 2.0);
+        let (middle, reach) = (Vec3A::new(middle.x, 0.0, middle.y), Vec3A::new(reach.x, f32::MAX, reach.y));
+        let reach = reach + middle.abs().max_element() * 1e-6;
+        let cost = |bounds: &Bounds| {
+            let [centre, half] = self.placed(bounds);
+            f32::from(!((centre - middle).abs() - half * 1.001).cmple(reach).all())
+        };
+        self.caster.search(0.0, cost, |corners, part, face| {
+            self.floor(corners).into_iter().for_each(|floor| visit(floor, [part, face]));
+            0.0
+        });
+    }
+
+    /// The triangles that may reach into a rectangle, in the model's order. All are relative to `origin`.
+    pub(super) fn near(&self, min: Vec2, max: Vec2) -> impl Iterator<Item = [Vec3; 3]> + use<> {
+        let mut near = Vec::new();
+        self.visit_near([min, max], |floor, key| near.push((key, floor)));
+        near.sort_unstable_by_key(|near| near.0);
+        near.into_iter().map(|near| near.1)
     }
 
     /// Whether there is nothing to stand on, as when every face is vertical.
     pub fn is_empty(&self) -> bool {
-        self.triangles.is_empty()
+        self.min == self.max
     }
 
     /// The height in metres of the highest surface at (`x`, `z`), and its upward unit normal.
     pub fn surface_at(&self, x: f64, z: f64) -> Option<(f64, Vec3)> {
-        let point = (DVec2::new(x, z) - self.origin.xz()).as_vec2();
-        let (height, normal) = self.buckets.top(&self.triangles, point)?;
-        Some((self.origin.y + f64::from(height), normal))
+        let (point, mut top) = ((DVec2::new(x, z) - self.origin.xz()).as_vec2(), None::<(f32, Vec3)>);
+        self.visit_near([point; 2], |floor, _| {
+            top = surface_at(floor, point).filter(|next| top.is_none_or(|top| next.0 > top.0)).or(top);
+        });
+        top.map(|(height, normal)| (self.origin.y + f64::from(height), normal))
     }
 
     /// The height in metres of the highest surface at (`x`, `z`).

@@ -38,7 +38,7 @@ pub(super) fn weights_of(point: Vec3, [a, b, c]: [Vec3; 3]) -> Vec3 {
 }
 
 /// The barycentric weights of the triangle's nearest point.
-pub(super) fn within(point: Vec3, triangle: [Vec3; 3]) -> Vec3 {
+pub(in crate::levels) fn within(point: Vec3, triangle: [Vec3; 3]) -> Vec3 {
     let weights = weights_of(point, triangle);
     if weights.min_element() >= 0.0 {
         return weights;

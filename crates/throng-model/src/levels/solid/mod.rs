@@ -18,6 +18,7 @@ use std::sync::OnceLock;
 pub(super) use self::body::{Body, Joins};
 pub(super) use self::dress::plain;
 use self::dress::{dressed, unchanged};
+pub(super) use self::hit::within;
 use self::ladder::Rung;
 pub(super) use self::ladder::{Plan, rungs};
 use self::settle::{Anchors, settle};

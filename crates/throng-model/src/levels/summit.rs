@@ -1,0 +1,62 @@
+//! Gives a large model its hierarchy, and the whole levels that follow it.
+
+use std::sync::Arc;
+
+use super::chain::{self, Chain};
+use super::graph::Graph;
+use super::topology::compact;
+use super::{Level, LevelOptions, MAX_LEVELS, Origin};
+use crate::model::Geometry;
+use crate::{Mesh, Model, ModelError, Part};
+
+/// Whole levels are judged against the finest of the hierarchy's that has at most this many triangles.
+const MOST_JUDGED: usize = 100_000;
+
+fn compacted(part: &Part) -> Part {
+    let (used, faces) = compact(part.mesh.faces(), part.mesh.vertices().len());
+    part.with_mesh(Mesh::trusted(Arc::new(part.mesh.vertices().gather(&used)), faces.into_flattened()))
+}
+
+/// Leaves `most` of the levels, evenly spread, with the last among them.
+fn thin_out(levels: &mut Vec<Level>, most: usize) {
+    let (count, mut number) = (levels.len(), 0);
+    levels.retain(|_| {
+        number += 1;
+        number * most / count != (number - 1) * most / count
+    });
+}
+
+impl Model {
+    /// After an error it has the graph's levels, and no hierarchy.
+    pub(super) fn crown(
+        &mut self,
+        graph: Graph,
+        options: LevelOptions,
+        origin: Origin,
+    ) -> Result<(), ModelError> {
+        let Graph { mut levels, outline, .. } = graph;
+        self.install(levels.clone(), None, Origin::Damaged);
+        let hierarchy = self.hierarchy_from(outline)?;
+        (1..).zip(&mut levels).for_each(|(number, level)| level.error = hierarchy.error_of(number));
+
+        let top = &levels[levels.len() - 1];
+        let judged = levels.iter().find(|level| level.triangles() <= MOST_JUDGED).unwrap_or(top);
+        let parts = judged.parts.iter().map(compacted).collect();
+        let geometry = Geometry::new(parts, self.nodes().to_vec(), Vec::new(), Vec::new());
+        let Chain { levels: mut whole, impostor_error } =
+            chain::build(&Model::assemble(geometry, self.materials().to_vec()), options.levels(0));
+        let (fewer, inherited) = (top.triangles() * 3 / 4, judged.error);
+        whole.retain(|level| level.triangles() < fewer);
+        whole.iter_mut().for_each(|level| level.error = level.error.hypot(inherited));
+        let most = if options.levels == 0 { MAX_LEVELS - 1 } else { options.levels.min(MAX_LEVELS - 1) };
+        let room = most.saturating_sub(levels.len());
+        if options.levels > 0 {
+            whole.truncate(room);
+        }
+        thin_out(&mut whole, room.min(MAX_LEVELS));
+        levels.extend(whole);
+        self.install(levels, impostor_error.map(|error| error.hypot(inherited)), origin);
+        self.edit_levels().hierarchy = Some(Arc::new(hierarchy));
+        Ok(())
+    }
+}

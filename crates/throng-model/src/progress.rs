@@ -1,0 +1,52 @@
+//! How far a long piece of work has come.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// How far the building of levels has come. Give a clone to the work, and read this one from any thread.
+#[derive(Clone, Debug, Default)]
+pub struct Progress(Arc<Counts>);
+
+#[derive(Debug, Default)]
+struct Counts {
+    done: AtomicU64,
+    total: AtomicU64,
+}
+
+impl Progress {
+    /// Nothing has begun.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The share that is done of the work begun so far, from 0 to 1. `None` until there is some.
+    pub fn share(&self) -> Option<f32> {
+        let (done, total) = (self.0.done.load(Relaxed), self.0.total.load(Relaxed));
+        (total > 0).then(|| (done as f64 / total as f64).min(1.0) as f32)
+    }
+
+    pub(crate) fn begin(&self, units: u64) -> Task<'_> {
+        self.0.total.fetch_add(units, Relaxed);
+        Task { counts: &self.0, left: units.into() }
+    }
+}
+
+/// One model's part in the progress. It is all done once it is dropped.
+pub(crate) struct Task<'a> {
+    counts: &'a Counts,
+    left: AtomicU64,
+}
+
+impl Task<'_> {
+    pub fn advance(&self, units: u64) {
+        let (Ok(left) | Err(left)) =
+            self.left.fetch_update(Relaxed, Relaxed, |left| Some(left.saturating_sub(units)));
+        self.counts.done.fetch_add(units.min(left), Relaxed);
+    }
+}
+
+impl Drop for Task<'_> {
+    fn drop(&mut self) {
+        self.advance(u64::MAX);
+    }
+}
