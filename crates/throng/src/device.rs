@@ -6,7 +6,7 @@ use wgpu::{Adapter, Device, DeviceType, Features, Limits, Queue};
 
 use crate::error::Error;
 use crate::gpu::lock;
-use crate::tier::{Tier, wanted_features, wanted_limits};
+use crate::tier::{COMPRESSION, Tier, wanted_features, wanted_limits};
 
 /// A device for [`Headless`](crate::Headless) rendering. Clones share it.
 #[derive(Clone, Debug)]
@@ -74,11 +74,12 @@ impl Gpu {
             Some(wanted) if wanted > best => {
                 return Err(Error::TierUnavailable { adapter: adapter.get_info().name, wanted, best });
             }
-            Some(Tier::Portable) => {
-                (features & Features::TIMESTAMP_QUERY, Limits::default().or_worse_values_from(&limits))
-            }
+            Some(Tier::Portable) => (
+                features & (Features::TIMESTAMP_QUERY | COMPRESSION),
+                Limits::default().or_worse_values_from(&limits),
+            ),
             Some(Tier::Downlevel) => {
-                (Features::empty(), Limits::downlevel_webgl2_defaults().or_worse_values_from(&limits))
+                (features & COMPRESSION, Limits::downlevel_webgl2_defaults().or_worse_values_from(&limits))
             }
             _ => (features, limits),
         };

@@ -112,6 +112,9 @@ pub struct Settings {
     /// Whether an upload of over a million instances is submitted to the queue in pieces, with waits, to bound
     /// staging memory. Everything that was recorded before must have been submitted.
     pub submit_large_uploads: bool,
+    /// Whether materials' textures of 128 texels or more a side are compressed as they are uploaded, to a byte a texel
+    /// and a small loss of quality. Those from KTX2 files are compressed whatever this says.
+    pub compress_textures: bool,
 }
 
 impl Default for Settings {
@@ -132,6 +135,7 @@ impl Default for Settings {
             impostor_budget: 256 << 20,
             wait_for_impostors: false,
             submit_large_uploads: false,
+            compress_textures: false,
         }
     }
 }

@@ -27,6 +27,9 @@ impl fmt::Display for Tier {
 }
 
 const WIDE_ATOMICS: Features = Features::SHADER_INT64.union(Features::SHADER_INT64_ATOMIC_MIN_MAX);
+pub(crate) const COMPRESSION: Features = Features::TEXTURE_COMPRESSION_BC
+    .union(Features::TEXTURE_COMPRESSION_ASTC)
+    .union(Features::TEXTURE_COMPRESSION_ETC2);
 
 impl Tier {
     pub(crate) fn best(adapter: &Adapter, features: Features, limits: &Limits) -> Self {
@@ -56,7 +59,11 @@ impl Tier {
 pub fn wanted_features(adapter: &Adapter) -> Features {
     let timing = Features::TIMESTAMP_QUERY | Features::TIMESTAMP_QUERY_INSIDE_PASSES;
     adapter.features()
-        & (WIDE_ATOMICS | Features::SHADER_INT64_ATOMIC_ALL_OPS | timing | Features::PIPELINE_CACHE)
+        & (WIDE_ATOMICS
+            | Features::SHADER_INT64_ATOMIC_ALL_OPS
+            | timing
+            | COMPRESSION
+            | Features::PIPELINE_CACHE)
 }
 
 /// The limits worth requesting for Throng: the adapter's own. Lower ones work, on a lower [`Tier`].

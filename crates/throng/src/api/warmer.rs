@@ -6,7 +6,7 @@ use throng_scene::{NoteKind, Notes, Scene};
 
 use crate::plan::{Abilities, Lens, Outline};
 use crate::record::Rehearsal;
-use crate::resident::Ahead;
+use crate::resident::{Ahead, Fitting};
 use crate::settings::Settings;
 use crate::shader::pipelines::Tally;
 use crate::target::{Formats, Target};
@@ -92,7 +92,7 @@ impl Warmer {
             {
                 notes.error_of(NoteKind::Device, "device", format!("it refused a pipeline: {error}"));
             }
-            ahead.stock(&groups, abilities.longest_side);
+            ahead.stock(&groups, Fitting::new(device, settings.compress_textures));
         };
         match pool {
             Ok(pool) => pool.install(work),

@@ -18,26 +18,40 @@ struct Verdict {
     mirrored: u32,
     // 1 if its clusters are tested against the early pyramid, so that the late round must list it again.
     piecemeal: u32,
+    // For an instance, 1 if `step` is left to its nodes. A node has its level for a step, and 1 here if it is open.
+    cut: u32,
 }
 
 fn pack_verdict(v: Verdict) -> u32 {
-    return v.phase | (v.step << 2u) | (v.split << 6u) | (v.present << 12u) | (v.mirrored << 18u) | (v.piecemeal << 19u);
+    return v.phase | (v.step << 2u) | (v.split << 6u) | (v.present << 12u) | (v.mirrored << 18u) | (v.piecemeal << 19u) | (v.cut << 20u);
 }
 
 fn unpack_verdict(word: u32) -> Verdict {
-    return Verdict(word & 3u, (word >> 2u) & 15u, (word >> 6u) & 63u, (word >> 12u) & 63u, (word >> 18u) & 1u, word >> 19u);
+    return Verdict(word & 3u, (word >> 2u) & 15u, (word >> 6u) & 63u, (word >> 12u) & 63u, (word >> 18u) & 1u, (word >> 19u) & 1u, word >> 20u);
 }
 
 fn span_view(span: Span) -> u32 {
     return span.manner & 3u;
 }
 
-fn span_is_occludable(span: Span) -> bool {
-    return (span.manner & 4u) != 0u;
+fn span_is(span: Span, flag: u32) -> bool {
+    return (span.manner & flag) != 0u;
 }
 
 fn span_slot(span: Span, place: u32) -> u32 {
-    return (span.first_slot & SLOT_MASK) + (place ^ (span.manner >> 3u));
+    var number = place;
+    if span.nodes != 0u {
+        number /= span.nodes;
+    }
+    return (span.first_slot & SLOT_MASK) + (number ^ (span.manner >> SPAN_BITS));
+}
+
+fn node_at(span: Span, place: u32) -> Node {
+    return load_node(load_thing(span.thing).nodes + place % span.nodes * NODE_ROWS);
+}
+
+fn outfit_of(span: Span, node: Node) -> Outfit {
+    return load_outfit(span.thing + load_thing(span.thing).outfits + node.part);
 }
 
 fn entry_start(packed: u32) -> u32 {
@@ -113,22 +127,32 @@ fn find_entry(section: Section, index: u32) -> Found {
     nth -= work[offsets + place];
 
     let verdict = unpack_verdict(work[span.first_verdict + place]);
-    var step = verdict.step;
     var dithers = vec2u(0u, verdict.split);
-    let finer = select(0u, load_share(lot.shares + step).clusters, verdict.split > 0u);
-    if nth >= finer {
-        nth -= finer;
-        step++;
-        dithers = vec2u(verdict.split, verdict.present);
-    }
-    var piece_at = span.thing + load_share(lot.shares + step).first_piece;
-    var piece = load_piece(piece_at);
-    while nth >= piece.clusters && piece.clusters > 0u {
-        nth -= piece.clusters;
-        piece_at += PIECE_ROWS;
+    var level = verdict.step;
+    var piece: Piece;
+    if span.nodes != 0u {
+        let node = node_at(span, place);
+        let drawn_with = outfit_of(span, node);
+        piece = Piece(drawn_with.first_cluster + node.first_cluster * CLUSTER_ROWS, NONE, NONE, drawn_with.part);
+    } else {
+        var step = verdict.step;
+        let finer = select(0u, load_share(lot.shares + step).clusters, verdict.split > 0u && verdict.cut == 0u);
+        if nth >= finer {
+            nth -= finer;
+            step++;
+            dithers = vec2u(verdict.split, verdict.present);
+        }
+        var piece_at = span.thing + load_share(lot.shares + step).first_piece;
         piece = load_piece(piece_at);
+        while nth >= piece.clusters && piece.clusters > 0u {
+            nth -= piece.clusters;
+            piece_at += PIECE_ROWS;
+            piece = load_piece(piece_at);
+        }
+        level = load_step(span.thing + THING_ROWS + step * STEP_ROWS).level;
     }
 
+    let slot = span_slot(span, place);
     let cluster_at = piece.first_cluster + nth * CLUSTER_ROWS;
     var triangles = vec2u(0u, 1u);
     var is_closed = false;
@@ -137,15 +161,18 @@ fn find_entry(section: Section, index: u32) -> Found {
         triangles = vec2u(cluster.first_triangle, cluster.triangles);
         is_closed = cluster.is_closed != 0u;
         // The mask is in the last row of the instance's `Extras`.
-        if (cluster.hidden_by & span.masks) != 0u && (cluster.hidden_by & extras[RICH_ROWS * (span_slot(span, place) + 1u) - 1u].z) != 0u {
+        if span_is(span, SPAN_MASKED) && (cluster.hidden_by & extras[RICH_ROWS * (slot + 1u) - 1u].z) != 0u {
+            triangles.y = 0u;
+        }
+        // The source's own verdict is read, since judging it again here might round the other way and leave a hole.
+        if cluster.source < span.nodes && unpack_verdict(work[span.first_verdict + place - place % span.nodes + cluster.source]).cut != 0u {
             triangles.y = 0u;
         }
     }
-    let level = load_step(span.thing + THING_ROWS + step * STEP_ROWS).level;
     let entry = Entry(
-        span_slot(span, place) | (dithers.x << SLOT_BITS) | ((dithers.y - 1u) << (SLOT_BITS + 5u)),
+        slot | (dithers.x << SLOT_BITS) | ((dithers.y - 1u) << (SLOT_BITS + 5u)),
         (span.thing + piece.part) | ((span.first_slot >> SLOT_BITS) << PART_BITS),
-        piece.first_triangle + triangles.x,
+        select(piece.first_triangle + triangles.x, cluster_at, piece.first_triangle == NONE),
         (triangles.y << 14u) | (level << 22u) | (span_view(span) << 27u) | (verdict.mirrored << 29u),
     );
     return Found(entry, span, verdict, select(cluster_at, NONE, piece.clusters == 1u), is_closed);

@@ -22,3 +22,10 @@ fn padding_of(thing: Thing) -> f32 {
 fn is_late(round: Round) -> bool {
     return (round.flags & ROUND_LATE) != 0u;
 }
+
+fn count_triangles(low: u32, high: u32) {
+    let carried = high + u32(atomicAdd(&counts[TOTALS_TRIANGLES_LOW], low) + low < low);
+    if carried > 0u {
+        atomicAdd(&counts[TOTALS_TRIANGLES_HIGH], carried);
+    }
+}

@@ -69,8 +69,11 @@ fn list_block(round: Round, section: Section, first: u32, thread: u32) {
     var entry = Entry();
     if first + thread - section.first_entry < section.entries {
         let found = find_entry(section, first + thread);
-        if may_show(round, found) {
+        if entry_triangles(found.entry) > 0u && may_show(round, found) {
             entry = found.entry;
+            if found.span.nodes != 0u && !CASTERS {
+                count_triangles(entry_triangles(entry), 0u);
+            }
             if found.is_closed && is_seen_from_outside(found) {
                 entry.packed |= SEEN_FROM_OUTSIDE;
             }

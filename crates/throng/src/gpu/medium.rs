@@ -79,7 +79,7 @@ impl Medium {
         };
         for mip_level in 0..shape.mips {
             let at = |view, unit| wgpu::TexelCopyTextureInfo { mip_level, ..self.texels(view, unit) };
-            let [width, height] = shape.size.map(|side| (side >> mip_level).max(1));
+            let [width, height] = shape.stored_size(mip_level);
             let size = wgpu::Extent3d { width, height, depth_or_array_layers: shape.layers.unwrap_or(1) };
             encoder.copy_texture_to_texture(at(from, units.start), at(to, first), size);
         }

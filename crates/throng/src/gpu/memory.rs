@@ -74,9 +74,16 @@ impl Shape {
         Self { size, layers: None, mips: 1, format, usage: usage | TextureUsages::TEXTURE_BINDING }
     }
 
+    /// The texels across and down a mip, in whole blocks.
+    pub fn stored_size(&self, mip: u32) -> [u32; 2] {
+        self.size.map(|side| (side >> mip).max(1).next_multiple_of(self.format.block_dimensions().0))
+    }
+
     pub fn bytes(&self) -> u64 {
-        let texels = |mip: u32| self.size.iter().map(|side| u64::from(side >> mip).max(1)).product::<u64>();
-        (0..self.mips).map(texels).sum::<u64>()
+        let side = self.format.block_dimensions().0;
+        let blocks =
+            |mip: u32| self.stored_size(mip).iter().map(|texels| u64::from(texels / side)).product::<u64>();
+        (0..self.mips).map(blocks).sum::<u64>()
             * u64::from(self.layers.unwrap_or(1) * self.format.block_copy_size(None).unwrap_or(4))
     }
 }

@@ -96,15 +96,33 @@ impl Staging {
     }
 
     pub fn write(&mut self, encoder: &mut CommandEncoder, target: &Buffer, offset: u64, bytes: &[u8]) {
-        for (index, piece) in bytes.chunks(self.largest_write).enumerate() {
-            let (chunk, at) = self.stage(piece.len() as u64, |mut staged| staged.copy_from_slice(piece));
-            encoder.copy_buffer_to_buffer(
-                &chunk,
-                at,
-                target,
-                offset + (index * self.largest_write) as u64,
-                piece.len() as u64,
-            );
+        self.write_all(encoder, target, offset, &[bytes]);
+    }
+
+    /// Writes slices end to end. Each is a whole number of words.
+    pub fn write_all(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        target: &Buffer,
+        mut offset: u64,
+        slices: &[&[u8]],
+    ) {
+        let largest = self.largest_write;
+        let mut pieces = slices.iter().flat_map(|slice| slice.chunks(largest)).peekable();
+        while pieces.peek().is_some() {
+            let mut size = 0;
+            let mut fitting =
+                |piece: &&[u8]| (size + piece.len() <= largest).then(|| size += piece.len()).is_some();
+            let some: Vec<&[u8]> = std::iter::from_fn(|| pieces.next_if(&mut fitting)).collect();
+            let (chunk, at) = self.stage(size as u64, |mut staged| {
+                for piece in some {
+                    let mut own;
+                    (own, staged) = staged.split_at(piece.len());
+                    own.copy_from_slice(piece);
+                }
+            });
+            encoder.copy_buffer_to_buffer(&chunk, at, target, offset, size as u64);
+            offset += size as u64;
         }
     }
 
@@ -149,7 +167,7 @@ impl Staging {
         }
     }
 
-    /// Writes rows of texels, `width` each, from the origin of `target` down.
+    /// Writes rows of texels or of blocks, `width` texels each, from the origin of `target` down.
     pub fn write_rows(
         &mut self,
         encoder: &mut CommandEncoder,
@@ -157,7 +175,8 @@ impl Staging {
         width: u32,
         bytes: &[u8],
     ) {
-        let row = (width * target.texture.format().block_copy_size(None).unwrap_or(4)) as usize;
+        let (side, _) = target.texture.format().block_dimensions();
+        let row = (width / side * target.texture.format().block_copy_size(None).unwrap_or(4)) as usize;
         let padded = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
         for band in bytes.chunks(row * (self.largest_write / padded).max(1)) {
             let height = band.len() / row;
@@ -171,7 +190,7 @@ impl Staging {
                 bytes_per_row: Some(padded as u32),
                 rows_per_image: None,
             };
-            let size = wgpu::Extent3d { width, height: height as u32, depth_or_array_layers: 1 };
+            let size = wgpu::Extent3d { width, height: height as u32 * side, depth_or_array_layers: 1 };
             encoder.copy_buffer_to_texture(
                 wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
                 target,

@@ -1,9 +1,10 @@
 //! What stays on the GPU from frame to frame: instances, clusters, and each thing's rows.
 //!
 //! A thing's rows in `tables` are its `Thing`, a `Step` for each step of its chain, a `Share` for each of its buckets
-//! at each step, its `Piece`s and its `Part`s. They refer to each other from the thing's first row, so they can move.
+//! at each step, its `Part`s, its `Piece`s and its `Outfit`s. They refer to each other from the thing's first row, so they can move.
 
 use glam::{Vec2, Vec3, Vec4};
+use throng_model::hierarchy::Group;
 use throng_scene::InstanceParameters;
 use throng_scene::internal::{self, Extras, PlaybackRecord, Record, Sowing};
 
@@ -60,14 +61,20 @@ constants! { CONSTANTS:
     PART_TINTED = 64;
     /// Nothing cuts or tears its closed shells, so their back faces need not be drawn from outside.
     PART_SEALED = 128;
+    /// Its model is compact, and has a stream of colours and second UVs.
+    PART_MORE = 256;
 
     WRAP_REPEAT = 0;
     WRAP_CLAMP = 1;
     WRAP_MIRROR = 2;
 }
 
-pub const FLOATS: &[(&str, f32)] =
-    &[("TILE_METRES", internal::TILE_METRES as f32), ("RANGE_FADE", internal::RANGE_FADE)];
+pub const FLOATS: &[(&str, f32)] = &[
+    ("TILE_METRES", internal::TILE_METRES as f32),
+    ("RANGE_FADE", internal::RANGE_FADE),
+    ("ALWAYS_OPEN", Group::ALWAYS),
+    ("SHARP", Group::SHARP),
+];
 
 describe!(Record as Record { rows, tile, colour, id });
 describe!(InstanceParameters as Parameters { tint, wind_phase, scale, fade });
@@ -88,13 +95,17 @@ structs! { GEOMETRY:
         sphere: Vec4,
         /// The axis of its normals, and the sine of their spread; 1 if they face all ways.
         cone: Vec4,
-        /// Within its piece.
+        /// Within its piece; in a compact model, its shard.
         first_triangle: u32,
         triangles: u32,
         /// The bit of a part mask that hides it.
         hidden_by: u32,
         /// 1 if all its triangles are of closed shells.
         is_closed: u32,
+        /// In a compact model: what its indices count from, and a node of the group that it is a simpler version of.
+        first_vertex: u32,
+        source: u32,
+        unused: [u32; 2],
     }
 }
 
@@ -111,6 +122,36 @@ structs! { ROWS:
         flags: u32,
         /// Metres that a hook may move a vertex that has been placed.
         padding: f32,
+        /// The first steps, which are cut from its hierarchy instead where a span says so.
+        cut_steps: u32,
+        /// The row of `tables` where its model's nodes start, and the row of its first `Outfit`.
+        nodes: u32,
+        outfits: u32,
+        /// In pixels; and the model units that a hook may move a vertex.
+        tolerance: f32,
+        reach: f32,
+    }
+
+    /// Some clusters of one group of a hierarchy. The first two rows are the group's.
+    struct Node {
+        sphere: Vec4,
+        slack: Vec2,
+        error: f32,
+        level: u32,
+        /// The number of its `Outfit`, and its clusters among its shard's.
+        part: u32,
+        first_cluster: u32,
+        clusters: u32,
+        unused: u32,
+    }
+
+    /// What a thing draws a node with.
+    struct Outfit {
+        part: u32,
+        /// The first `Share` of its bucket.
+        shares: u32,
+        /// The row of `vertices` where its shard's clusters start.
+        first_cluster: u32,
         unused: u32,
     }
 
@@ -138,6 +179,7 @@ structs! { ROWS:
         /// A row of `vertices`; `NONE` for an impostor.
         first_cluster: u32,
         clusters: u32,
+        /// `NONE` in a compact model.
         first_triangle: u32,
         part: u32,
     }
@@ -173,7 +215,9 @@ structs! { ROWS:
         pose_grain: f32,
         /// In joints.
         palette_length: u32,
-        unused: [u32; 2],
+        /// In a compact model: where its shard's triangles start, and for a streamed draw, the mask bit that hides it.
+        first_triangle: u32,
+        hidden_by: u32,
         thing_colour: Vec3,
         thing: u32,
         colour: Vec4,
@@ -198,6 +242,11 @@ structs! { ROWS:
         /// Texels across a view, and the views side by side in the atlas.
         view_size: f32,
         views_in_row: f32,
+        /// The tiles across and down the colour map, or 0 if it is whole; and the share of a layer that each fills.
+        tiles: Vec2,
+        tile_share: Vec2,
+        /// The colour beyond it, and 1 if it has one.
+        border: Vec4,
         /// Colour, metal and roughness, normals, occlusion, emission and light.
         maps: [Map; 6],
     }

@@ -22,6 +22,14 @@ constants! { CONSTANTS:
     /// An entry has this many bits for its part's row.
     PART_BITS = 23;
 
+    /// Its instances can be hidden.
+    SPAN_OCCLUDABLE = 4;
+    /// They may hide parts.
+    SPAN_MASKED = 8;
+    /// Another span has their nodes, and draws their first steps.
+    SPAN_CUT = 16;
+    SPAN_BITS = 5;
+
     /// The round draws what the early phase put off.
     ROUND_LATE = 1;
     /// The hardware draws it, from a list of triangles.
@@ -75,19 +83,19 @@ structs! { WORK:
         half: Vec3,
         /// Its first slot, and above `SLOT_BITS` its page.
         first_slot: u32,
+        /// Its places.
         count: u32,
         /// Its thing's row in `tables`.
         thing: u32,
-        /// Its view (2 bits), whether it can be hidden (1), and the bits to flip in a slot's place to go from near
-        /// to far.
+        /// Its view (2 bits), `SPAN_…`, and above them the bits to flip in a slot's place to go from near to far.
         manner: u32,
         first_verdict: u32,
         first_lot: u32,
         lots: u32,
         /// The word of `counts` with a bit for each step and handedness of its thing that has been drawn.
         kinds: u32,
-        /// All ones if its instances may hide parts, and else 0.
-        masks: u32,
+        /// Unless this is 0, each instance has so many places: one for each of the first nodes of its hierarchy.
+        nodes: u32,
     }
 
     /// What a span gives to one bucket.
@@ -172,6 +180,7 @@ structs! { ELEMENTS:
         survivor: u32,
         /// Its part's row in `tables` (23 bits), and its page of instances.
         part: u32,
+        /// In a compact model, its cluster's row of `vertices` instead.
         first_triangle: u32,
         /// The visible triangles before it in its block (14 bits), its own (8), its level (5), its view (2),
         /// whether it is mirrored, and whether its back faces are known to be hidden.

@@ -4,6 +4,7 @@ use super::setups::{Setup, Setups};
 use crate::layout::tables::ROW_TEXELS;
 use crate::layout::uniforms::Call;
 use crate::resident::impostors::Strip;
+use crate::resident::shards::Piece;
 use crate::resident::{Resident, parts};
 use crate::shader::flags::Flags;
 
@@ -37,12 +38,14 @@ pub fn bakes(strips: Vec<Strip>, resident: &Resident, setups: &mut Setups<'_>) -
         };
         next_row = row + size.view_size;
         let call = Call { subject: row, first: strip.number * size.views_in_row(), ..Call::default() };
-        let piece = |slot: usize| {
-            let mut setup = baking(setups, tabled.buckets[slot], call);
-            setup.offsets.part = setups.uniforms.push(&parts::for_baking(thing, &tabled.parts[slot], size));
+        let geometry = &thing.look.geometry;
+        let piece = |piece: &Piece| {
+            let number = geometry.part_number(piece.shard, piece.slot);
+            let mut setup = baking(setups, tabled.buckets[number], call);
+            setup.offsets.part = setups.uniforms.push(&parts::for_baking(thing, &tabled.parts[number], size));
             setup
         };
-        let pieces = thing.look.geometry.levels[0].iter().map(|piece| piece.slot).map(piece).collect();
+        let pieces = geometry.levels[thing.baked_level()].iter().map(piece).collect();
         Some(Bake { strip, row, views: size.views_in_row().min(size.views.pow(2) - call.first), pieces })
     };
     strips.into_iter().filter_map(bake).collect()

@@ -4,6 +4,7 @@ mod bakes;
 mod capacities;
 mod casters;
 mod cells;
+mod cut;
 mod drafts;
 mod frame;
 mod lens;

@@ -75,6 +75,7 @@ impl Planner<'_> {
         let Settings { impostor_budget, memory_budget, .. } = *self.settings;
         Conditions {
             on_gpu: *route != Route::Streamed,
+            compresses_textures: self.settings.compress_textures,
             windy: views.wind_reach > 0.0,
             choosing: *choosing,
             impostor_budget: memory_budget.map_or(impostor_budget, |budget| impostor_budget.min(budget / 4)),
@@ -170,7 +171,7 @@ impl Planner<'_> {
             work.is_short = palettes.is_short;
             palettes.write(resident, &mut changes.texels);
         } else {
-            let mut orders = sighting.orders(route, occlusion, self.settings);
+            let mut orders = sighting.orders(route, occlusion, self.settings, &self.abilities, notes);
             let shaded = std::mem::take(&mut orders[0].draft.shading);
             marks = Flags::MARKS.when(
                 occlusion.is_own

@@ -22,10 +22,17 @@ pub struct Sighting<'a> {
 
 impl Sighting<'_> {
     /// The camera's, the cascades', and the additive things' if they are drawn apart.
-    pub fn orders(&self, route: Route, occlusion: Occlusion, settings: &Settings) -> Vec<Order> {
+    pub fn orders(
+        &self,
+        route: Route,
+        occlusion: Occlusion,
+        settings: &Settings,
+        abilities: &Abilities,
+        notes: &mut Notes,
+    ) -> Vec<Order> {
         let Sighting { resident, views, seen } = *self;
         let order = |sorting, flags, pass, cells| Order {
-            draft: Draft::new(sorting, &resident.buckets, cells),
+            draft: Draft::new(sorting, &resident.buckets, cells, abilities.largest_binding),
             flags,
             pass,
             has_late_round: false,
@@ -70,6 +77,10 @@ impl Sighting<'_> {
             let (thing, tabled) = seen.thing(&resident.things);
             let order = if seen.view > 0 { 1 } else { 2 * usize::from(!is_forward && thing.is_additive()) };
             orders[order].draft.add(&resident.buckets, views, seen, thing, tabled);
+        }
+        for thing in orders.iter().filter_map(|order| resident.things[order.draft.uncut? as usize].as_ref()) {
+            let message = "some near copies are drawn at one level each: too many may be near for their hierarchy to be cut";
+            notes.warn_of(NoteKind::WholeLevels, &thing.stated.key, message);
         }
         orders
     }

@@ -8,16 +8,21 @@ use throng_scene::cull::View;
 use throng_scene::internal::{Cue, Extras, FADE_STEPS, Group, Kept, MAX_STEPS, Record, Rule, Source, hash};
 use throng_scene::{Counters, Instance, InstanceParameters};
 
+use super::cut::cut;
 use super::palettes::{Palettes, Prompter};
 use super::setups::{Setup, Setups};
 use super::sighting::Sighting;
-use crate::layout::tables::SLOT_BITS;
+use crate::layout::tables::{Part, SLOT_BITS};
 use crate::layout::uniforms::Call;
 use crate::resident::Resident;
 use crate::resident::instances::Stored;
 use crate::resident::rows::level_word;
-use crate::resident::thing::{Choosing, Thing};
+use crate::resident::shards::Piece;
+use crate::resident::thing::{Choosing, Cutting, Thing};
 use crate::shader::flags::Flags;
+
+/// A cut takes an instance some dozens of draws of its own, which only a level of more triangles than this repays.
+const FEWEST_CUT: u32 = 100_000;
 
 /// What the vertex shader needs of a survivor. If its thing is rich, the rest of its `Extras` follow, and two palettes.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -41,10 +46,9 @@ type Survivor<'a> = (Kept, Streamed, &'a Instance, [Option<Cue>; 2]);
 pub struct Stream {
     pub thing: usize,
     pub view: usize,
-    slot: usize,
     step: usize,
     /// `None` for an impostor.
-    pub triangles: Option<Range<u32>>,
+    pub piece: Option<Piece>,
     pub mirrored: bool,
     pub buffer: usize,
     /// In words.
@@ -132,6 +136,13 @@ fn binned(
     bins
 }
 
+/// The cut of the one survivor whose words these are.
+fn cut_for(words: &[u32], thing: &Thing, cutting: &Cutting, rule: &Rule, view: &View) -> Vec<Piece> {
+    let record: Record =
+        bytemuck::pod_read_unaligned(bytemuck::cast_slice(&words[..size_of::<Record>() / 4]));
+    cut(&thing.look.geometry.nodes, cutting, &record, rule, view)
+}
+
 impl Streams {
     pub fn new(limits: &wgpu::Limits) -> Self {
         let per_buffer = limits.max_buffer_size.min(1 << 26) as usize / 4;
@@ -151,7 +162,7 @@ impl Streams {
         for (number, view) in views.culled.iter().enumerate() {
             let seen: Vec<_> = seen.iter().filter(|seen| usize::from(seen.view) == number).collect();
             for cells in seen.chunk_by(|a, b| a.thing == b.thing) {
-                let (index, (thing, _)) = (cells[0].thing as usize, cells[0].thing(&resident.things));
+                let (index, (thing, tabled)) = (cells[0].thing as usize, cells[0].thing(&resident.things));
                 let view = if thing.stated.is_many { *view } else { view.density_scale(1.0) };
                 let rule = Rule {
                     padding: thing.padding(views.wind_reach),
@@ -162,44 +173,41 @@ impl Streams {
                 let kept = each
                     .map(|seen| survivors(&prompter, &groups[index].source, &rule, &view, seen.cell as usize))
                     .collect();
-                for (bin, (survivors, finer)) in
-                    binned(thing, &rule, kept, |cue| palettes.place(index, thing, cue))
-                        .into_iter()
-                        .enumerate()
-                        .take(2 * rule.steps)
-                {
-                    let level = usize::from(rule.levels[bin / 2]);
-                    let pieces: Vec<_> = match thing.look.geometry.levels.get(level) {
-                        Some(pieces) => {
-                            pieces.iter().map(|piece| (piece.slot, Some(piece.triangles.clone()))).collect()
-                        }
-                        None => vec![(thing.look.images.len(), None)],
+                let bins = binned(thing, &rule, kept, |cue| palettes.place(index, thing, cue));
+                for (bin, (survivors, finer)) in bins.into_iter().enumerate().take(2 * rule.steps) {
+                    let (step, level, geometry) =
+                        (bin / 2, usize::from(rule.levels[bin / 2]), &thing.look.geometry);
+                    let (first, mirrored) =
+                        (self.streams.len(), (bin % 2 == 1) != (number == 0 && views.is_mirrored));
+                    let stream = |buffer, survivors, piece| {
+                        let setup = Setup::default();
+                        Stream { thing: index, view: number, step, piece, mirrored, buffer, survivors, setup }
                     };
+                    let whole = geometry.levels.get(level);
+                    let is_large =
+                        whole.into_iter().flatten().map(Piece::triangles).sum::<u32>() > FEWEST_CUT;
+                    let cutting = tabled.cutting.filter(|cutting| step < cutting.steps && is_large);
+                    let at_once = if cutting.is_some() { 1 } else { self.per_buffer / words };
+                    for run in survivors.chunks(at_once * words) {
+                        let pieces = match cutting {
+                            Some(cutting) => Some(cut_for(run, thing, &cutting, &rule, &view)),
+                            None => whole.cloned(),
+                        };
+                        let (buffer, survivors) = self.store(run);
+                        let pieces =
+                            pieces.map_or(vec![None], |pieces| pieces.into_iter().map(Some).collect());
+                        self.streams
+                            .extend(pieces.into_iter().map(|piece| stream(buffer, survivors.clone(), piece)));
+                    }
                     if number == 0 {
-                        let triangles: usize =
-                            pieces.iter().map(|piece| piece.1.as_ref().map_or(2, Range::len)).sum();
+                        let triangles = |it: &Stream| {
+                            (it.survivors.len() / words) as u64
+                                * u64::from(it.piece.as_ref().map_or(2, Piece::triangles))
+                        };
                         counters.instances_drawn += finer;
                         counters.instances_per_level[level] += finer;
-                        counters.triangles_drawn += (survivors.len() / words * triangles) as u64;
-                        counters.draws += if survivors.is_empty() { 0 } else { pieces.len() as u64 };
-                    }
-                    for run in survivors.chunks(self.per_buffer / words * words) {
-                        let ((buffer, survivors), mirrored, setup) = (
-                            self.store(run),
-                            (bin % 2 == 1) != (number == 0 && views.is_mirrored),
-                            Setup::default(),
-                        );
-                        self.streams.extend(pieces.iter().cloned().map(|(slot, triangles)| Stream {
-                            thing: index,
-                            view: number,
-                            slot,
-                            step: bin / 2,
-                            triangles,
-                            mirrored,
-                            buffer,
-                            survivors: survivors.clone(),
-                            setup,
-                        }));
+                        counters.triangles_drawn += self.streams[first..].iter().map(triangles).sum::<u64>();
+                        counters.draws += if survivors.is_empty() { 0 } else { geometry.kinds(level) as u64 };
                     }
                 }
             }
@@ -225,10 +233,13 @@ impl Streams {
     ) {
         let thing_of = |stream: &Stream| resident.things[stream.thing].as_ref();
         self.streams.retain_mut(|stream| {
-            let tabled = thing_of(stream).and_then(|thing| thing.tabled.as_ref());
-            let Some((part, &bucket)) =
-                tabled.and_then(|it| it.parts.get(stream.slot).zip(it.buckets.get(stream.slot)))
+            let Some((thing, tabled)) = thing_of(stream).and_then(|it| Some((it, it.tabled.as_ref()?)))
             else {
+                return false;
+            };
+            let (geometry, piece) = (&thing.look.geometry, stream.piece.as_ref());
+            let number = piece.map_or(geometry.impostor_part(), |it| geometry.part_number(it.shard, it.slot));
+            let Some((part, &bucket)) = tabled.parts.get(number).zip(tabled.buckets.get(number)) else {
                 return false;
             };
             let call = Call { view: stream.view as u32, ..Call::default() };
@@ -239,11 +250,12 @@ impl Streams {
             if are_all_posed {
                 stream.setup.flags = stream.setup.flags.with_stored_poses();
             }
-            stream.setup.offsets.part = setups.uniforms.push(part);
+            stream.setup.offsets.part =
+                setups.uniforms.push(&Part { hidden_by: piece.map_or(0, |it| it.hidden_by), ..*part });
             true
         });
         // Many small things go first, near to far, to hide the ground; impostors, which cannot be hidden early, last.
         let is_alone = |stream: &Stream| thing_of(stream).is_some_and(|thing| thing.copies.instances == 1);
-        self.streams.sort_by_key(|stream| (stream.triangles.is_none(), is_alone(stream), stream.step));
+        self.streams.sort_by_key(|stream| (stream.piece.is_none(), is_alone(stream), stream.step));
     }
 }

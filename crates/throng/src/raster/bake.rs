@@ -19,7 +19,8 @@ pub type Oven = [ScratchTexture; 2];
 
 pub fn pipeline(kind: &Kind) -> Key {
     let state = Output::own([]).state("place_in_view", "bake_texel", true).culling_backs(!kind.double_sided);
-    let state = State { buffers: Mesh::layouts().collect(), targets: vec![Some(FORMAT.into())], ..state };
+    let state =
+        State { buffers: Mesh::layouts(kind.flags).collect(), targets: vec![Some(FORMAT.into())], ..state };
     Variant::new(Program::Bake, kind.flags).render(state)
 }
 
@@ -52,20 +53,14 @@ pub fn bake(binder: &mut Binder<'_>, recorder: &mut Recorder<'_>, oven: &mut Ove
 
 fn draw(binder: &mut Binder<'_>, pass: &mut wgpu::RenderPass<'_>, bake: &Bake) {
     let resident = binder.resident;
-    let Some(geometry) = resident.things[bake.strip.thing].as_ref().map(|thing| &thing.look.geometry) else {
-        return;
-    };
-    for (piece, setup) in geometry.levels[0].iter().zip(&bake.pieces) {
+    let Some(thing) = &resident.things[bake.strip.thing] else { return };
+    let geometry = &thing.look.geometry;
+    for (piece, setup) in geometry.levels[thing.baked_level()].iter().zip(&bake.pieces) {
         if !binder.begin_draw(pass, pipeline(&binder.kind(setup))) {
             continue;
         }
 
         set_groups!(pass, binder.groups(setup, None), setup.offsets);
-        Mesh::new(&resident.stores.geometries, geometry, &piece.triangles).draw(
-            pass,
-            0,
-            setup.flags,
-            bake.views,
-        );
+        Mesh::new(&resident.stores.geometries, geometry, piece).draw(pass, 0, setup.flags, bake.views);
     }
 }

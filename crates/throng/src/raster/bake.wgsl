@@ -18,7 +18,7 @@ fn place_in_view(
     instance.palette = NONE;
     instance.cue = cue_of(plain_extras(NEUTRAL).playback, vec2u(), vec2f());
 #endif
-    let placed = deform(StoredVertex(shape, uvs, paint, skin), instance);
+    let placed = deform(from_streams(shape, uvs, paint, skin), instance);
     let views = u32(part.last_view) + 1u;
     let cell = vec2f(vec2u((call.first + nth) % views, (call.first + nth) / views));
     // The model fits its sphere, so each instance stays inside its own view's square.

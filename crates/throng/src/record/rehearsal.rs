@@ -13,9 +13,9 @@ use crate::posing;
 use crate::post::{composite, temporal};
 use crate::raster::forward::{Layer, Look, sky_pipeline};
 use crate::raster::{Output, bake, compute, hardware};
-use crate::resident::Ahead;
 use crate::resident::buckets::Buckets;
 use crate::resident::instances::Fills;
+use crate::resident::{Ahead, Fitting};
 use crate::settings::{Settings, Show};
 use crate::shade::Shading;
 use crate::shader::flags::Flags;
@@ -108,9 +108,14 @@ impl Rehearsal<'_> {
         for group in groups {
             let style = &group.style;
             let is_in_picture = if views.lens.casters_only { style.casts_shadows } else { !style.casts_only };
-            for foreseen in
-                self.ahead.foresee(group, choosing, &views.culled[0], views.wind_reach > 0.0, self.device)
-            {
+            for foreseen in self.ahead.foresee(
+                group,
+                choosing,
+                &views.culled[0],
+                views.wind_reach > 0.0,
+                self.device,
+                Fitting::new(self.device, self.settings.compress_textures),
+            ) {
                 roles.insert((
                     buckets.number(foreseen.recipe),
                     is_in_picture,

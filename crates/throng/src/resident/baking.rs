@@ -50,7 +50,9 @@ impl Resident {
                 }
                 let views = grant.size.views_in_row().min(grant.size.views.pow(2));
                 spent = (
-                    spent.0 + u64::from(views) * thing.stated.model.triangles() as u64,
+                    spent.0
+                        + u64::from(views)
+                            * thing.stated.model.levels()[thing.baked_level()].triangles() as u64,
                     spent.1 + grant.size.view_size,
                 );
             }

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use glam::Vec2;
+use glam::{UVec2, Vec2};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use throng_model::{Mip, MipKind, Wrap};
+use throng_model::{Blocks, MipKind, Wrap};
 use wgpu::FilterMode;
 
-use super::layers::Source;
+use super::layers::{Fit, Fitting, Source};
 use super::upload::Upload;
 use crate::gpu::Context;
 use crate::gpu::cache::Cache;
@@ -16,7 +16,6 @@ use crate::gpu::medium::Medium;
 use crate::gpu::memory::{Refusal, Shape};
 use crate::gpu::pool::{Block, PageSizes, Pool};
 use crate::gpu::shelf::Shelf;
-use crate::layout::tables::LAYER_BITS;
 
 /// Growing an array copies it, which this keeps brief.
 const ARRAY_BYTES: u64 = 512 << 20;
@@ -26,11 +25,13 @@ const FIXED_ARRAY_BYTES: u64 = 1 << 20;
 const BYTES_IN_HAND: u64 = 256 << 20;
 
 pub struct Image {
-    pub shape: Shape,
-    pub layer: Arc<Block>,
-    /// The share of its layer that it fills.
-    pub scale: Vec2,
+    pub fit: Fit,
+    /// One, unless it is tiled.
+    pub layers: Arc<Block>,
 }
+
+/// The bytes of each mip of each layer.
+pub type Mips = Vec<Vec<u8>>;
 
 /// One array texture.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,7 +42,12 @@ pub struct Array {
 
 impl Image {
     pub fn array(&self) -> Array {
-        Array { shape: self.shape, page: self.layer.page }
+        Array { shape: self.fit.shape, page: self.layers.page }
+    }
+
+    /// The share of its first layer that it fills.
+    pub fn scale(&self) -> Vec2 {
+        UVec2::from(self.fit.size).as_vec2() / UVec2::from(self.fit.shape.size).as_vec2()
     }
 }
 
@@ -58,41 +64,48 @@ pub struct Key {
     kind: u32,
     /// It shapes the padding, if there is any.
     wrap: Option<[Wrap; 2]>,
+    blocks: Option<Blocks>,
+    is_tiled: bool,
 }
 
 impl Key {
-    fn of(source: &Source<'_>, limit: u32) -> Self {
+    fn of(source: &Source<'_>, fit: &Fit) -> Self {
         let kind = match source.kind {
             MipKind::Cutout { cutoff } => cutoff.to_bits(),
             MipKind::Colour => u32::MAX,
             MipKind::Normal => u32::MAX - 1,
             MipKind::Data => u32::MAX - 2,
         };
-        let wrap = source.wrap.filter(|_| source.layer(limit).size != source.size(limit));
-        Self { texels: source.texture.fingerprint(), kind, wrap }
+        let (wrap, is_tiled) = (source.wrap.filter(|_| fit.is_padded()), fit.tiling.is_some());
+        Self { texels: source.texture.fingerprint(), kind, wrap, blocks: fit.blocks, is_tiled }
     }
 }
 
-pub fn stock(shelf: &Shelf<Key, Vec<Mip>>, source: &Source<'_>, limit: u32) {
-    shelf.stock(Key::of(source, limit), source.texture.life(), || {
-        (source.mips(limit), source.layer(limit).bytes() as usize)
-    });
+fn bytes(fit: &Fit) -> u64 {
+    fit.shape.bytes() * u64::from(fit.layers())
 }
 
-fn mips(shelf: &Shelf<Key, Vec<Mip>>, source: &Source<'_>, limit: u32) -> Vec<Mip> {
-    shelf.take(&Key::of(source, limit)).unwrap_or_else(|| source.mips(limit))
+pub fn stock(shelf: &Shelf<Key, Mips>, source: &Source<'_>, fitting: Fitting) {
+    let fit = source.fit(fitting);
+    shelf.stock(Key::of(source, &fit), source.texture.life(), || (source.mips(&fit), bytes(&fit) as usize));
+}
+
+fn mips(shelf: &Shelf<Key, Mips>, source: &Source<'_>, fit: &Fit) -> Mips {
+    shelf.take(&Key::of(source, fit)).unwrap_or_else(|| source.mips(fit))
 }
 
 pub struct Images {
     pub known: Cache<Key, Arc<Image>>,
-    pub shelf: Shelf<Key, Vec<Mip>>,
+    pub shelf: Shelf<Key, Mips>,
     pub arrays: FxHashMap<Shape, Pool>,
+    pub fitting: Fitting,
     can_grow: bool,
 }
 
 impl Images {
-    pub fn new(can_grow: bool, shelf: Shelf<Key, Vec<Mip>>) -> Self {
-        Self { known: Cache::default(), shelf, arrays: FxHashMap::default(), can_grow }
+    pub fn new(context: &Context, can_grow: bool, shelf: Shelf<Key, Mips>) -> Self {
+        let fitting = Fitting::new(&context.device, false);
+        Self { known: Cache::default(), shelf, arrays: FxHashMap::default(), fitting, can_grow }
     }
 
     pub fn view(&self, array: Array) -> Option<&wgpu::TextureView> {
@@ -101,46 +114,48 @@ impl Images {
 
     fn pool(&mut self, context: &Context, shape: Shape) -> &mut Pool {
         self.arrays.entry(shape).or_insert_with(|| {
-            let layers = |bytes: u64| {
-                (bytes / shape.bytes())
-                    .clamp(1, context.limits.max_texture_array_layers.min(1 << LAYER_BITS).into())
-                    as u32
-            };
-            let least = if self.can_grow { 1 } else { layers(FIXED_ARRAY_BYTES) };
-            let sizes = PageSizes { least, most: layers(ARRAY_BYTES), movable: self.can_grow };
-            Pool::new("throng images", Medium::Layers(shape), sizes)
+            let layers =
+                |bytes: u64| (bytes / shape.bytes()).clamp(1, self.fitting.most_layers.into()) as u32;
+            // GL copies a texture by drawing it, which it cannot do with blocks.
+            let movable = self.can_grow && !(context.is_gl && shape.format.is_compressed());
+            let least = if movable { 1 } else { layers(FIXED_ARRAY_BYTES) };
+            Pool::new(
+                "throng images",
+                Medium::Layers(shape),
+                PageSizes { least, most: layers(ARRAY_BYTES), movable },
+            )
         })
     }
 
     /// Makes the mips of new images on all cores, and uploads them. One that is refused is left for `get` to report.
     pub fn prefetch(&mut self, upload: &mut Upload<'_>, sources: &[Source<'_>]) {
-        let (limit, mut listed) = (upload.context.limits.max_texture_dimension_2d, FxHashSet::default());
-        let keys: Vec<_> = sources.par_iter().with_min_len(8).map(|source| Key::of(source, limit)).collect();
-        let new: Vec<&Source<'_>> = keys
+        let (fits, mut listed): (Vec<_>, _) =
+            (sources.iter().map(|it| it.fit(self.fitting)).collect(), FxHashSet::default());
+        let keys: Vec<_> =
+            sources.par_iter().zip(&fits).with_min_len(8).map(|(source, fit)| Key::of(source, fit)).collect();
+        let new: Vec<(&Source<'_>, &Fit)> = keys
             .iter()
-            .zip(sources)
+            .zip(sources.iter().zip(&fits))
             .filter(|&(key, _)| !self.known.contains(key) && listed.insert(key))
             .map(|pair| pair.1)
             .collect();
-        new.iter().for_each(|source| self.pool(upload.context, source.layer(limit)).expected += 1);
-        let largest = new.iter().map(|source| source.layer(limit).bytes()).max().unwrap_or(1);
+        new.iter().for_each(|(_, fit)| self.pool(upload.context, fit.shape).expected += fit.layers());
+        let largest = new.iter().map(|(_, fit)| bytes(fit)).max().unwrap_or(1);
         for some in new.chunks((BYTES_IN_HAND / largest).max(1) as usize) {
-            let mips: Vec<_> = some.par_iter().map(|source| mips(&self.shelf, source, limit)).collect();
-            for (source, mips) in some.iter().zip(mips) {
-                if let Ok(image) = self.store(upload, source, || mips) {
-                    self.known.get(Key::of(source, limit), upload.context.clock.call, |_| image);
+            let mips: Vec<_> = some.par_iter().map(|(source, fit)| mips(&self.shelf, source, fit)).collect();
+            for (&(source, fit), mips) in some.iter().zip(mips) {
+                if let Ok(image) = self.store(upload, *fit, || mips) {
+                    self.known.get(Key::of(source, fit), upload.context.clock.call, |_| image);
                 }
             }
         }
     }
 
     pub fn get(&mut self, upload: &mut Upload<'_>, source: &Source<'_>) -> Result<Arc<Image>, Refusal> {
-        let (limit, call) = (upload.context.limits.max_texture_dimension_2d, upload.context.clock.call);
+        let (fit, call) = (source.fit(self.fitting), upload.context.clock.call);
         let (mut known, shelf) = (std::mem::take(&mut self.known), self.shelf.clone());
         let found = known
-            .try_get(Key::of(source, limit), call, |_| {
-                self.store(upload, source, || mips(&shelf, source, limit))
-            })
+            .try_get(Key::of(source, &fit), call, |_| self.store(upload, fit, || mips(&shelf, source, &fit)))
             .cloned();
         self.known = known;
         found
@@ -149,20 +164,19 @@ impl Images {
     fn store(
         &mut self,
         upload: &mut Upload<'_>,
-        source: &Source<'_>,
-        mips: impl FnOnce() -> Vec<Mip>,
+        fit: Fit,
+        mips: impl FnOnce() -> Mips,
     ) -> Result<Arc<Image>, Refusal> {
         let Upload { context, encoder, .. } = upload;
-        let limit = context.limits.max_texture_dimension_2d;
-        let (shape, size) = (source.layer(limit), source.size(limit));
-        let pool = self.pool(context, shape);
-        let layer = pool.allocate(context, encoder, 1)?;
-        for (mip_level, mip) in (0..).zip(mips()) {
-            let target = wgpu::TexelCopyTextureInfo { mip_level, ..pool.texels(&layer) };
-            context.staging.write_rows(encoder, target, mip.width, &mip.pixels);
+        let pool = self.pool(context, fit.shape);
+        let layers = pool.allocate(context, encoder, fit.layers())?;
+        for (number, bytes) in (0..).zip(mips()) {
+            let mut target =
+                wgpu::TexelCopyTextureInfo { mip_level: number % fit.shape.mips, ..pool.texels(&layers) };
+            target.origin.z += number / fit.shape.mips;
+            context.staging.write_rows(encoder, target, fit.shape.stored_size(target.mip_level)[0], &bytes);
         }
-        let scale = glam::UVec2::from(size).as_vec2() / glam::UVec2::from(shape.size).as_vec2();
-        Ok(Arc::new(Image { shape, layer, scale }))
+        Ok(Arc::new(Image { fit, layers }))
     }
 }
 

@@ -62,14 +62,24 @@ pub fn sources_of(material: &Material) -> [Option<Source<'_>>; 6] {
         [colour, MipKind::Data, MipKind::Normal, MipKind::Data, MipKind::Colour, MipKind::Colour],
     );
     std::array::from_fn(|index| {
-        maps[index].map(|map| Source { texture: &map.texture, kind: kinds[index], wrap: Some(map.wrap) })
+        let may_tile = index == 0 && material.cutoff.is_none();
+        maps[index].map(|map| Source {
+            texture: &map.texture,
+            kind: kinds[index],
+            wrap: Some(map.wrap),
+            may_tile,
+        })
     })
 }
 
 pub fn hooks_source(texture: &HookTexture) -> Option<Source<'_>> {
     match texture {
-        HookTexture::Srgb(texture) => Some(Source { texture, kind: MipKind::Colour, wrap: None }),
-        HookTexture::Linear(texture) => Some(Source { texture, kind: MipKind::Data, wrap: None }),
+        HookTexture::Srgb(texture) => {
+            Some(Source { texture, kind: MipKind::Colour, wrap: None, may_tile: false })
+        }
+        HookTexture::Linear(texture) => {
+            Some(Source { texture, kind: MipKind::Data, wrap: None, may_tile: false })
+        }
         HookTexture::Gpu(_) => None,
     }
 }
@@ -151,7 +161,7 @@ impl Look {
 
     pub fn user_texture(&self, index: usize) -> Option<UserTexture> {
         match self.user_textures.get(index)? {
-            (Some(image), _) => Some(UserTexture::Own(image.array(), image.layer.start())),
+            (Some(image), _) => Some(UserTexture::Own(image.array(), image.layers.start())),
             (None, hosts) => hosts.clone().map(UserTexture::Hosts),
         }
     }

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{UVec2, Vec3, Vec4};
 use throng_model::{Impostor, Material, Wrap};
 use throng_scene::Billboard;
 
 use super::buckets::{Custom, Recipe};
+use super::geometry::Shard;
 use super::images::{Image, Sampling};
 use super::impostor_size::Size;
 use super::look::maps_of;
@@ -70,7 +71,7 @@ fn laid(map: &throng_model::Map, image: &Image, is_lightmap: bool) -> Map {
         Wrap::Mirror => tables::WRAP_MIRROR,
     });
     let second_uvs = (map.uv_set == 1 || is_lightmap).into();
-    Map { across: row(0), second_uvs, down: row(1), layer: image.layer.start(), scale: image.scale, wrap }
+    Map { across: row(0), second_uvs, down: row(1), layer: image.layers.start(), scale: image.scale(), wrap }
 }
 
 impl<'a> Common<'a> {
@@ -79,8 +80,6 @@ impl<'a> Common<'a> {
         let (rest, sphere) = stated.model.rest_envelope();
         let reach = (rest.max - sphere.centre).max(sphere.centre - rest.min) / sphere.radius;
         let part = Part {
-            first_vertex: geometry.vertices.start(),
-            vertex_count: geometry.vertex_count,
             flags: bits(&[
                 (tables::PART_SHADOWED, stated.style.receives_shadows && !thing.is_additive()),
                 (tables::PART_UPRIGHT, stated.style.billboard == Some(Billboard::Upright)),
@@ -103,8 +102,8 @@ impl<'a> Common<'a> {
         };
         let fades_out = thing.copies.traits.faded || thing.range().is_some();
         let recipe = Recipe {
-            vertex_page: geometry.vertices.page,
-            triangle_page: geometry.triangles.page,
+            vertex_page: geometry.shards[0].vertices.page,
+            triangle_page: geometry.shards[0].triangles.page,
             custom: custom_of(thing),
             lights: thing.look.lights.clone(),
             ..Recipe::of_thing(
@@ -117,15 +116,19 @@ impl<'a> Common<'a> {
         Self { thing, part, recipe }
     }
 
-    pub fn material(&self, slot: usize, material: &Material) -> (Part, Recipe) {
+    pub fn material(&self, shard: &Shard, slot: usize, material: &Material) -> (Part, Recipe) {
         let (Self { thing, part, recipe }, look) = (self, &self.thing.look);
         // A bent limb may turn a sliver of its shell over, so only a crowd, whose levels allow as much, goes without.
         let is_sealed = part.pose_grain > 0.0
             && !(thing.is_additive() || thing.stated.turns_inside_out)
             && look.hooks().is_none_or(|hooks| !hooks.moves_vertices() && !hooks.changes_surface());
         let mut part = Part {
+            first_vertex: shard.vertices.start(),
+            vertex_count: shard.vertex_count,
+            first_triangle: 2 * shard.triangles.start(),
             flags: part.flags
                 | bits(&[
+                    (tables::PART_MORE, look.geometry.has_more),
                     (tables::PART_DOUBLE_SIDED, material.double_sided || thing.stated.turns_inside_out),
                     (tables::PART_UNLIT, material.unlit),
                     (tables::PART_SEALED, is_sealed && material.double_sided && material.cutoff.is_none()),
@@ -148,14 +151,25 @@ impl<'a> Common<'a> {
         for (index, (map, image)) in maps_of(material).into_iter().zip(&look.images[slot]).enumerate() {
             let Some((map, image)) = map.zip(image.as_ref()) else { continue };
             part.maps[index] = laid(map, image, index == 5);
-            let wrap = [0, 1].map(|axis| if image.scale[axis] < 1.0 { Wrap::Repeat } else { map.wrap[axis] });
+            let wrap =
+                [0, 1].map(|axis| if image.scale()[axis] < 1.0 { Wrap::Repeat } else { map.wrap[axis] });
             // Cut-out mips keep their coverage under plain filtering.
             recipe.maps[index] =
                 Some((image.array(), Sampling { wrap, nearest: map.nearest, anisotropic: !is_cutout }));
         }
-        let is_folded = look.images[slot][0].as_ref().is_some_and(|image| image.scale.min_element() < 1.0);
+        let colour = look.images[slot][0].as_ref().map(|image| image.fit);
+        if let Some(map) = &material.colour_map {
+            part.border = map.border.map_or(Vec4::ZERO, |border| Vec3::from(border).extend(1.0));
+            if let Some(tiling) = colour.and_then(|fit| fit.tiling) {
+                let [size, inner, layer] =
+                    [[map.texture.width(), map.texture.height()], tiling.inner, tiling.layer()]
+                        .map(|it| UVec2::from(it).as_vec2());
+                (part.tiles, part.tile_share) = (size / inner, inner / layer);
+            }
+        }
+        (recipe.vertex_page, recipe.triangle_page) = (shard.vertices.page, shard.triangles.page);
         recipe.rows_page = look.geometry.motion.as_ref().map(|rows| rows.page);
-        (part, recipe.with_material(&thing.stated, material, look.geometry.slot_flags[slot], is_folded))
+        (part, recipe.with_material(&thing.stated, material, look.geometry.slot_flags[slot], colour))
     }
 
     pub fn impostor(&self, size: Size, rows: &Block) -> (Part, Recipe) {

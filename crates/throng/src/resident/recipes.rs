@@ -11,6 +11,7 @@ use throng_scene::internal::{Group, Rule, Source};
 use super::buckets::{Custom, OwnLights, Recipe};
 use super::geometry::Packed;
 use super::images;
+use super::layers::{Fit, Fitting};
 use super::look::{hooks_source, maps_of, materials_of, sources_of, user_flags};
 use super::stores::Ahead;
 use super::thing::{Choosing, Statement};
@@ -26,13 +27,13 @@ impl Recipe {
         Self { flags, fades_out, ..Self::default() }
     }
 
-    /// `is_folded` if the colour map does not fill its layer.
+    /// `colour` is how the colour map lies in its array.
     pub(super) fn with_material(
         self,
         stated: &Statement,
         material: &Material,
         from_mesh: Flags,
-        is_folded: bool,
+        colour: Option<Fit>,
     ) -> Self {
         let (style, hooks) = (&stated.style, self.custom.as_ref().map(|custom| &custom.hooks));
         let (maps, is_cutout) = (maps_of(material), material.cutoff.is_some());
@@ -43,7 +44,12 @@ impl Recipe {
             | Flags::COLOUR_MAP.when(maps[0].is_some())
             | Flags::MORE_MAPS.when(maps[1..].iter().any(Option::is_some))
             | Flags::CUTOUT.when(is_cutout)
-            | Flags::FOLDED.when(is_cutout && is_folded)
+            | Flags::FOLDED.when(is_cutout && colour.is_some_and(|fit| fit.is_padded()))
+            | Flags::PHOTOGRAPH.when(
+                !is_cutout
+                    && (colour.is_some_and(|fit| fit.tiling.is_some())
+                        || maps[0].is_some_and(|map| map.border.is_some())),
+            )
             | Flags::SURFACE_CUTS
                 .when((is_cutout && has_vertex_alpha) || hooks.is_some_and(Hooks::changes_surface))
             | Flags::HELD_POSE.when(style.pose().is_some() && stated.model.is_animated())
@@ -73,8 +79,9 @@ impl Ahead {
         view: &View,
         is_windy: bool,
         device: &wgpu::Device,
+        fitting: Fitting,
     ) -> Vec<Foreseen> {
-        let (limit, traits) = (device.limits().max_texture_dimension_2d, Traits::of(group));
+        let traits = Traits::of(group);
         let (Group { model, style, .. }, stated) = (group, Statement::of(group));
         let hooks = style.shader().and_then(|shader| (*self.pipelines.hooks(shader.source())).clone().ok());
         let more = Flags::RICH.when(is_rich(model, hooks.as_ref(), &traits))
@@ -96,10 +103,9 @@ impl Ahead {
                 ..Recipe::of_thing(stated.sway(is_windy), fades_out, rule.starts != rule.ends, more)
             };
             foreseen.extend(stated.materials().zip(&from_mesh).map(|(material, &from_mesh)| {
-                let is_folded = sources_of(material)[0]
-                    .is_some_and(|source| source.layer(limit).size != source.size(limit));
+                let colour = sources_of(material)[0].map(|source| source.fit(fitting));
                 Foreseen {
-                    recipe: common.clone().with_material(&stated, material, from_mesh, is_folded),
+                    recipe: common.clone().with_material(&stated, material, from_mesh, colour),
                     is_baked: impostor.is_some(),
                 }
             }));
@@ -109,13 +115,13 @@ impl Ahead {
     }
 
     /// Packs the groups' models and makes their images' mips, on the current thread pool.
-    pub fn stock(&self, groups: &[&Group], limit: u32) {
+    pub fn stock(&self, groups: &[&Group], fitting: Fitting) {
         groups.par_iter().for_each(|Group { model, style, .. }| {
             Packed::stock(&self.geometries, model);
             let of_hooks = style.shader().into_iter().flat_map(|shader| shader.bound_textures().0);
             let sources =
                 materials_of(model, style).flat_map(sources_of).chain(of_hooks.map(hooks_source)).flatten();
-            sources.for_each(|source| images::stock(&self.images, &source, limit));
+            sources.for_each(|source| images::stock(&self.images, &source, fitting));
         });
     }
 }

@@ -1,17 +1,22 @@
 //! Works out a thing's chain, parts and buckets, and writes its rows of the tables. `layout/tables.rs` has their order.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 use throng_scene::cull::View;
 use throng_scene::internal::{MAX_STEPS, Rule};
 
 use super::buckets::Buckets;
+use super::geometry::Geometry;
 use super::parts::Common;
+use super::shards::Node;
 use super::stores::Stores;
-use super::thing::{Choosing, Share, Tabled, Thing};
+use super::thing::{Choosing, Cutting, Share, Tabled, Thing};
 use super::upload::Upload;
 use crate::gpu::memory::Refusal;
+use crate::gpu::pool::Block;
 use crate::layout::describe::Shared;
-use crate::layout::tables::{self, Cluster, HAND_MADE, NONE, Part, Piece, Step};
+use crate::layout::tables::{self, Cluster, HAND_MADE, NONE, Outfit, Part, Piece, Step};
 
 /// A level with this many clusters is large enough on the screen for some to be hidden and others not.
 const PIECEMEAL_CLUSTERS: u32 = 4;
@@ -28,7 +33,8 @@ pub struct Tabler<'a, 'b> {
 
 /// A piece, before it has a place.
 struct Drawn {
-    slot: usize,
+    /// The number of its part.
+    number: usize,
     piece: Piece,
     triangles: u32,
 }
@@ -42,21 +48,37 @@ fn pieces_of(thing: &Thing, level: u8) -> Vec<Drawn> {
     let geometry = &thing.look.geometry;
     let Some(pieces) = geometry.levels.get(usize::from(level)) else {
         let piece = Piece { first_cluster: NONE, clusters: 1, ..Piece::default() };
-        return vec![Drawn { slot: thing.look.images.len(), piece, triangles: 2 }];
+        return vec![Drawn { number: geometry.impostor_part(), piece, triangles: 2 }];
     };
     let drawn = pieces.iter().map(|own| {
-        let clusters = if thing.copies.traits.masked { &own.apart } else { &own.clusters };
+        let (shard, clusters) = (
+            &geometry.shards[own.shard],
+            if thing.copies.traits.masked { &own.apart } else { &own.clusters },
+        );
+        let first_triangle = shard.triangles.start() + own.runs[0].triangles.start;
         let piece = Piece {
-            first_cluster: geometry.vertices.start()
-                + geometry.first_cluster
-                + Cluster::ROWS * clusters.start,
+            first_cluster: shard.vertices.start() + shard.first_cluster + Cluster::ROWS * clusters.start,
             clusters: clusters.len() as u32,
-            first_triangle: geometry.triangles.start() + own.triangles.start,
+            first_triangle: if geometry.is_compact() { NONE } else { first_triangle },
             part: 0,
         };
-        Drawn { slot: own.slot, piece, triangles: own.triangles.len() as u32 }
+        Drawn { number: geometry.part_number(own.shard, own.slot), piece, triangles: own.triangles() }
     });
     drawn.collect()
+}
+
+fn node_rows(geometry: &Geometry) -> Vec<tables::Node> {
+    let row = |Node { group, slot, shard, clusters, .. }: &Node| tables::Node {
+        sphere: group.centre.extend(group.radius),
+        slack: group.slack.into(),
+        error: group.error,
+        level: group.level,
+        part: geometry.part_number(*shard, *slot) as u32,
+        first_cluster: clusters.start,
+        clusters: clusters.len() as u32,
+        unused: 0,
+    };
+    geometry.nodes.iter().map(row).collect()
 }
 
 fn header(thing: &Thing, rule: &Rule) -> tables::Thing {
@@ -90,7 +112,7 @@ fn header(thing: &Thing, rule: &Rule) -> tables::Thing {
             + tables::THING_THINNED * u32::from(stated.is_many)
             + tables::THING_RIGID * u32::from(thing.is_rigid()),
         padding: thing.padding(0.0),
-        unused: 0,
+        ..tables::Thing::default()
     }
 }
 
@@ -98,8 +120,11 @@ fn header(thing: &Thing, rule: &Rule) -> tables::Thing {
 fn rows_of(thing: &Thing, tabled: &mut Tabled) -> Vec<u8> {
     let rule = &tabled.rule;
     let drawn: Vec<_> = rule.levels[..rule.steps].iter().map(|&level| pieces_of(thing, level)).collect();
-    let mut buckets: Vec<u32> = Vec::new();
-    for bucket in drawn.iter().flatten().filter_map(|drawn| tabled.buckets.get(drawn.slot)) {
+    let (geometry, mut buckets) = (&thing.look.geometry, Vec::<u32>::new());
+    let nodes = if tabled.cutting.is_some() { &geometry.nodes[..] } else { &[] };
+    let of_nodes = || nodes.iter().map(|node| geometry.part_number(node.shard, node.slot));
+    let numbers = drawn.iter().flatten().map(|drawn| drawn.number).chain(of_nodes());
+    for bucket in numbers.filter_map(|number| tabled.buckets.get(number)) {
         buckets.extend((!buckets.contains(bucket)).then_some(bucket));
     }
     let steps = rule.steps as u32;
@@ -109,11 +134,13 @@ fn rows_of(thing: &Thing, tabled: &mut Tabled) -> Vec<u8> {
     let (mut shares, mut pieces) = (Vec::new(), Vec::new());
     for bucket in buckets {
         let row = first_share + shares.len() as u32;
-        let mut share = Share { bucket, row, clusters: [0; MAX_STEPS], most: [[0; 2]; MAX_STEPS], steps: 0 };
+        let first_node = of_nodes().position(|number| tabled.buckets[number] == bucket);
+        let mut share =
+            Share { bucket, row, clusters: [0; MAX_STEPS], most: [[0; 2]; MAX_STEPS], steps: 0, first_node };
         for (step, drawn) in drawn.iter().enumerate() {
             let (start, mut triangles) = (first_piece + pieces.len() as u32, 0);
-            for own in drawn.iter().filter(|drawn| tabled.buckets.get(drawn.slot) == Some(&bucket)) {
-                pieces.push(Piece { part: first_part + Part::ROWS * own.slot as u32, ..own.piece });
+            for own in drawn.iter().filter(|drawn| tabled.buckets.get(drawn.number) == Some(&bucket)) {
+                pieces.push(Piece { part: first_part + Part::ROWS * own.number as u32, ..own.piece });
                 share.clusters[step] += own.piece.clusters;
                 triangles += own.triangles;
             }
@@ -134,17 +161,33 @@ fn rows_of(thing: &Thing, tabled: &mut Tabled) -> Vec<u8> {
             && drawn.iter().map(|own| own.piece.clusters).sum::<u32>() >= PIECEMEAL_CLUSTERS)
             .into(),
         triangles: drawn.iter().map(|own| own.triangles).sum(),
-        pieces: drawn.len() as u32,
+        pieces: geometry.kinds(rule.levels[step].into()) as u32,
         unused: [0; 2],
     };
     let steps: Vec<_> = drawn.iter().enumerate().map(step).collect();
+    let (mut header, mut outfits) = (header(thing, rule), Vec::new());
+    if let Some((Cutting { steps, tolerance, reach }, nodes)) = tabled.cutting.zip(geometry.node_rows.get()) {
+        (header.nodes, header.outfits) = (nodes.start(), first_piece + pieces.len() as u32);
+        (header.cut_steps, header.tolerance, header.reach) = (steps as u32, tolerance, reach);
+        outfits.extend((0..geometry.impostor_part()).map(|number| {
+            let shard = &geometry.shards[number / geometry.slot_flags.len()];
+            let share = tabled.shares.iter().find(|share| share.bucket == tabled.buckets[number]);
+            Outfit {
+                part: first_part + Part::ROWS * number as u32,
+                shares: share.map_or(0, |share| share.row),
+                first_cluster: shard.vertices.start() + shard.first_cluster,
+                unused: 0,
+            }
+        }));
+    }
     use bytemuck::{bytes_of, cast_slice};
     [
-        bytes_of(&header(thing, rule)),
+        bytes_of(&header),
         cast_slice(&steps),
         cast_slice(&shares),
         cast_slice(&tabled.parts),
         cast_slice(&pieces),
+        cast_slice(&outfits),
     ]
     .concat()
 }
@@ -169,8 +212,14 @@ impl Tabler<'_, '_> {
             .grant
             .and_then(|grant| Some(common.impostor(grant.size, self.stores.impostors.baked(grant)?)));
         let unbaked_step = impostor_step(&rule).filter(|_| baked.is_none());
-        let materials =
-            thing.stated.materials().enumerate().map(|(slot, material)| common.material(slot, material));
+        let (geometry, common) = (&thing.look.geometry, &common);
+        let materials = geometry.shards.iter().flat_map(|shard| {
+            thing
+                .stated
+                .materials()
+                .enumerate()
+                .map(move |(slot, material)| common.material(shard, slot, material))
+        });
         let number = |(part, recipe): (Part, _)| {
             let bucket = self.buckets.number(recipe);
             (Part { shading: self.buckets.get(bucket).shading, ..part }, bucket)
@@ -186,6 +235,7 @@ impl Tabler<'_, '_> {
             false => 2.0 * rule.sphere.radius,
         };
         let mut tabled = Tabled {
+            cutting: thing.cutting(self.choosing, &rule),
             rule,
             parts,
             buckets,
@@ -196,16 +246,22 @@ impl Tabler<'_, '_> {
             missed_impostor,
         };
         if self.on_gpu {
-            let (bytes, Upload { context, encoder, .. }) = (rows_of(thing, &mut tabled), &mut *self.upload);
-            let (pool, rows) = (&mut self.stores.tables, (bytes.len() / 16) as u32);
-            let block =
-                (rows <= pool.sizes.most).then(|| pool.allocate(context, encoder, rows)).transpose()?;
-            let block = block
-                .filter(|block| block.page == 0)
-                .ok_or("the scene has more materials than this device can bind")?;
-            context.staging.write(encoder, pool.buffer(&block, 0), 16 * u64::from(block.start()), &bytes);
-            tabled.rows = Some(block);
+            if tabled.cutting.is_some() && geometry.node_rows.get().is_none() {
+                _ = geometry.node_rows.set(self.store(bytemuck::cast_slice(&node_rows(geometry)))?);
+            }
+            tabled.rows = Some(self.store(&rows_of(thing, &mut tabled))?);
         }
         Ok(tabled)
+    }
+
+    fn store(&mut self, bytes: &[u8]) -> Result<Arc<Block>, Refusal> {
+        let Upload { context, encoder, .. } = &mut *self.upload;
+        let (pool, rows) = (&mut self.stores.tables, (bytes.len() / 16) as u32);
+        let block = (rows <= pool.sizes.most).then(|| pool.allocate(context, encoder, rows)).transpose()?;
+        let block = block
+            .filter(|block| block.page == 0)
+            .ok_or("the scene has more materials than this device can bind")?;
+        context.staging.write(encoder, pool.buffer(&block, 0), 16 * u64::from(block.start()), bytes);
+        Ok(block)
     }
 }

@@ -22,6 +22,7 @@ use crate::gpu::{Context, KEEP_FRAMES};
 pub struct Conditions {
     pub on_gpu: bool,
     pub windy: bool,
+    pub compresses_textures: bool,
     pub choosing: Choosing,
     pub impostor_budget: u64,
     /// The view that the camera culls by.
@@ -84,8 +85,13 @@ impl Resident {
         notes: &mut Notes,
     ) {
         let (call, before) = (upload.context.clock.call, self.conditions.replace(conditions));
-        let keeps_things = before
-            .is_some_and(|before| (before.on_gpu, before.windy) == (conditions.on_gpu, conditions.windy));
+        let storage = |it: Conditions| (it.on_gpu, it.windy, it.compresses_textures);
+        let keeps_things = before.map(storage) == Some(storage(conditions));
+        self.stores.images.fitting.compresses_all = conditions.compresses_textures;
+        if conditions.compresses_textures && self.stores.images.fitting.blocks.is_none() {
+            let message = "they are not compressed: the device was opened with none of BC, ASTC and ETC2";
+            notes.warn_of(NoteKind::Memory, "textures", message);
+        }
         let is_current = |(thing, group): (&Option<Thing>, &Group)| match thing {
             Some(thing) => thing.stated.is_of(group) && thing.copies.are_of(&group.source),
             None => false,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use throng_model::{Mip, Revision};
+use throng_model::Revision;
 use wgpu::BufferUsages;
 
 use super::geometry::{Geometries, Packed};
@@ -23,7 +23,7 @@ use crate::shader::pipelines::{Checked, Pipelines};
 pub struct Ahead {
     pub pipelines: Pipelines,
     pub geometries: Shelf<Revision, Packed>,
-    pub images: Shelf<images::Key, Vec<Mip>>,
+    pub images: Shelf<images::Key, images::Mips>,
 }
 
 impl Ahead {
@@ -50,7 +50,7 @@ impl Stores {
         let rows = Medium::Buffers(&[16], BufferUsages::STORAGE | BufferUsages::COPY_SRC);
         Self {
             geometries: Geometries::new(context, has_storage, ahead.geometries.clone()),
-            images: Images::new(has_storage, ahead.images.clone()),
+            images: Images::new(context, has_storage, ahead.images.clone()),
             hooks: Cache::default(),
             instances: Instances::new(context),
             impostors: Impostors::new(context, has_storage),

@@ -3,7 +3,7 @@
 use std::mem::Discriminant;
 use std::sync::Arc;
 
-use throng_model::{Material, Model, Sphere};
+use throng_model::{Level, Material, Model, Sphere};
 use throng_scene::cull::View;
 use throng_scene::internal::{Group, MAX_STEPS, Rule, Source};
 use throng_scene::{Blend, Detail, Key, Playback, Shader, Style};
@@ -18,6 +18,9 @@ use crate::layout::tables::Part;
 
 /// Figures share poses that are this share of the tolerance apart, so none is more than half as far from its own.
 const POSE_GRAIN: f32 = 0.5;
+
+/// A level with more triangles than this has many for each texel of an impostor, whatever its error.
+const MOST_BAKED: usize = 200_000;
 
 /// Everything that a scene says of a group, but for where its copies are.
 pub struct Statement {
@@ -99,13 +102,27 @@ pub struct Share {
     pub most: [[u32; 2]; MAX_STEPS],
     /// A bit for each step that it has something of.
     pub steps: u32,
+    /// The first node that it has something of, if there is one.
+    pub first_node: Option<usize>,
+}
+
+/// How a thing's hierarchy is cut.
+#[derive(Clone, Copy)]
+pub struct Cutting {
+    /// Its first steps, for which a cut may stand.
+    pub steps: usize,
+    /// In pixels.
+    pub tolerance: f32,
+    /// Model units that a hook may move a vertex.
+    pub reach: f32,
 }
 
 /// What is worked out from a thing whenever it, its impostor or the places of its data change.
 pub struct Tabled {
     /// Its switches are over pixels a metre, so that one table serves any lens.
     pub rule: Rule,
-    /// For each material slot, and then for the impostor if it is baked.
+    pub cutting: Option<Cutting>,
+    /// By `Geometry::part_number`. The impostor has one once it is baked.
     pub parts: Vec<Part>,
     pub buckets: Vec<u32>,
     pub shares: Vec<Share>,
@@ -167,11 +184,42 @@ impl Thing {
         wind_reach * self.sway.abs() + self.stated.style.shader().map_or(0.0, Shader::world_reach)
     }
 
+    fn tolerance(&self, choosing: &Choosing) -> f32 {
+        self.stated.style.tolerance.or(choosing.detail.tolerance).unwrap_or(self.stated.model.tolerance())
+    }
+
+    /// A hook that makes detail needs edges of a known length, which only whole levels have.
+    pub fn cutting(&self, choosing: &Choosing, rule: &Rule) -> Option<Cutting> {
+        let (Statement { model, style, .. }, shader) = (&self.stated, self.stated.style.shader());
+        let is_forced = choosing.forced.is_some() || style.level.is_some();
+        let is_barred = is_forced || style.billboard.is_some() || shader.is_some_and(Shader::makes_detail);
+        let top = model.hierarchy().filter(|_| !is_barred)?.top();
+        Some(Cutting {
+            steps: rule.levels[..rule.steps].iter().take_while(|&&level| usize::from(level) < top).count(),
+            tolerance: Some(self.tolerance(choosing))
+                .filter(|&pixels| pixels > 1e-9)
+                .map_or(1e-9, |pixels| pixels.min(1e9)),
+            reach: shader.map_or(0.0, Shader::reach),
+        })
+    }
+
+    /// The level that its impostor is baked from. That of a huge model is the last whose error is lost in a texel.
+    pub fn baked_level(&self) -> usize {
+        let model = &self.stated.model;
+        let texel = model
+            .rest_impostor()
+            .map_or(0.0, |it| 2.0 * model.rest_envelope().1.radius / it.view_size as f32);
+        let fine = model.levels().iter().take(model.hierarchy().map_or(0, |hierarchy| hierarchy.top()) + 1);
+        let is_enough = |level: &&Level| level.error <= texel / 4.0;
+        let is_too_much = |level: &&Level| level.triangles() > MOST_BAKED;
+        (fine.clone().take_while(is_enough).count() - 1).max(fine.skip(1).take_while(is_too_much).count())
+    }
+
     /// As `Part` has it. A thing whose level is forced keeps its exact poses too.
     pub fn pose_grain(&self, choosing: &Choosing) -> f32 {
-        let Statement { model, style, .. } = &self.stated;
+        let style = &self.stated.style;
         let shares = self.copies.traits.is_crowd && choosing.forced.is_none() && style.level.is_none();
-        let tolerance = style.tolerance.or(choosing.detail.tolerance).unwrap_or(model.tolerance());
+        let tolerance = self.tolerance(choosing);
         if shares && tolerance > 0.0 { POSE_GRAIN * tolerance.min(1e6) } else { 0.0 }
     }
 

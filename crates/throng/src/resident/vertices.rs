@@ -1,30 +1,20 @@
 //! A model's levels flattened into one set of vertex streams, one index list, and clusters.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 use half::f16;
 use rayon::prelude::*;
-use throng_model::{Binding, Model, Part, Vertices};
+use throng_model::{Binding, Material, Model, Part, Vertices};
 
 use super::closed::in_closed_shells;
 use super::clusters::Clustered;
 use super::palette::PaletteLayout;
+use super::shards::{Contents, Piece, Run};
 use super::tracks::{Texel, texel};
 use crate::layout::tables::{Cluster, MIRRORED_AT_REST, MORPH_BITS};
 use crate::shader::flags::Flags;
-
-/// Everything of one material in one level.
-pub struct Piece {
-    pub slot: usize,
-    pub triangles: Range<u32>,
-    pub clusters: Range<u32>,
-    /// The clusters to draw instead if parts may be hidden.
-    pub apart: Range<u32>,
-    pub longest_edge: f32,
-}
 
 #[derive(Default)]
 pub struct Flattened {
@@ -33,7 +23,6 @@ pub struct Flattened {
     pub indices: Vec<u32>,
     pub clusters: Vec<Cluster>,
     pub levels: Vec<Vec<Piece>>,
-    pub slot_flags: Vec<Flags>,
 }
 
 fn pack_direction(direction: Vec3) -> u32 {
@@ -46,9 +35,16 @@ fn pack_halves([a, b, c, d]: [u16; 4]) -> [u32; 2] {
     [u32::from(a) | u32::from(b) << 16, u32::from(c) | u32::from(d) << 16]
 }
 
-fn tangents_from_uvs(vertices: &Vertices, uvs: &[[f32; 2]], indices: &[u32]) -> Vec<[f32; 4]> {
+pub fn pack_colour(colour: Option<&[f32; 4]>) -> [u32; 2] {
+    pack_halves(colour.unwrap_or(&[1.0; 4]).map(|channel| f16::from_f32(channel).to_bits()))
+}
+
+/// From the set that the material's normal map reads, or else the first. Empty if the vertices lack that.
+pub fn tangents_from_uvs(vertices: &Vertices, material: &Material, faces: &[[u32; 3]]) -> Vec<[f32; 4]> {
+    let second_set = material.normal_map.as_ref().is_some_and(|map| map.uv_set == 1);
+    let uvs = if second_set { &vertices.uv1 } else { &vertices.uv0 };
     let mut sums = vec![[Vec3::ZERO; 2]; uvs.len()];
-    for corners in indices.as_chunks::<3>().0.iter().filter(|_| !uvs.is_empty()) {
+    for corners in faces.iter().filter(|_| !uvs.is_empty()) {
         let [p, q, r] = corners.map(|i| Vec3::from(vertices.positions[i as usize]));
         let [a, b, c] = corners.map(|i| Vec2::from(uvs[i as usize]));
         let (ab, ac) = (b - a, c - a);
@@ -72,7 +68,8 @@ pub fn slot_flags(model: &Model) -> Vec<Flags> {
         flags[part.material] |= Flags::SURFACE_CUTS
             .when(vertices.colours.iter().any(|colour| colour[3] < 1.0))
             | Flags::MORPH.when(!vertices.targets.is_empty())
-            | Flags::SKIN.when(model.is_animated());
+            | Flags::SKIN.when(model.is_animated())
+            | Flags::COMPACT.when(model.has_hierarchy());
     }
     flags
 }
@@ -118,7 +115,7 @@ fn closed_triangles(model: &Model, part: &Part) -> Vec<bool> {
 impl Flattened {
     /// Morph targets are appended to `motion`, the motion table.
     pub fn new(model: &Model, layout: &PaletteLayout, motion: &mut Vec<Texel>) -> Self {
-        let mut flat = Self { slot_flags: slot_flags(model), ..Self::default() };
+        let mut flat = Self::default();
         let mut added = HashMap::new();
         let mut pieces: BTreeMap<(usize, usize), BTreeMap<_, Vec<u32>>> = BTreeMap::new();
         for (level, (own, bits)) in model.levels().iter().zip(model.mask_bits()).enumerate() {
@@ -147,6 +144,17 @@ impl Flattened {
         flat
     }
 
+    pub fn contents(&self) -> Contents<'_> {
+        use bytemuck::cast_slice;
+        let streams = self.streams.iter().map(|stream| cast_slice(stream)).collect();
+        Contents::new(
+            self.streams[0].len(),
+            streams,
+            vec![cast_slice(&self.clusters)],
+            vec![cast_slice(&self.indices)],
+        )
+    }
+
     /// Returns the first vertex, and which are mirrored at rest. `bit` is that of the masks that hide the part.
     fn add_vertices(
         &mut self,
@@ -165,13 +173,7 @@ impl Flattened {
         let placed = if animated { Affine3A::IDENTITY } else { rest.joints[binding.first_joint] };
         let for_normals = placed.matrix3.inverse().transpose();
         let made_tangents = vertices.tangents.is_empty().then(|| {
-            let second_set =
-                model.materials()[part.material].normal_map.as_ref().is_some_and(|map| map.uv_set == 1);
-            tangents_from_uvs(
-                vertices,
-                if second_set { &vertices.uv1 } else { &vertices.uv0 },
-                part.mesh.indices(),
-            )
+            tangents_from_uvs(vertices, &model.materials()[part.material], part.mesh.indices().as_chunks().0)
         });
         let tangents = made_tangents.as_ref().unwrap_or(&vertices.tangents);
 
@@ -187,8 +189,7 @@ impl Flattened {
             ]);
             let uv0 = vertices.uv0.get(i).copied().unwrap_or_default();
             self.streams[1].push(bytemuck::cast([uv0, vertices.uv1.get(i).copied().unwrap_or(uv0)]));
-            let [rg, ba] =
-                pack_halves(vertices.colours.get(i).unwrap_or(&[1.0; 4]).map(|c| f16::from_f32(c).to_bits()));
+            let [rg, ba] = pack_colour(vertices.colours.get(i));
             let tangent = tangents.get(i).map_or(Vec4::ZERO, |&tangent| tangent.into());
             let tangent = pack_direction(placed.transform_vector3(tangent.truncate()))
                 | u32::from((tangent.w < 0.0) != mirrored[i]) << 31;
@@ -214,7 +215,9 @@ impl Flattened {
         let edges = indices.as_chunks::<3>().0.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]);
         let piece = Piece {
             slot,
-            triangles: first..first + count,
+            shard: 0,
+            hidden_by: 0,
+            runs: vec![Run { first_vertex: 0, triangles: first..first + count }],
             apart: if apart.is_empty() { clusters.clone() } else { apart },
             clusters,
             longest_edge: edges

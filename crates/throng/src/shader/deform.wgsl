@@ -135,6 +135,26 @@ fn unpack_direction(word: u32) -> vec3f {
     return vec3f((vec3i(bitcast<i32>(word)) << vec3u(22u, 12u, 2u)) >> vec3u(22u)) / 511.0;
 }
 
+// A compact model's streams are its shape, its first UVs, and perhaps its colour and second UVs. `parcels.rs` packs them.
+fn from_streams(shape: vec4u, uvs: vec4u, paint: vec4u, skin: vec4u) -> StoredVertex {
+    if !COMPACT {
+        return StoredVertex(shape, uvs, paint, skin);
+    }
+    const WHITE = 0x3c003c00u;
+    let more = select(vec4u(WHITE, WHITE, uvs.xy), paint, part_is(PART_MORE));
+    return StoredVertex(shape, vec4u(uvs.xy, more.zw), vec4u(more.xy, shape.w, 0u), vec4u());
+}
+
+// The normal and the tangent.
+fn unpack_frame(word: u32) -> mat2x3f {
+    let at = vec2f((vec2i(bitcast<i32>(word)) << vec2u(21u, 10u)) >> vec2u(21u));
+    let height = 1023.0 - abs(at.x) - abs(at.y);
+    let normal = normalize(vec3f(at + sign(at) * min(height, 0.0), height));
+    let across = vec3f(1.0, 0.0, 0.0) - (normal + vec3f(0.0, 0.0, select(1.0, -1.0, height < 0.0))) * (normal.x / (1.0 + abs(normal.z)));
+    let turn = f32((word >> 22u) & 511u) * (6.2831853 / 512.0);
+    return mat2x3f(normal, across * cos(turn) + cross(normal, across) * sin(turn));
+}
+
 fn deform(stored: StoredVertex, instance: Instance) -> PlacedVertex {
     let uvs = bitcast<vec4f>(stored.uvs);
     var v = Vertex(
@@ -147,6 +167,11 @@ fn deform(stored: StoredVertex, instance: Instance) -> PlacedVertex {
         instance.id,
     );
     var tangent = unpack_direction(stored.paint.z);
+    if COMPACT {
+        let axes = unpack_frame(stored.shape.w);
+        v.normal = axes[0];
+        tangent = axes[1];
+    }
 #if SKIN
     pose_vertex(stored, instance, &v, &tangent);
 #endif

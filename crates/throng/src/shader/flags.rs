@@ -15,6 +15,10 @@ bitflags::bitflags! {
         const SKIN = 1 << 5;
         const MORPH = 1 << 6;
         const IMPOSTOR = 1 << 7;
+        /// The model has a hierarchy, so its vertices and indices are small.
+        const COMPACT = 1 << 48;
+        /// The colour map is in tiles, or has a border.
+        const PHOTOGRAPH = 1 << 49;
 
         // From the placed thing.
         const HELD_POSE = 1 << 8;
@@ -92,7 +96,7 @@ impl Flags {
 
     /// Without what only affects colour. A `surface` hook may cut holes by any map.
     pub fn shape_only(self, has_surface_hook: bool) -> Self {
-        let maps = Self::MORE_MAPS | Self::COLOUR_MAP.when(!self.contains(Self::CUTOUT));
+        let maps = Self::MORE_MAPS | Self::PHOTOGRAPH | Self::COLOUR_MAP.when(!self.contains(Self::CUTOUT));
         self - (Self::SHADOWS | Self::LAMPS | Self::FOG | Self::DIAGNOSTIC) - maps.when(!has_surface_hook)
     }
 
@@ -100,7 +104,7 @@ impl Flags {
     pub fn placing_only(self) -> Self {
         let moving =
             Self::SKIN | Self::MORPH | Self::HELD_POSE | Self::WIND | Self::BILLBOARD | Self::IMPOSTOR;
-        let bound = Self::RICH | Self::USER_TEXTURES;
+        let bound = Self::COMPACT | Self::RICH | Self::USER_TEXTURES;
         self & (moving | bound | Self::CASTERS | Self::MARKS | Self::CUTOUT.when(self.contains(Self::WIND)))
     }
 

@@ -45,7 +45,21 @@ fn is_left_to_twin(instance: Instance) -> bool {
 #endif
 }
 
+// Two indices share a word, and two vertices' UVs a row.
+fn compact_corner(entry: Entry, triangle: u32, corner: u32) -> StoredVertex {
+    let cluster = load_cluster(entry.first_triangle);
+    let index = 3u * (part.first_triangle + cluster.first_triangle + triangle) + corner;
+    let own = cluster.first_vertex + ((indices[index / 2u] >> (index % 2u * 16u)) & 0xffffu);
+    let pair = vertices[part.first_vertex + part.vertex_count + own / 2u];
+    let more = select(0u, part.vertex_count + part.vertex_count / 2u, part_is(PART_MORE));
+    let at = part.first_vertex + own;
+    return from_streams(vertices[at], select(pair, pair.zwxy, own % 2u == 1u), vertices[at + more], vec4u());
+}
+
 fn stored_corner(entry: Entry, triangle: u32, corner: u32) -> StoredVertex {
+    if COMPACT {
+        return compact_corner(entry, triangle, corner);
+    }
     let at = part.first_vertex + indices[3u * (entry.first_triangle + triangle) + corner];
     let next = part.vertex_count;
     return StoredVertex(vertices[at], vertices[at + next], vertices[at + 2u * next], vertices[at + select(0u, 3u * next, SKIN)]);

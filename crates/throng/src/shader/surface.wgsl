@@ -43,15 +43,45 @@ fn map_uv(map: Map, uvs: vec4f, offset: f32) -> vec2f {
 
 // The place in a layer that stands for `uv`. Along a side that the image fills, the sampler does the wrapping.
 fn fold(map: Map, uv: vec2f) -> vec2f {
+    return select(uv, wrapped(map, uv) * map.scale, map.scale < vec2f(1.0));
+}
+
+fn wrapped(map: Map, uv: vec2f) -> vec2f {
     let mirrored = 1.0 - abs(2.0 * fract(uv * 0.5) - 1.0);
-    let wrapped = select(select(fract(uv), saturate(uv), map.wrap == vec2u(WRAP_CLAMP)), mirrored, map.wrap == vec2u(WRAP_MIRROR));
-    return select(uv, wrapped * map.scale, map.scale < vec2f(1.0));
+    return select(select(fract(uv), saturate(uv), map.wrap == vec2u(WRAP_CLAMP)), mirrored, map.wrap == vec2u(WRAP_MIRROR));
 }
 
 fn sample_map(images: texture_2d_array<f32>, filtering: sampler, map: Map, f: Fragment) -> vec4f {
     let across = map_uv(map, f.uvs_across, 0.0) * map.scale;
     let down = map_uv(map, f.uvs_down, 0.0) * map.scale;
     return textureSampleGrad(images, filtering, fold(map, map_uv(map, f.at.uvs, 1.0)), map.layer, across, down);
+}
+
+// `tiling.rs` cuts the tiles.
+fn sample_colour(f: Fragment) -> vec4f {
+    let map = part.maps[0];
+    if !PHOTOGRAPH {
+        return sample_map(colour_map, colour_sampler, map, f);
+    }
+    let uv = map_uv(map, f.at.uvs, 1.0);
+    let across = map_uv(map, f.uvs_across, 0.0);
+    let down = map_uv(map, f.uvs_down, 0.0);
+    let texels = vec2f(textureDimensions(colour_map)) * map.scale;
+    let steps = vec2f(length(across * texels), length(down * texels));
+    var at = fold(map, uv);
+    var scale = map.scale;
+    var layer = map.layer;
+    // Anisotropic filtering reads mips up to four times as fine as the longer step.
+    if part.tiles.x > 0.0 && max(min(steps.x, steps.y), max(steps.x, steps.y) / 4.0) < 1.0 {
+        let in_tiles = wrapped(map, uv) * part.tiles;
+        let tile = min(floor(in_tiles), ceil(part.tiles) - 1.0);
+        at = (in_tiles - tile - 0.5) * part.tile_share + 0.5;
+        scale = part.tiles * part.tile_share;
+        layer += 1u + u32(tile.y * ceil(part.tiles.x) + tile.x);
+    }
+    let texel = textureSampleGrad(colour_map, colour_sampler, at, layer, across * scale, down * scale);
+    let within = saturate(0.5 + min(uv, 1.0 - uv) / max(abs(across) + abs(down), vec2f(1e-12)));
+    return mix(texel, part.border, part.border.w * (1.0 - within.x * within.y));
 }
 
 fn has_map(map: Map) -> bool {
@@ -70,7 +100,7 @@ fn material_surface(f: Fragment) -> Surface {
     var s: Surface;
     var colour = part.colour * f.at.colour;
     if COLOUR_MAP {
-        colour *= sample_map(colour_map, colour_sampler, part.maps[0], f);
+        colour *= sample_colour(f);
     }
     s.colour = colour.rgb;
     s.alpha = select(1.0, colour.a, CUTOUT || ADDITIVE);

@@ -89,6 +89,8 @@ fn variants() -> Vec<Variant> {
         vec![Write::Named(Colour, Rgba16Float), Write::Surfaces, Write::Motions],
     ];
     let constants = Flags::from_bits_truncate(Flags::CASTERS.bits() - 1)
+        | Flags::COMPACT
+        | Flags::PHOTOGRAPH
         | Flags::RICH
         | Flags::STORED_POSES
         | Flags::USER_TEXTURES;

@@ -89,7 +89,7 @@ impl Look {
                 step_mode: wgpu::VertexStepMode::Instance,
                 attributes: &STREAMED[..if is_rich { 11 } else { 6 }],
             }));
-            state.buffers.extend(Mesh::layouts().filter(|_| !flags.contains(Flags::IMPOSTOR)));
+            state.buffers.extend(Mesh::layouts(flags).filter(|_| !flags.contains(Flags::IMPOSTOR)));
         }
         if flags.contains(Flags::LINES) {
             state.primitive.topology = wgpu::PrimitiveTopology::LineList;
@@ -135,14 +135,14 @@ impl Draw {
     ) -> Option<Self> {
         let (thing, geometries) =
             (binder.resident.things[stream.thing].as_ref()?, &binder.resident.stores.geometries);
-        let mesh = stream.triangles.as_ref().map(|triangles| {
-            let mut mesh = Mesh::new(geometries, &thing.look.geometry, triangles);
-            if stream.setup.flags.contains(Flags::LINES) {
-                mesh.indices =
-                    thing.look.geometry.edges(binder.context, encoder, &thing.stated.model).clone();
-                mesh.range = 6 * triangles.start..6 * triangles.end;
+        let mesh = stream.piece.as_ref().map(|piece| {
+            let (geometry, mesh) = (&thing.look.geometry, Mesh::new(geometries, &thing.look.geometry, piece));
+            match stream.setup.flags.contains(Flags::LINES) {
+                true => mesh.of_edges(
+                    &geometries.edges(binder.context, encoder, geometry, &thing.stated.model)[piece.shard],
+                ),
+                false => mesh,
             }
-            mesh
         });
         let source =
             Source::Streamed(binder.data.streams[stream.buffer].clone(), stream.survivors.clone(), mesh);
@@ -173,7 +173,11 @@ impl Draws {
     }
 
     fn new(binder: &mut Binder<'_>, plan: &Plan, draws: Vec<Draw>) -> Self {
-        binder.calls.draws += draws.len() as u64;
+        let calls = |draw: &Draw| match &draw.source {
+            Source::Streamed(_, _, Some(mesh)) => mesh.runs.len() as u64,
+            _ => 1,
+        };
+        binder.calls.draws += draws.iter().map(calls).sum::<u64>();
         Self { draws, sky: (binder.groups(&plan.screen, None), plan.screen.offsets) }
     }
 

@@ -47,7 +47,8 @@ fn fetch(corner: Corner) -> Fetched {
     return Fetched(true, instance, StoredVertex(), corner_for(corner.number), level);
 #else
     let bit = corner.paint.w >> MORPH_BITS;
-    let is_shown = bit >= 32u || ((more.playback.hidden >> bit) & 1u) == 0u;
-    return Fetched(is_shown, instance, StoredVertex(corner.shape, corner.uvs, corner.paint, corner.skin), 0u, level);
+    let hidden_by = select(select(0u, 1u << bit, bit < 32u), part.hidden_by, COMPACT);
+    let is_shown = (more.playback.hidden & hidden_by) == 0u;
+    return Fetched(is_shown, instance, from_streams(corner.shape, corner.uvs, corner.paint, corner.skin), 0u, level);
 #endif
 }
