@@ -209,7 +209,7 @@ pub struct BuildLevels {
 
 #[derive(Args)]
 pub struct Info {
-    /// A glTF, GLB or OBJ file, or the name of a built-in model
+    /// A glTF, GLB, OBJ or GeoTIFF file, or the name of a built-in model
     pub model: PathBuf,
     /// A folder that the model may read side files from, besides its own
     #[arg(long, value_name = "FOLDER", value_hint = ValueHint::DirPath)]
@@ -259,6 +259,9 @@ pub struct Switches {
     /// A folder that models may read side files from, besides their own
     #[arg(long, value_name = "FOLDER", value_hint = ValueHint::DirPath)]
     pub asset_root: Option<PathBuf>,
+    /// Compress PNG, JPEG and draped textures on the GPU, to a quarter of the memory
+    #[arg(long)]
+    pub compress_textures: bool,
     /// What the picture shows; a mask is the share of each pixel that geometry covers
     #[arg(long, value_enum, default_value = "colour")]
     pub show: Show,
@@ -318,6 +321,7 @@ impl Switches {
     pub fn configure(&self, settings: &mut Settings) {
         settings.occlusion = self.occlusion == Toggle::On;
         settings.lod = self.lod;
+        settings.compress_textures = self.compress_textures;
         settings.cull = match self.cull {
             Cull::Auto => throng::Cull::Auto,
             Cull::Gpu => throng::Cull::Gpu,

@@ -8,9 +8,9 @@ use std::io::{self, ErrorKind, Write};
 use std::time::Duration;
 
 use clap::builder::styling::AnsiColor;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 use serde_json::{Value, json};
-use throng::{NoteKind, Notes, Severity};
+use throng::{NoteKind, Notes, Progress, Severity};
 
 use crate::failure::{Failure, Outcome};
 
@@ -68,6 +68,24 @@ impl Console {
             _ => "{msg} [{bar:40}] {pos}/{len}, {eta} left",
         };
         let style = ProgressStyle::with_template(template).expect("a valid template").progress_chars("=> ");
+        self.show(activity, steps, style);
+    }
+
+    /// Shows a spinner, and a bar beside it once the work that is given the result has begun.
+    pub fn begin_building(&mut self, activity: &'static str) -> Progress {
+        self.clear_progress();
+        let progress = Progress::new();
+        let watched = progress.clone();
+        let bar = move |_: &ProgressState, text: &mut dyn std::fmt::Write| {
+            _ = watched.share().map(|share| text.write_str(&bar_of(share)));
+        };
+        let style =
+            ProgressStyle::with_template("{spinner} {msg}{levels} ({elapsed})").expect("a valid template");
+        self.show(activity, 1, style.with_key("levels", bar));
+        progress
+    }
+
+    fn show(&mut self, activity: &'static str, steps: u64, style: ProgressStyle) {
         let bar = ProgressBar::new(steps).with_style(style).with_message(activity);
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(150));
@@ -89,6 +107,10 @@ impl Console {
         let write = || drop(writeln!(anstream::stderr(), "{style}{label}{style:#}: {message}"));
         self.progress.as_ref().map_or_else(write, |bar| bar.suspend(write));
     }
+}
+
+fn bar_of(share: f32) -> String {
+    format!(" [{:40}] {:.0}%", "=".repeat((share * 40.0) as usize), (share * 100.0).floor())
 }
 
 /// Writes a result to standard output. A reader that stops early, such as `head`, is not a failure.

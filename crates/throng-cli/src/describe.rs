@@ -108,6 +108,7 @@ impl Contents {
             "bounds": { "min": bounds.min.to_array().map(short), "max": bounds.max.to_array().map(short) },
             "levels": levels.iter().map(level).collect::<Value>(),
             "impostor": self.models().any(|(model, _)| model.impostor().is_some()),
+            "hierarchy": self.models().any(|(model, _)| model.has_hierarchy()),
             "tolerance": short(self.models().next().map_or(model, |(model, _)| model).tolerance()),
             "clips": model.clips().iter().map(clip).collect::<Value>(),
             "materials": model.materials().iter().map(|material| material.name.as_str()).collect::<Value>(),
@@ -160,6 +161,9 @@ fn level_table(model: &Model) -> Outcome<String> {
     }
     if let Some((impostor, &distance)) = model.impostor().zip(distances.last()) {
         row("impostor", 2, impostor.error, distance, "")?;
+    }
+    if model.has_hierarchy() {
+        writeln!(text, "  It has a cluster hierarchy, so each place on a near copy takes its own level.")?;
     }
     if distances.len() > 1 {
         let (tolerance, [_, height]) = (model.tolerance(), REFERENCE_SIZE);

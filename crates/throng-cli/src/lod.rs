@@ -58,7 +58,7 @@ fn outputs(args: &BuildLevels) -> Outcome<Vec<PathBuf>> {
 }
 
 fn convert(input: &Path, output: &Path, args: &BuildLevels, console: &mut Console) -> Outcome<Value> {
-    console.begin("Building levels", 1);
+    let progress = console.begin_building("Building levels");
     let mut contents = Contents::open(input, args.asset_root.as_deref())?;
     contents.warn(console);
     let options = LevelOptions::default()
@@ -82,7 +82,7 @@ fn convert(input: &Path, output: &Path, args: &BuildLevels, console: &mut Consol
             model.clear_levels();
         }
         let own = model.clone();
-        meshes_simplified += model.build_levels(options);
+        meshes_simplified += model.build_levels_reporting(options, &progress);
         keeps_own &=
             own.levels().len() == 1 || own.levels() == model.levels() && own.impostor() == model.impostor();
         shortfall(model).iter().for_each(|message| warn(message));

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::thread;
 
 use throng::io::{SceneFile, SceneOptions};
-use throng::{Gpu, Headless, Lod, Model, Placed, Scene};
+use throng::{Gpu, Headless, Lod, Model, Placed, Progress, Scene};
 
 use crate::args::{Switches, Way};
 use crate::console::Console;
@@ -20,7 +20,7 @@ pub enum Subject {
 
 impl Subject {
     /// A file wins over a gallery scene of the same name.
-    pub fn open(name: &Path, switches: &Switches) -> Outcome<Self> {
+    pub fn open(name: &Path, switches: &Switches, progress: Progress) -> Outcome<Self> {
         if let Some(entry) = gallery::find(name).filter(|_| !name.is_file()) {
             if switches.clip.is_some() {
                 return Err(Failure::Usage(
@@ -39,8 +39,10 @@ impl Subject {
                 format!("--count is for gallery scenes ({}); try --density-scale", gallery::names());
             return Err(Failure::Usage(message));
         }
-        let options =
-            SceneOptions::default().picture_size(switches.size).build_levels(switches.lod != Lod::Off);
+        let options = SceneOptions::default()
+            .picture_size(switches.size)
+            .build_levels(switches.lod != Lod::Off)
+            .progress(progress);
         let options = switches.asset_root.iter().fold(options, SceneOptions::asset_root);
         let options = switches.clip.iter().fold(options, SceneOptions::clip);
         Ok(Self::File(Box::new(SceneFile::open(name, &options)?)))
@@ -70,10 +72,10 @@ pub struct Stage {
 
 impl Stage {
     pub fn open(name: &Path, switches: &Switches, way: Way, console: &mut Console) -> Outcome<Self> {
-        console.begin("Loading", 1);
+        let progress = console.begin_building("Loading");
         // Starting a driver takes about as long as loading a large scene.
         let (subject, renderer) = thread::scope(|scope| {
-            let loading = scope.spawn(|| Subject::open(name, switches));
+            let loading = scope.spawn(|| Subject::open(name, switches, progress));
             let renderer = open_renderer(switches);
             (loading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), renderer)
         });

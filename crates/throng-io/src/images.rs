@@ -5,7 +5,7 @@ use std::io::Cursor;
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use image::codecs::png::PngEncoder;
 use image::{DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, ImageReader};
-use throng_model::Texture;
+use throng_model::{Blocks, Compressed, Texture};
 
 use crate::Error;
 use crate::error::contain_panic;
@@ -75,12 +75,47 @@ fn decode_ktx2(bytes: &[u8], budget: &Budget) -> Result<Texture, Error> {
         return Err(Error::unsupported("a KTX2 array or cube map cannot be a model's texture"));
     }
     let unpacked_bytes = u64::from(word(96)?) | u64::from(word(100)?) << 32;
-    if unpacked_bytes > (u64::from(width) + 16) * (u64::from(height) + 16) * 4 {
+    if unpacked_bytes > most_unpacked([width, height]) {
         return Err(Error::malformed("the image claims more data than its size needs"));
     }
     let damaged = |error| Error::malformed(format!("it is not sound Basis Universal data ({error:?})"));
     let pixels = Transcoder::new(bytes)
         .and_then(|image| image.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE))
         .map_err(damaged)?;
-    Ok(Texture::new(width, height, pixels)?)
+    Ok(Texture::decoded(width, height, pixels, Some(Box::new(Basis(bytes.to_vec()))))?)
+}
+
+/// A KTX2 file whose largest mip has been decoded.
+struct Basis(Vec<u8>);
+
+impl Compressed for Basis {
+    fn mip(&self, level: u32, blocks: Blocks) -> Option<Vec<u8>> {
+        let target = match blocks {
+            Blocks::Bc7 => TargetFormat::Bc7Rgba,
+            Blocks::Astc => TargetFormat::Astc4x4Rgba,
+            Blocks::Etc2 => TargetFormat::Etc2Rgba,
+        };
+        let transcode = || {
+            let image = Transcoder::new(&self.0).ok()?;
+            let (width, height) = image.base_dimensions();
+            let size = [width, height].map(|side| side.checked_shr(level).unwrap_or(0).max(1));
+            // As for the largest mip, the transcoder allocates what the index of levels asks for.
+            let unpacked =
+                self.0.get(96 + 24 * level as usize..)?.first_chunk().copied().map(u64::from_le_bytes)?;
+            let bytes = (unpacked <= most_unpacked(size))
+                .then(|| image.transcode(level, target, DecodeFlags::NONE))?
+                .ok()?;
+            (bytes.len() == 16 * size[0].div_ceil(4) as usize * size[1].div_ceil(4) as usize).then_some(bytes)
+        };
+        contain_panic(|| Ok(transcode())).ok().flatten()
+    }
+
+    fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+/// The most bytes that a mip of this size can honestly unpack to.
+fn most_unpacked([width, height]: [u32; 2]) -> u64 {
+    (u64::from(width) + 16) * (u64::from(height) + 16) * 4
 }

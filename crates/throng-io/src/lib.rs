@@ -1,12 +1,14 @@
-//! Model, placement and scene files for Throng.
+//! Model, land, placement and scene files for Throng.
 //!
 //! Every reader treats its input as untrusted: a broken file gives an [`Error`] that names the file and
 //! the cause, and a file past the [`Limits`] is refused before anything large is allocated.
 
 mod error;
 mod files;
+mod geography;
 mod gltf;
 mod images;
+mod land;
 mod limits;
 mod model_file;
 mod obj;
@@ -18,6 +20,7 @@ mod warnings;
 pub use error::{Error, ErrorKind};
 pub(crate) use files::read_file;
 pub use files::{save_png, write_atomically};
+pub use land::{Land, LandLoader};
 pub use limits::Limits;
 pub use model_file::{Loaded, ModelFile, ModelLoader};
 pub use placements::{CameraPath, CameraPose, DecimalMark, Placements, PlacementsReader, Up};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 use rayon::prelude::*;
-use throng_model::{LevelOptions, Model};
+use throng_model::{LevelOptions, Model, Progress};
 use throng_scene::{Batch, Instance};
 
 use crate::files::{folder_of, refuse_lfs_pointer};
@@ -14,7 +14,7 @@ use crate::gltf::write::Levels;
 use crate::limits::{self, Budget};
 use crate::side_files::SideFiles;
 use crate::warnings::Warnings;
-use crate::{Error, Limits, obj, read_file, write_atomically};
+use crate::{Error, LandLoader, Limits, land, obj, read_file, write_atomically};
 
 /// Model files in one call: glTF, GLB and OBJ in, and GLB out. [`ModelLoader`] has the options.
 pub trait ModelFile {
@@ -103,7 +103,8 @@ impl From<Model> for Loaded {
     }
 }
 
-/// Loads glTF, GLB and OBJ files, which it tells apart by their content.
+/// Loads glTF, GLB and OBJ files, which it tells apart by their content. A GeoTIFF of heights is loaded about its own
+/// middle; [`LandLoader`] says where on the map that is.
 ///
 /// A model may read side files from its own folder and the folders under it, and from the asset root if one is
 /// set. A URL is never fetched.
@@ -113,6 +114,7 @@ pub struct ModelLoader {
     build_levels: bool,
     instancing: Instancing,
     limits: Limits,
+    progress: Progress,
 }
 
 impl Default for ModelLoader {
@@ -122,6 +124,7 @@ impl Default for ModelLoader {
             build_levels: true,
             instancing: Instancing::Batches,
             limits: Limits::default(),
+            progress: Progress::new(),
         }
     }
 }
@@ -156,6 +159,12 @@ impl ModelLoader {
         Self { limits, ..self }
     }
 
+    /// Keeps `progress` up to date while levels are built.
+    #[must_use]
+    pub fn progress(self, progress: Progress) -> Self {
+        Self { progress, ..self }
+    }
+
     /// Loads a file.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Loaded, Error> {
         let path = path.as_ref();
@@ -173,6 +182,18 @@ impl ModelLoader {
         let budget = Budget::new(self.limits);
         let side_files = SideFiles::new(path.map(folder_of), self.asset_root.as_deref(), &budget)?;
         let mut warnings = Warnings::default();
+        let name = path.map_or("model in memory".to_owned(), |path| path.display().to_string());
+        let finish = |model: &mut Model| {
+            model.set_name(&name);
+            if self.build_levels {
+                model.build_levels_reporting(LevelOptions::default(), &self.progress);
+            }
+        };
+        if land::recognises(&file) {
+            let mut model = LandLoader::model_of(&file, &name, &budget)?;
+            finish(&mut model);
+            return Ok(model.into());
+        }
         let document = if gltf::recognises(&file) {
             gltf::unpack(&file, &side_files, &budget, &mut warnings)?
         } else if obj::recognises(&file, path) {
@@ -183,13 +204,6 @@ impl ModelLoader {
         let Contents { mut model, batches } =
             gltf::read::read(document, self.instancing, &budget, &mut warnings)?;
 
-        let name = path.map_or("model in memory".to_owned(), |path| path.display().to_string());
-        let finish = |model: &mut Model| {
-            model.set_name(&name);
-            if self.build_levels {
-                model.build_levels(LevelOptions::default());
-            }
-        };
         finish(&mut model);
         warnings.into_vec().into_iter().for_each(|warning| model.add_warning(warning));
         let batch = |(mut model, transforms): (Model, Vec<glam::Affine3A>)| {

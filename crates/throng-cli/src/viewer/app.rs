@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use eframe::egui::{self, Key, Modifiers, Sense, Ui, ViewportCommand};
 use eframe::egui_wgpu::RenderState;
-use throng::{NoteKind, Notes, Renderer, Report, Scene, Settings, Show};
+use throng::{NoteKind, Notes, Progress, Renderer, Report, Scene, Settings, Show};
 
 use super::canvas::Canvas;
 use super::content::{Content, bounds_of, scene_bounds};
@@ -46,6 +46,7 @@ pub struct Viewer<'a> {
     pub panel_is_open: bool,
     pub content: Option<Content>,
     pub loading: bool,
+    progress: Progress,
     pub failure: Option<String>,
     pub dials: Dials,
     /// The count dial's value, which takes effect when it is let go.
@@ -83,6 +84,7 @@ impl<'a> Viewer<'a> {
             panel_is_open: true,
             content: None,
             loading: true,
+            progress: Progress::new(),
             failure: None,
             new_count: None,
             costs: Costs::default(),
@@ -118,9 +120,9 @@ impl<'a> Viewer<'a> {
 
     fn receive(&mut self, context: &egui::Context) {
         while let Ok(event) = self.loader.events.try_recv() {
-            self.loading = matches!(event, Event::Began);
+            self.loading = matches!(event, Event::Began(_));
             match event {
-                Event::Began => {}
+                Event::Began(progress) => self.progress = progress,
                 Event::Failed(cause) => self.fail(cause),
                 Event::Loaded(content, warmed) => {
                     if let Some(warmed) = warmed {
@@ -269,7 +271,9 @@ impl<'a> Viewer<'a> {
             content.label(&overlay, size, dials::tolerance(&scene));
             self.selection.highlight(&overlay, &scene);
         }
-        let loading = self.loading.then(|| format!("Loading {}…", self.path.display()));
+        let share =
+            || self.progress.share().map_or(String::new(), |share| format!(" {}%", (100.0 * share) as u32));
+        let loading = self.loading.then(|| format!("Loading {}…{}", self.path.display(), share()));
         banner(&painter, loading.as_deref(), self.failure.as_deref());
     }
 

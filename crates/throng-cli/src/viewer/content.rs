@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use throng::glam::DVec3;
-use throng::{Gpu, Model, Notes, Placed, Placement, Scene};
+use throng::{Gpu, Model, Notes, Placed, Placement, Progress, Scene};
 
 use super::navigation::Navigation;
 use super::overlay::Overlay;
@@ -30,14 +30,14 @@ pub fn is_built_in(path: &Path) -> bool {
 }
 
 impl Content {
-    pub fn open(path: &Path, switches: &Switches) -> Outcome<Self> {
+    pub fn open(path: &Path, switches: &Switches, progress: Progress) -> Outcome<Self> {
         let entry = gallery::find(path).filter(|_| !path.is_file());
         let is_scene_file = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
         let is_model = entry.is_none() && !is_scene_file;
         let count = switches.count.filter(|_| !is_model);
         // A dial can turn levels on at any time, so they are always built.
         let mut subject =
-            Subject::open(path, &Switches { count, lod: throng::Lod::Auto, ..switches.clone() })?;
+            Subject::open(path, &Switches { count, lod: throng::Lod::Auto, ..switches.clone() }, progress)?;
         let scene = subject.scene_at(0.0);
         let is_alone = matches!(scene.placed(), [Placed { placement: Placement::One(_), .. }]);
         let aspect = f64::from(switches.size[0]) / f64::from(switches.size[1]);

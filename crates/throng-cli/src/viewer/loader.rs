@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, SystemTime};
 
 use eframe::egui_wgpu::RenderState;
-use throng::{Renderer, Settings, wgpu};
+use throng::{Progress, Renderer, Settings, wgpu};
 
 use super::canvas;
 use super::content::Content;
@@ -16,7 +16,7 @@ use crate::args::Switches;
 const POLL: Duration = Duration::from_millis(200);
 
 pub enum Event {
-    Began,
+    Began(Progress),
     Loaded(Box<Content>, Option<Box<Warmed>>),
     Failed(String),
 }
@@ -42,8 +42,11 @@ impl Loader {
             watch.add(std::slice::from_ref(&path));
             // OpenGL lends its one context to a thread at a time, so there the window would wait anyway.
             let mut settings = Some(settings).filter(|_| gpu.adapter.get_info().backend != wgpu::Backend::Gl);
-            while sender.send(Event::Began).is_ok() {
-                let event = match Content::open(&path, &switches) {
+            for progress in std::iter::repeat_with(Progress::new) {
+                if sender.send(Event::Began(progress.clone())).is_err() {
+                    break;
+                }
+                let event = match Content::open(&path, &switches, progress) {
                     Ok(mut content) => {
                         watch.add(content.files());
                         let warmed =

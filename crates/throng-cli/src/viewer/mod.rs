@@ -29,7 +29,7 @@ use crate::stage::Subject;
 pub fn run(args: &View, console: &mut Console) -> Outcome {
     // A mistyped name is better answered here than in a window.
     if !args.scene.exists() && gallery::find(&args.scene).is_none() && !content::is_built_in(&args.scene) {
-        Subject::open(&args.scene, &args.switches)?;
+        Subject::open(&args.scene, &args.switches, throng::Progress::new())?;
     }
     let [width, height] = args.switches.size.map(|side| side.min(8192) as f32);
     let viewport = ViewportBuilder::default().with_inner_size([width, height]).with_app_id("throng");

@@ -2,6 +2,7 @@
 
 use bytemuck::Pod;
 use bytes::Bytes;
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::Document;
@@ -11,6 +12,9 @@ use crate::limits::Budget;
 
 /// The shapes that some glTF property can use, with their number of components.
 const SHAPES: [(&str, usize); 5] = [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)];
+
+/// Fewer elements than this are not worth sharing out.
+const GRAIN: usize = 1 << 17;
 
 /// How many zeros an accessor with no view may stand for, however small the file.
 const FREE_ZEROS: usize = 1 << 16;
@@ -198,9 +202,16 @@ impl Accessor {
         json
     }
 
-    fn convert<T, const SIZE: usize>(&self, from: impl Fn([u8; SIZE]) -> T) -> Vec<T> {
+    fn convert<T: Send, const SIZE: usize>(&self, from: impl Fn([u8; SIZE]) -> T + Sync) -> Vec<T> {
         if self.stride == self.element_bytes() {
-            return self.data.as_chunks().0.iter().map(|bytes| from(*bytes)).collect();
+            return self
+                .data
+                .as_chunks()
+                .0
+                .par_iter()
+                .with_min_len(GRAIN)
+                .map(|bytes| from(*bytes))
+                .collect();
         }
         let mut values = Vec::with_capacity(self.count * self.width);
         for element in self.elements() {
@@ -224,6 +235,11 @@ impl Accessor {
 
     pub fn vectors<const N: usize>(&self) -> Result<Vec<[f32; N]>, Error> {
         self.expect_width(N)?;
+        if self.component == Component::F32 {
+            let vector =
+                |element: &[u8]| std::array::from_fn(|at| f32::from_le_bytes(element.as_chunks().0[at]));
+            return Ok(self.data.par_chunks(self.stride).with_min_len(GRAIN).map(vector).collect());
+        }
         Ok(self.floats().as_chunks().0.to_vec())
     }
 

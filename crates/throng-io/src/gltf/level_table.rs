@@ -15,6 +15,9 @@ pub(super) const SCREEN_COVERAGE: &str = "MSFT_screencoverage";
 /// The key, under ours in a mesh's `extras`, for the mesh that stands in for it at each level.
 pub(super) const MESH_LEVELS: &str = "levels";
 
+/// The key, in a table, for the buffer view that holds a cluster hierarchy.
+pub(super) const HIERARCHY: &str = "hierarchy";
+
 /// In version 1 an error is only a distance between surfaces. Version 2 has errors that bound whatever can be seen,
 /// the impostor's among them, and may list a mesh's levels on the mesh.
 pub(super) const VERSION: usize = 2;
@@ -27,6 +30,8 @@ pub(super) struct LevelTable {
     pub impostor_error: Option<f32>,
     /// False for another tool's levels, whose errors are still to be measured.
     pub has_errors: bool,
+    /// Whatever the table has under [`HIERARCHY`].
+    pub hierarchy: Value,
     /// The levels after the full one, without their parts.
     pub levels: Vec<Level>,
 }
@@ -62,6 +67,7 @@ impl LevelTable {
             impostor: table["impostor"] == true,
             impostor_error: size(table, "impostorError")?,
             has_errors: true,
+            hierarchy: table[HIERARCHY].clone(),
             levels: table.list("levels")?.iter().map(level).collect::<Result<_, Error>>()?,
         }))
     }

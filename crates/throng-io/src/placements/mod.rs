@@ -1,7 +1,6 @@
 //! Tables of placements: CSV as spreadsheets, surveys and scripts write it.
 
 mod columns;
-mod geography;
 mod header;
 mod layout;
 mod number;
@@ -20,11 +19,12 @@ use throng_scene::{Batch, Instance};
 
 use self::columns::Quantity;
 use self::header::Header;
-use self::layout::Layout;
+use self::layout::{Bearings, Layout};
 pub use self::number::DecimalMark;
 pub use self::poses::{CameraPath, CameraPose};
 use self::rows::{Piece, Row, Tally};
 use self::text::Blocks;
+use crate::land::{Land, Site};
 use crate::{Error, ErrorKind, Limits, limits};
 
 /// Text parsed by one task: its rows stay in cache until they are stored.
@@ -58,6 +58,7 @@ pub struct Placements {
     pub warnings: Vec<String>,
     /// For each of `groups`, then for `batch`.
     pub(crate) rows: Vec<RowNumbers>,
+    pub(crate) bearings: Bearings,
 }
 
 /// Which rows a batch's instances came from, as runs, so that an unbroken table costs nothing.
@@ -97,6 +98,7 @@ pub struct PlacementsReader {
     groups: Option<(String, Vec<String>)>,
     height: Option<(String, f64, f64)>,
     random_yaw: Option<u32>,
+    sites: Vec<Site>,
     limits: Limits,
     /// The rows are camera poses.
     cameras: bool,
@@ -121,6 +123,13 @@ impl PlacementsReader {
     /// Puts the world's origin at this latitude and longitude, in degrees, instead of amid the first rows.
     pub fn origin(self, latitude: f64, longitude: f64) -> Self {
         Self { origin: Some([latitude, longitude]), ..self }
+    }
+
+    /// Reads the table in the system of this land, if its numbers lie there: in the land's feet or degrees where a column
+    /// names no unit, with `x,y,z` as a map, and about the land's origin. Call it again for each further tile.
+    pub fn on(mut self, land: &Land) -> Self {
+        self.sites.push(land.site.clone());
+        Self { origin: land.origin.or(self.origin), ..self }
     }
 
     /// Sorts rows into [`Placements::groups`] by which of `values` their `column` holds, in any letter case.
@@ -259,7 +268,15 @@ impl Store {
         };
         let mut groups: Vec<_> = self.groups.into_iter().map(complete).collect();
         let batch = groups.pop().unwrap_or_default();
-        Placements { batch, groups, sized_by_height, origin: layout.origin, warnings, rows: self.rows }
+        Placements {
+            batch,
+            groups,
+            sized_by_height,
+            origin: layout.origin,
+            warnings,
+            rows: self.rows,
+            bearings: layout.bearings,
+        }
     }
 }
 

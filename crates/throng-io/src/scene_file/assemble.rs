@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::f32::consts::TAU;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -11,12 +11,14 @@ use throng_model::Model;
 use throng_scene::{Batch, Ground, Instance, Key, NoteKind, Notes, Placement, Scatter, Scene};
 
 use super::assets::{Assets, LoadedModel};
+use super::floor::Floor;
+use super::lands;
 use super::plan::Plan;
 use super::spin::Spin;
 use super::table::Value;
 use super::thing::{BatchPlan, Kind, Thing};
-use crate::Placements;
 use crate::placements::RowNumbers;
+use crate::{Land, Placements};
 
 pub(super) struct Assembly<'p> {
     pub scene: Scene,
@@ -25,6 +27,10 @@ pub(super) struct Assembly<'p> {
     pub rows: HashMap<Key, RowNumbers>,
     /// For the things that say.
     pub lock_borders: HashMap<Key, bool>,
+    /// The objects that are height maps, each with its place among the lands.
+    pub lands: Vec<(Key, usize)>,
+    /// The objects whose height maps could not be read, each with its file.
+    lost_lands: Vec<(String, PathBuf)>,
     assets: &'p Assets,
     keys: HashSet<String>,
     grounds: HashMap<String, Option<Arc<Ground>>>,
@@ -32,13 +38,15 @@ pub(super) struct Assembly<'p> {
 
 impl<'p> Assembly<'p> {
     pub fn new(plan: &Plan, assets: &'p Assets, tables: Vec<Option<Placements>>, notes: Notes) -> Self {
-        let (rows, lock_borders, keys, grounds) = Default::default();
+        let (rows, lock_borders, lands, lost_lands, keys, grounds) = Default::default();
         let mut assembly = Self {
             scene: plan.scene.clone(),
             spins: Vec::new(),
             notes,
             rows,
             lock_borders,
+            lands,
+            lost_lands,
             assets,
             keys,
             grounds,
@@ -49,6 +57,11 @@ impl<'p> Assembly<'p> {
             match (&thing.kind, model) {
                 (Kind::Batch(batch), _) => {
                     tables.next().flatten().into_iter().for_each(|table| assembly.table(thing, batch, table));
+                }
+                (Kind::Object(instance), _)
+                    if assets.lands.iter().any(|land| thing.model.as_ref() == Some(&land.0)) =>
+                {
+                    assembly.land(thing, *instance);
                 }
                 (Kind::Object(instance), Some(model)) if plan.needs_whole_model(thing) => {
                     assembly.object(thing, model.whole(), *instance);
@@ -81,9 +94,7 @@ impl<'p> Assembly<'p> {
         assembly
     }
 
-    /// The surface of the object that `name` names. `None` if there is no name, or its model did not load.
-    pub fn ground(&mut self, name: Option<Value>) -> Option<Arc<Ground>> {
-        let name = name?.text().ok()?;
+    fn surface_of(&mut self, name: &str) -> Option<Arc<Ground>> {
         let build = || {
             let placed = self.scene.get(name)?;
             let Placement::One(instance) = &placed.placement else { return None };
@@ -92,12 +103,72 @@ impl<'p> Assembly<'p> {
         self.grounds.entry(name.to_owned()).or_insert_with(build).clone()
     }
 
+    fn land_called(&self, name: &str) -> Option<&'p Land> {
+        let number = self.lands.iter().find(|land| land.0 == Key::from(name))?.1;
+        self.assets.lands[number].1.as_ref()
+    }
+
+    /// The surfaces of the lands that are wanted, by their places among them all.
+    fn surfaces(&mut self, is_wanted: impl Fn(usize) -> bool) -> Vec<Arc<Ground>> {
+        let keys: Vec<String> =
+            self.lands.iter().filter(|land| is_wanted(land.1)).map(|land| land.0.to_string()).collect();
+        keys.iter().filter_map(|key| self.surface_of(key)).collect()
+    }
+
+    /// The surface of the object that `name` names, and of the tiles that it is joined to. `None` if there is no name, or
+    /// its model did not load.
+    pub fn ground(&mut self, name: Option<Value>) -> Option<Floor> {
+        let name = name?.text().ok()?;
+        let (own, land) = (self.surface_of(name)?, self.land_called(name).filter(|land| land.is_joined()));
+        let others = self.surfaces(|number| land.is_some_and(|land| land.company.contains(&number)));
+        Some(Floor([vec![own], others].concat()))
+    }
+
+    fn land(&mut self, thing: &Thing, mut instance: Instance) {
+        let Some(name) = &thing.model else { return };
+        let Some((number, land)) = self.assets.land(name) else {
+            return self.lost_lands.push((thing.name.clone(), name.paths()[0].clone()));
+        };
+        let key = Key::from(&thing.name);
+        if !self.keys.contains(&thing.name) {
+            self.lands.push((key.clone(), number));
+            self.lock_borders.insert(key, land.is_joined());
+        }
+        instance.position += land.position;
+        self.object(thing, &land.model, instance);
+    }
+
+    /// What a table's rows are dropped onto. A map with no heights of its own stands on whatever land there is.
+    fn floor_for(&mut self, thing: &Thing, file: &Path, table: &Placements) -> Option<Floor> {
+        let (named, is_map) = (thing.on.and_then(|on| on.text().ok()), table.bearings.middle.is_some());
+        let is_loose = named.is_none() && is_map && !table.bearings.has_heights;
+        if let Some((_, lost)) = self.lost_lands.iter().find(|lost| is_loose || named == Some(&lost.0)) {
+            let message =
+                format!("its rows cannot stand on `{}`, which could not be read as heights", lost.display());
+            self.notes.warn_of(NoteKind::SceneFile, file.display(), message);
+        }
+        let land =
+            self.land_called(&named.map(str::to_owned).or_else(|| Some(self.lands.first()?.0.to_string()))?);
+        let floor = if named.is_some() { self.ground(thing.on)? } else { Floor(self.surfaces(|_| is_map)) };
+        let mut rows = table.groups.iter().chain([&table.batch]).flat_map(|batch| batch.iter()).peekable();
+        let is_over =
+            |(_, row): (usize, &Instance)| floor.height_at(row.position.x, row.position.z).is_some();
+        if let Some(message) =
+            land.filter(|_| rows.peek().is_some()).and_then(|land| lands::mismatch(table, land))
+            && !rows.any(is_over)
+        {
+            self.notes.warn_of(NoteKind::SceneFile, file.display(), message);
+            return None;
+        }
+        (named.is_some() || is_loose).then_some(floor)
+    }
+
     fn object(&mut self, thing: &Thing, model: &Model, mut instance: Instance) {
         if let Some(metres) = thing.height {
             instance = instance.scale(metres / self.height_of(model, &thing.name));
         }
         if let Some(ground) = self.ground(thing.on)
-            && !drop_onto(&ground, &mut instance)
+            && !ground.settle(&mut instance)
         {
             self.notes.warn_of(
                 NoteKind::SceneFile,
@@ -127,6 +198,7 @@ impl<'p> Assembly<'p> {
     }
 
     fn table(&mut self, thing: &Thing, plan: &BatchPlan, table: Placements) {
+        let ground = self.floor_for(thing, &plan.path, &table);
         let Placements { batch, groups, sized_by_height, rows: mut numbers, .. } = table;
         let file = plan.path.display();
         if thing.model.is_none() && !batch.is_empty() {
@@ -148,7 +220,7 @@ impl<'p> Assembly<'p> {
         let others = thing.model.as_ref().map(|model| (thing.name.clone(), model, rest));
         let chosen = plan.models.iter().zip(groups.into_iter().zip(numbers));
         let chosen = chosen.map(|((value, model), rows)| (format!("{}/{value}", thing.name), model, rows));
-        let (ground, mut rows, missed) = (self.ground(thing.on), 0, AtomicUsize::new(0));
+        let (mut rows, missed) = (0, AtomicUsize::new(0));
         for (key, name, (mut batch, numbers)) in
             others.into_iter().chain(chosen).filter(|(.., (rows, _))| !rows.is_empty())
         {
@@ -163,7 +235,7 @@ impl<'p> Assembly<'p> {
                 batch.update(|_, instance| {
                     *instance = instance.stretch(scale);
                     instance.playback.time = instance.parameters.wind_phase * seconds_per_radian;
-                    if ground.as_ref().is_some_and(|ground| !drop_onto(ground, instance)) {
+                    if ground.as_ref().is_some_and(|ground| !ground.settle(instance)) {
                         missed.fetch_add(1, Ordering::Relaxed);
                     }
                 });
@@ -174,8 +246,10 @@ impl<'p> Assembly<'p> {
             }
             self.place(thing, key, model, batch.into());
         }
-        if let (missed @ 1.., Some(Ok(name))) = (missed.into_inner(), thing.on.map(Value::text)) {
-            let message = format!("{missed} of {rows} placements miss `{name}`, and keep their own height");
+        if let missed @ 1.. = missed.into_inner() {
+            let name =
+                thing.on.and_then(|on| on.text().ok()).map_or("the land".into(), |name| format!("`{name}`"));
+            let message = format!("{missed} of {rows} placements miss {name}, and keep their own height");
             self.notes.warn_of(NoteKind::SceneFile, &file, message);
         }
     }
@@ -217,11 +291,4 @@ impl<'p> Assembly<'p> {
         );
         1.0
     }
-}
-
-/// Returns whether there was ground above or below it.
-fn drop_onto(ground: &Ground, instance: &mut Instance) -> bool {
-    let height = ground.height_at(instance.position.x, instance.position.z);
-    instance.position.y = height.unwrap_or(instance.position.y);
-    height.is_some()
 }

@@ -7,17 +7,23 @@ use throng_model::{Model, Texture};
 use throng_scene::Shader;
 
 use super::table::{Parsed, Value};
-use crate::{Error, Loaded};
+use crate::{Error, Land, Loaded};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) enum ModelName {
     Builtin(&'static str),
     File(PathBuf),
+    /// A height map, and the photograph over it.
+    Draped([PathBuf; 2]),
 }
 
 impl ModelName {
-    pub fn path(&self) -> Option<&PathBuf> {
-        if let Self::File(path) = self { Some(path) } else { None }
+    pub fn paths(&self) -> &[PathBuf] {
+        match self {
+            Self::Builtin(_) => &[],
+            Self::File(path) => std::slice::from_ref(path),
+            Self::Draped(paths) => paths,
+        }
     }
 
     pub fn read(value: Value, folder: &Path) -> Parsed<Self> {
@@ -30,6 +36,8 @@ impl ModelName {
 /// What could be loaded. The rest has left an error in the notes.
 pub(super) struct Assets {
     pub models: BTreeMap<ModelName, LoadedModel>,
+    /// The models that are height maps, in the order that their `company` counts in. One that failed is `None`.
+    pub lands: Vec<(ModelName, Option<Land>)>,
     pub images: BTreeMap<PathBuf, Texture>,
     pub shaders: BTreeMap<PathBuf, Shader>,
     /// Why the first model that failed did so.
@@ -52,6 +60,12 @@ impl LoadedModel {
 impl Assets {
     pub fn model(&self, name: &ModelName) -> Option<&LoadedModel> {
         self.models.get(name)
+    }
+
+    /// With its place among the lands.
+    pub fn land(&self, name: &ModelName) -> Option<(usize, &Land)> {
+        let number = self.lands.iter().position(|land| land.0 == *name)?;
+        Some((number, self.lands[number].1.as_ref()?))
     }
 
     pub fn image(&self, path: &Path) -> Option<&Texture> {

@@ -1,10 +1,9 @@
 //! The `[camera]` table, and where it puts the camera at each moment.
 
-use std::sync::Arc;
-
 use glam::DVec3;
-use throng_scene::{Camera, Ground, NoteKind, Notes, Scene, ToneMapping};
+use throng_scene::{Camera, NoteKind, Notes, Scene, ToneMapping};
 
+use super::floor::Floor;
 use super::framing::{Extent, VIEWPOINT};
 use super::table::{Allowed, Parsed, Table, Value};
 
@@ -52,13 +51,7 @@ impl<'a> CameraPlan<'a> {
     }
 
     /// Fills in whatever was left out by framing `scene` in a picture `aspect` times as wide as tall.
-    pub fn resolve(
-        &self,
-        scene: &Scene,
-        aspect: f32,
-        ground: Option<Arc<Ground>>,
-        notes: &mut Notes,
-    ) -> Flight {
+    pub fn resolve(&self, scene: &Scene, aspect: f32, ground: Option<Floor>, notes: &mut Notes) -> Flight {
         let fov = self.fov.unwrap_or(DEFAULT_FOV).to_radians();
         let (position, target, near) = match (self.position, self.target) {
             (Some(position), Some(target)) => (position, target, DEFAULT_NEAR),
@@ -98,7 +91,7 @@ pub(super) struct Flight {
     pub target: DVec3,
     velocity: DVec3,
     /// What it keeps its height over, and how high that is at the start.
-    terrain: Option<(Arc<Ground>, f64)>,
+    terrain: Option<(Floor, f64)>,
 }
 
 impl Flight {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use glam::DAffine3;
 use rayon::prelude::*;
-use throng_model::{LevelOptions, Model, Revision};
+use throng_model::{LevelOptions, Model, Progress, Revision};
 use throng_scene::{Key, Placement, Scene};
 
 /// The first rows of a table show whether it lays tiles.
@@ -20,7 +20,13 @@ struct Usage {
 }
 
 /// `lock_borders` holds the things that say whether to. Those that do not are locked if they meet as tiles.
-pub(super) fn build(scene: &mut Scene, lock_borders: &HashMap<Key, bool>) {
+/// Land knows that already, and is too large to search.
+pub(super) fn build(
+    scene: &mut Scene,
+    lock_borders: &HashMap<Key, bool>,
+    is_land: impl Fn(&Key) -> bool,
+    progress: &Progress,
+) {
     let mut usages: BTreeMap<Revision, Usage> = BTreeMap::new();
     for placed in scene.placed() {
         let unused = || Usage {
@@ -33,6 +39,7 @@ pub(super) fn build(scene: &mut Scene, lock_borders: &HashMap<Key, bool>) {
         usage.keys.push(placed.key.clone());
         usage.lock_borders = usage.lock_borders.max(lock_borders.get(&placed.key).copied());
         match &placed.placement {
+            _ if is_land(&placed.key) => {}
             Placement::One(instance) => usage.copies.push(instance.transform()),
             Placement::Batch(batch) => {
                 usage.copies.extend(batch.iter().take(ROWS_TRIED).map(|(_, row)| row.transform()))
@@ -45,7 +52,8 @@ pub(super) fn build(scene: &mut Scene, lock_borders: &HashMap<Key, bool>) {
         usages.iter().map(|usage| (&usage.model, &usage.copies[..])).collect();
     let tiles = Model::meet_at_borders(&placed);
     usages.par_iter_mut().zip(tiles).for_each(|(usage, is_tile)| {
-        usage.model.build_levels(LevelOptions::default().lock_borders(usage.lock_borders.unwrap_or(is_tile)));
+        let options = LevelOptions::default().lock_borders(usage.lock_borders.unwrap_or(is_tile));
+        usage.model.build_levels_reporting(options, progress);
     });
     for Usage { model, keys, .. } in &usages {
         keys.iter()

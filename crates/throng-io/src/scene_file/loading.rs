@@ -7,13 +7,14 @@ use rayon::prelude::*;
 use throng_model::Model;
 use throng_scene::{Batch, NoteKind, Notes, Shader};
 
-use super::SceneOptions;
 use super::assets::{Assets, LoadedModel, ModelName};
 use super::plan::Plan;
 use super::source::{nearest, text_of};
 use super::thing::{BatchPlan, Kind};
+use super::{SceneOptions, lands};
+use crate::land::Delivery;
 use crate::limits::Budget;
-use crate::{Error, ErrorKind, ModelLoader, Placements, images, read_file};
+use crate::{Error, ErrorKind, Land, ModelLoader, Placements, PlacementsReader, images, read_file};
 
 /// Also returns the table of each batch, in the plan's order.
 pub(super) fn load(
@@ -34,11 +35,14 @@ pub(super) fn load(
             Kind::Object(_) | Kind::Socket(_) => {}
         }
     }
+    let lands = lands::load(plan.things.iter().flat_map(|thing| thing.models()), plan.origin, options);
+    models.retain(|name, _| lands.iter().all(|land| land.0 != **name));
+    let sites: Vec<&Land> = lands.iter().filter_map(|land| Some(&land.1.as_ref().ok()?.0)).collect();
     let loader = options.loader();
     let read = |path: &Path| read_file(path, &options.limits);
     let image = |path: &Path| images::decode(&read(path)?, &Budget::new(options.limits));
     let shader = |path: &Path| Ok(Shader::new(text_of(&read(path)?)).with_name(path.display().to_string()));
-    let ((models, images), tables) = rayon::join(
+    let ((mut models, images), tables) = rayon::join(
         || {
             let model = |(name, whole): (&ModelName, bool)| (name.clone(), load_model(name, whole, &loader));
             let image = |path: &PathBuf| (path.clone(), image(path).map_err(|error| error.in_file(path)));
@@ -47,11 +51,19 @@ pub(super) fn load(
                 || images.into_par_iter().map(image).collect::<Vec<_>>(),
             )
         },
-        || load_tables(&batches, options),
+        || load_tables(&batches, &sites, options),
     );
     let shaders = shaders.into_iter().map(|path| (path.clone(), shader(path))).collect();
 
+    let land = |(name, delivery): (ModelName, Delivery)| {
+        let as_model = |(land, _): (Land, _)| LoadedModel { apart: land.model.into(), merged: None };
+        models.push((name.clone(), delivery.clone().map(as_model)));
+        let (land, fault) = delivery.ok().unzip();
+        fault.flatten().inspect(|error| note(error, notes));
+        (name, land)
+    };
     let assets = Assets {
+        lands: lands.into_iter().map(land).collect(),
         model_failure: models.iter().find_map(|(_, model)| model.as_ref().err().cloned()),
         models: sift(models, notes),
         images: sift(images, notes),
@@ -112,7 +124,7 @@ fn load_model(name: &ModelName, whole: bool, loader: &ModelLoader) -> Result<Loa
             let model = Model::builtin(name).expect("the name is one of the built-ins'");
             Ok(LoadedModel { apart: model.into(), merged: None })
         }
-        ModelName::File(path) => {
+        ModelName::File(path) | ModelName::Draped([path, _]) => {
             let apart = loader.open(path)?;
             let merge = || loader.clone().merge_instances(true).open(path).map(|loaded| loaded.model);
             Ok(LoadedModel { merged: (whole && !apart.batches.is_empty()).then(merge).transpose()?, apart })
@@ -120,8 +132,14 @@ fn load_model(name: &ModelName, whole: bool, loader: &ModelLoader) -> Result<Loa
     }
 }
 
-fn load_tables(batches: &[&BatchPlan], options: &SceneOptions) -> Vec<Result<Placements, Error>> {
-    let reader = |batch: &BatchPlan| batch.reader.clone().limits(options.limits);
+fn load_tables(
+    batches: &[&BatchPlan],
+    lands: &[&Land],
+    options: &SceneOptions,
+) -> Vec<Result<Placements, Error>> {
+    let reader = |batch: &BatchPlan| {
+        lands.iter().copied().fold(batch.reader.clone().limits(options.limits), PlacementsReader::on)
+    };
     let first_like =
         |batch: &BatchPlan| batches.iter().position(|b| b.path == batch.path && b.reader == batch.reader);
     let firsts: Vec<_> = batches.iter().filter_map(|batch| first_like(batch)).collect();

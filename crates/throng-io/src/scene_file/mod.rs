@@ -9,7 +9,9 @@ mod camera;
 mod clips;
 mod context;
 mod doubts;
+mod floor;
 mod framing;
+mod lands;
 mod levels;
 mod lighting;
 mod loading;
@@ -26,7 +28,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use glam::DVec3;
-use throng_model::Model;
+use throng_model::{Model, Progress};
 use throng_scene::{Key, Notes, Scene};
 
 use self::assemble::Assembly;
@@ -37,7 +39,7 @@ use self::source::Source;
 use self::spin::Spin;
 use self::table::Table;
 use crate::placements::RowNumbers;
-use crate::{Error, Limits, ModelLoader, limits, read_file};
+use crate::{Error, Limits, ModelLoader, land, limits, read_file};
 
 /// Some hundreds of thousands of objects. More belong in a table of placements.
 const MOST_BYTES: u64 = 64 << 20;
@@ -51,6 +53,7 @@ pub struct SceneOptions {
     limits: Limits,
     build_levels: bool,
     clip: Option<String>,
+    progress: Progress,
 }
 
 impl Default for SceneOptions {
@@ -61,6 +64,7 @@ impl Default for SceneOptions {
             limits: Limits::default(),
             build_levels: true,
             clip: None,
+            progress: Progress::new(),
         }
     }
 }
@@ -92,6 +96,11 @@ impl SceneOptions {
         Self { clip: Some(name.into()), ..self }
     }
 
+    /// Keeps `progress` up to date while levels are built.
+    pub fn progress(self, progress: Progress) -> Self {
+        Self { progress, ..self }
+    }
+
     /// Levels are left until the scene is assembled.
     fn loader(&self) -> ModelLoader {
         let loader = ModelLoader::new().limits(self.limits).build_levels(false);
@@ -120,12 +129,17 @@ impl SceneFile {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         let builtin = Model::BUILTINS.iter().any(|name| path == Path::new(name)) && !path.is_file();
         if builtin
-            || ["glb", "gltf", "obj", "vrm", "fbx", "ply", "stl", "blend"].contains(&extension.as_str())
+            || ["glb", "gltf", "obj", "vrm", "fbx", "ply", "stl", "blend", "tif", "tiff"]
+                .contains(&extension.as_str())
         {
             return Self::of_model(path, options);
         }
         let bytes = read_file(path, &options.limits).map_err(with_suggestion)?;
-        if extension != "toml" && (bytes.starts_with(b"glTF") || bytes.trim_ascii_start().starts_with(b"{")) {
+        if extension != "toml"
+            && (bytes.starts_with(b"glTF")
+                || land::recognises(&bytes)
+                || bytes.trim_ascii_start().starts_with(b"{"))
+        {
             return Self::of_model(path, options);
         }
         if ["csv", "tsv"].contains(&extension.as_str()) {
@@ -165,9 +179,14 @@ impl SceneFile {
         let (assets, tables) = loading::load(plan, options, &mut notes);
         let mut assembly = Assembly::new(plan, &assets, tables, notes);
         let ground = assembly.ground(plan.camera.above);
-        let Assembly { mut scene, spins, mut notes, rows, lock_borders, .. } = assembly;
+        let Assembly { mut scene, spins, mut notes, rows, lock_borders, lands, .. } = assembly;
         if options.build_levels {
-            levels::build(&mut scene, &lock_borders);
+            levels::build(
+                &mut scene,
+                &lock_borders,
+                |key| lands.iter().any(|land| land.0 == *key),
+                &options.progress,
+            );
         }
         let flight = plan.camera.resolve(&scene, options.aspect, ground, &mut notes);
         (Self { scene, flight, spins, notes, files: plan.files(), rows }, assets.model_failure)

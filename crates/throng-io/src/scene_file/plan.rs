@@ -19,6 +19,8 @@ pub(super) struct Plan<'a> {
     /// Light, air and detail, with nothing placed.
     pub scene: Scene,
     pub camera: CameraPlan<'a>,
+    /// The latitude and longitude of the world's origin, if the file says.
+    pub origin: Option<[f64; 2]>,
     /// Objects first, since the others may stand on them.
     pub things: Vec<Thing<'a>>,
     /// The names of the things that something stands on, or is held by.
@@ -57,13 +59,19 @@ impl<'a> Plan<'a> {
         root.finish()?;
         let mut grounds = grounds(&things, &camera)?;
         grounds.extend(holders(&things)?);
-        Ok(Self { scene, camera, things, grounds })
+        Ok(Self { scene, camera, origin, things, grounds })
     }
 
     /// A scene of one model.
     pub fn of_model(path: &Path, clip: Option<&'a str>) -> Self {
         let things = vec![Thing::alone(path, clip)];
-        Self { scene: Scene::default(), camera: CameraPlan::default(), things, grounds: HashSet::new() }
+        Self {
+            scene: Scene::default(),
+            camera: CameraPlan::default(),
+            origin: None,
+            things,
+            grounds: HashSet::new(),
+        }
     }
 
     /// Whether the instances inside `thing`'s model file must be merged, since it is measured or moved as one.
@@ -77,7 +85,7 @@ impl<'a> Plan<'a> {
     pub fn files(&self) -> Vec<PathBuf> {
         let mut files = BTreeSet::new();
         for thing in &self.things {
-            files.extend(thing.models().filter_map(ModelName::path));
+            files.extend(thing.models().flat_map(ModelName::paths));
             files.extend(thing.look.images().chain(thing.look.shader_path()));
             match &thing.kind {
                 Kind::Batch(batch) => files.extend([&batch.path]),

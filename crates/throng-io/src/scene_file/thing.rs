@@ -113,10 +113,18 @@ fn socket<'a>(table: &mut Table<'a>, _: &Context, thing: Thing<'a>) -> Parsed<Th
     Ok(Thing { kind: Kind::Socket(socket.into()), ..thing })
 }
 
-fn object<'a>(table: &mut Table<'a>, _: &Context, thing: Thing<'a>) -> Parsed<Thing<'a>> {
+fn object<'a>(table: &mut Table<'a>, context: &Context, mut thing: Thing<'a>) -> Parsed<Thing<'a>> {
     let instance = transform(table)?.tint(table.number("tint", SHARE)?.unwrap_or(0.0));
     let (height, spin) = (table.number("height", Positive)?, spin(table)?);
-    table.require(thing.model.as_ref(), MODEL_EXAMPLE)?;
+    let drape = table.get("drape");
+    if let (model, Some(drape)) = (table.require(thing.model.as_ref(), MODEL_EXAMPLE)?, drape) {
+        let ModelName::File(heights) = model else {
+            return Err(drape
+                .mistake("is for a GeoTIFF of heights")
+                .hint("a model takes material.colour_map"));
+        };
+        thing.model = Some(ModelName::Draped([heights.clone(), drape.path(context.folder)?]));
+    }
     Ok(Thing { kind: Kind::Object(instance), height, spin, ..thing })
 }
 

@@ -7,6 +7,7 @@ mod build;
 mod damage;
 mod foreign_levels;
 mod geometry;
+mod hierarchies;
 mod instancing;
 mod materials;
 mod named_levels;

@@ -2,6 +2,7 @@
 
 mod dialects;
 mod figures;
+mod land;
 mod levels;
 mod mistakes;
 mod notes;

@@ -18,6 +18,7 @@ use throng_model::{Level, Material, Model, Part};
 use self::geometry::{Geometry, InstancedShape, Shape};
 use self::hierarchy::Hierarchy;
 use super::Document;
+use super::json::as_whole;
 use super::source::{Original, Source};
 use crate::Error;
 use crate::limits::Budget;
@@ -124,6 +125,14 @@ fn assemble(
     }
     model.set_levels(levels, shape.table.impostor)?;
     shape.table.impostor_error.into_iter().for_each(|error| model.set_impostor_error(error));
+    if !shape.table.hierarchy.is_null() {
+        let view = as_whole(&shape.table.hierarchy).and_then(|view| source.original.document.views.get(view));
+        if let Err(cause) = model.restore_hierarchy(view.map_or(&[], |bytes| bytes)) {
+            warnings.add(format!(
+                "its cluster hierarchy cannot be used, and is built again with its levels: {cause}"
+            ));
+        }
+    }
     model.set_tolerance(shape.table.tolerance);
     source.levels = Some((model.geometry_revision(), shape.table.version));
     if can_save_over_source {

@@ -53,6 +53,7 @@ pub(super) fn choose(
         impostor: false,
         impostor_error: None,
         has_errors: false,
+        hierarchy: Value::Null,
         levels,
     }
 }
@@ -78,6 +79,8 @@ pub(super) fn absorb(table: &mut LevelTable, batch: &LevelTable, scale: f32) {
     for (index, level) in table.levels.iter_mut().enumerate() {
         level.error = level.error.max(batch.levels.get(index).unwrap_or(coarsest).error * scale);
     }
+    // It knows nothing of the merged copies.
+    table.hierarchy = Value::Null;
     table.impostor |= batch.impostor;
     table.impostor_error = table
         .impostor_error

@@ -11,7 +11,7 @@ use throng_model::{Level, Model, Part};
 use super::Writer;
 use crate::gltf::extensions::{INSTANCING, LOD};
 use crate::gltf::json::{as_whole, child_mut, items_mut, remove, remove_extension};
-use crate::gltf::level_table::{LevelTable, MESH_LEVELS, OURS, SCREEN_COVERAGE, VERSION};
+use crate::gltf::level_table::{HIERARCHY, LevelTable, MESH_LEVELS, OURS, SCREEN_COVERAGE, VERSION};
 use crate::gltf::source::Source;
 
 /// The view that the coverage hints for other tools assume: 1920 × 1080, and 60° from top to bottom.
@@ -105,6 +105,9 @@ impl Writer<'_> {
         let ours = &mut extras_mut(object)[OURS];
         let is_holder = ours["holder"] == true;
         *ours = LevelTable::json_of(model, version);
+        if let Some(bytes) = model.hierarchy_bytes() {
+            ours[HIERARCHY] = self.data.add_view(bytes.into()).into();
+        }
         if is_holder {
             ours["holder"] = true.into();
         }

@@ -5,7 +5,7 @@ use glam::DVec3;
 /// The plane that touches the WGS 84 ellipsoid at an origin. Distances on it are short by less than one part
 /// in 100,000 within 25 km of the origin, and it has no seam at the poles or the date line.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct TangentPlane {
+pub(crate) struct TangentPlane {
     origin: DVec3,
     east: DVec3,
     north: DVec3,

@@ -1,14 +1,17 @@
 //! Deciding, from the header and the first rows, which columns are used and how their numbers are read.
 
+mod site;
+
 use std::collections::HashMap;
 
+pub(crate) use self::site::Bearings;
 use super::columns::{Heading, QUANTITIES, Quantity, Quantity::*, Unit};
-use super::geography::TangentPlane;
 use super::header::Header;
 use super::number::{DecimalMark, Evidence, evidence, parse_any};
 use super::text::{Records, excerpt};
 use super::{PlacementsReader, Up};
 use crate::Error;
+use crate::geography::TangentPlane;
 
 /// How many rows are looked at for the decimal mark and for the range of the values.
 const SAMPLE_ROWS: usize = 2000;
@@ -44,6 +47,7 @@ pub(super) struct Layout {
     pub either_mark: bool,
     pub position: Position,
     pub origin: Option<[f64; 2]>,
+    pub bearings: Bearings,
     /// Colours are sRGB from 0 to 255.
     pub byte_colours: bool,
     /// `times` and `power` for the `Size` column.
@@ -67,6 +71,7 @@ impl Layout {
             either_mark: false,
             position: Position::World,
             origin: None,
+            bearings: Bearings::default(),
             byte_colours: false,
             size: [1.0; 2],
             groups: None,
@@ -85,6 +90,8 @@ impl Layout {
         layout.choose_looks(header, reader)?;
         layout.name_unused(header);
         layout.mark = reader.decimal_mark.unwrap_or_else(|| layout.infer_mark(&sample));
+        let degrees = degrees || layout.adopt(&reader.sites, &sample, reader.up.is_none());
+        layout.bearings = layout.bearings(&sample);
         if let (true, Position::Map(axes)) = (degrees, layout.position) {
             let middle = [axes[1], axes[0]].map(|axis| median(layout.values(&sample, axis)));
             let origin = reader.origin.unwrap_or(middle);
@@ -273,7 +280,13 @@ impl Layout {
             let middle = median(values.to_vec());
             (2.0..most).contains(&middle.abs()) && values.iter().all(|value| (value - middle).abs() < 0.2)
         };
-        if x.len() >= 5 && huddled(&x, 180.0) && huddled(&y, 90.0) && x[0] != x[1] && y[0] != y[1] {
+        if self.origin.is_none()
+            && x.len() >= 5
+            && huddled(&x, 180.0)
+            && huddled(&y, 90.0)
+            && x[0] != x[1]
+            && y[0] != y[1]
+        {
             let advice = "`x` and `y` look like degrees, but were read as metres; \
                           if they are degrees, name them `longitude` and `latitude`";
             self.warnings.push(advice.to_owned());
