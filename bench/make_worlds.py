@@ -19,12 +19,12 @@ from PIL import Image
 Array = np.ndarray
 
 
-def write_surface(path: Path, points: Array, textures: list[Array]) -> None:
+def write_surface(path: Path, points: Array, textures: list[Array], repeats: float = 1) -> None:
     """Write a grid of points as one mesh, cut into a band of rows for each texture."""
     rows, columns = points.shape[:2]
     normals = np.cross(np.gradient(points, axis=0), np.gradient(points, axis=1))
     normals /= np.maximum(np.linalg.norm(normals, axis=2, keepdims=True), 1e-30)
-    uvs = np.stack(np.meshgrid(np.linspace(0, 1, columns), np.linspace(0, 1, rows)), axis=2)
+    uvs = np.stack(np.meshgrid(np.linspace(0, repeats, columns), np.linspace(0, repeats, rows)), axis=2)
     at = np.arange(rows * columns, dtype=np.uint32).reshape(rows, columns)
     a, b, c, d = at[:-1, :-1], at[1:, :-1], at[:-1, 1:], at[1:, 1:]
     bands = np.array_split(np.stack([a, b, c, c, b, d], axis=2), len(textures))

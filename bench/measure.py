@@ -12,11 +12,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import make_lands
 import make_scenes
 import make_worlds
 from compare import MEAN_LIMIT, P99_LIMIT, difference
 
-SCENES = make_scenes.SCENES | make_worlds.SCENES
+SCENES = make_scenes.SCENES | make_worlds.SCENES | make_lands.SCENES
 
 # For each scene Bevy can draw: the fastest flags found whose picture is right.
 PEER_FLAGS = {
@@ -43,6 +44,8 @@ THREE_FLAGS = {
     "kinds-100": ["--lod", "--compute-raster"],
 }
 FULL_DETAIL = ["--samples", "1", "--lod", "off", "--occlusion", "off", "--raster", "hardware"]
+# Full detail would be 100,000 million triangles.
+FINEST_DETAIL = {"scans": ["--samples", "1", "--tolerance", "0.25"]}
 
 
 def run(report: Path, *command: object) -> dict[str, Any]:
@@ -73,8 +76,9 @@ def measure(name: str, options: argparse.Namespace) -> tuple[str, str, bool]:
     scene.write_text(SCENES[name](folder))
     shared = [scene, "--json", "--size", options.size]
     moment = ["--time", options.frames / 60]
+    detail = FINEST_DETAIL.get(name, FULL_DETAIL)
     reference = run(
-        full.with_suffix(".json"), options.throng, "render", *shared, "-o", full, *moment, *FULL_DETAIL
+        full.with_suffix(".json"), options.throng, "render", *shared, "-o", full, *moment, *detail
     )
     peer_ms = None
     if options.peer and name in PEER_FLAGS:

@@ -9,7 +9,7 @@ need_python
 need_eslint
 cargo fmt --all --check
 cargo clippy --locked --workspace --all-targets -- -D warnings
-cargo clippy --locked --workspace --test assets --test levels_assets -- -D warnings
+cargo clippy --locked --workspace --test assets --test levels_assets --test gdal -- -D warnings
 RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --no-deps
 ruff check --no-cache bench scripts
 ruff format --no-cache --check bench scripts
