@@ -113,3 +113,40 @@ impl Model {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{LevelOptions, Material};
+
+    #[test]
+    fn wrong_numbers_under_a_right_checksum_are_refused_or_can_be_drawn() {
+        let height = |x: f32, z: f32| (x * 3.0).sin() * (z * 2.0).cos() * 0.2;
+        let mut model = Model::height_field(90, 90, [8.0; 2], height, Material::default()).unwrap();
+        model.build_levels(LevelOptions::default().hierarchy(true).levels(2));
+        let (whole, mut random) = (model.hierarchy_bytes().unwrap(), fastrand::Rng::with_seed(1));
+        let mut refused = 0;
+        for _ in 0..300 {
+            let mut words: Vec<u32> = bytemuck::pod_collect_to_vec(&whole[..whole.len() - 8]);
+            let wrong = [random.u32(..4), random.u32(..), u32::MAX, f32::INFINITY.to_bits()];
+            words[random.usize(1..60)] = wrong[random.usize(..4)];
+            let body: &[u8] = bytemuck::cast_slice(&words);
+            let mut copy = model.clone();
+            if copy.restore_hierarchy(&[body, &hash(body).to_le_bytes()].concat()).is_err() {
+                refused += 1;
+                continue;
+            }
+            let Hierarchy { groups, patches, .. } = copy.hierarchy().unwrap();
+            for patch in patches {
+                let (group, source) = (groups[patch.group as usize], groups.get(patch.source as usize));
+                assert!(group.error.is_finite() && group.slack.iter().all(|slack| slack.is_finite()));
+                assert!(source.is_none_or(|it| it.level + 1 == group.level && it.error <= group.error));
+                assert_eq!(
+                    copy.hierarchy().unwrap().faces(copy.levels(), patch).count(),
+                    patch.triangles.len()
+                );
+            }
+        }
+        assert!((100..300).contains(&refused), "{refused}");
+    }
+}

@@ -23,3 +23,6 @@ struct Levels;
 
 #[doc = include_str!("../../../docs/models.md")]
 struct Models;
+
+#[doc = include_str!("../../../docs/land.md")]
+struct Land;

@@ -220,3 +220,16 @@ fn a_scatter_on_a_wall_says_why_nothing_grows() {
     let run = Folder::with(&[("a.toml", scene)]).run(&format!("render a.toml -o a.png {SMALL}"), 1);
     assert_mentions(&run.stderr, &["`wall`, has no area when seen from above"]);
 }
+
+#[test]
+fn compress_textures_saves_memory() {
+    let obj = "mtllib a.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nf 1/1 2/1 3/1";
+    let folder = Folder::with(&[("a.obj", obj), ("a.mtl", "newmtl a\nmap_Kd a.png")]);
+    image::RgbImage::from_fn(512, 512, |x, y| [x as u8, y as u8, 0].into())
+        .save(folder.path("a.png"))
+        .unwrap();
+    let [whole, compressed] = ["", "--compress-textures"].map(|flag| {
+        folder.json(&format!("render a.obj -o b.png {SMALL} {flag}"), 0)["gpu_bytes"].as_u64().unwrap()
+    });
+    assert!(whole - compressed >= 3 * 512 * 512, "{whole} and {compressed}");
+}

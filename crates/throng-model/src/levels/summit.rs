@@ -9,9 +9,6 @@ use super::{Level, LevelOptions, MAX_LEVELS, Origin};
 use crate::model::Geometry;
 use crate::{Mesh, Model, ModelError, Part};
 
-/// Whole levels are judged against the finest of the hierarchy's that has at most this many triangles.
-const MOST_JUDGED: usize = 100_000;
-
 fn compacted(part: &Part) -> Part {
     let (used, faces) = compact(part.mesh.faces(), part.mesh.vertices().len());
     part.with_mesh(Mesh::trusted(Arc::new(part.mesh.vertices().gather(&used)), faces.into_flattened()))
@@ -40,13 +37,11 @@ impl Model {
         (1..).zip(&mut levels).for_each(|(number, level)| level.error = hierarchy.error_of(number));
 
         let top = &levels[levels.len() - 1];
-        let judged = levels.iter().find(|level| level.triangles() <= MOST_JUDGED).unwrap_or(top);
-        let parts = judged.parts.iter().map(compacted).collect();
+        let parts = top.parts.iter().map(compacted).collect();
         let geometry = Geometry::new(parts, self.nodes().to_vec(), Vec::new(), Vec::new());
         let Chain { levels: mut whole, impostor_error } =
             chain::build(&Model::assemble(geometry, self.materials().to_vec()), options.levels(0));
-        let (fewer, inherited) = (top.triangles() * 3 / 4, judged.error);
-        whole.retain(|level| level.triangles() < fewer);
+        let inherited = top.error;
         whole.iter_mut().for_each(|level| level.error = level.error.hypot(inherited));
         let most = if options.levels == 0 { MAX_LEVELS - 1 } else { options.levels.min(MAX_LEVELS - 1) };
         let room = most.saturating_sub(levels.len());

@@ -174,7 +174,13 @@ impl Images {
             let mut target =
                 wgpu::TexelCopyTextureInfo { mip_level: number % fit.shape.mips, ..pool.texels(&layers) };
             target.origin.z += number / fit.shape.mips;
-            context.staging.write_rows(encoder, target, fit.shape.stored_size(target.mip_level)[0], &bytes);
+            let width = fit.shape.stored_size(target.mip_level)[0];
+            // GL cannot skip the padding between rows of blocks, so it is given them one by one.
+            let is_by_row = context.is_gl && fit.blocks.is_some() && !width.is_multiple_of(64);
+            for rows in bytes.chunks(if is_by_row { 4 * width as usize } else { bytes.len() }) {
+                context.staging.write_rows(encoder, target, width, rows);
+                target.origin.y += 4;
+            }
         }
         Ok(Arc::new(Image { fit, layers }))
     }

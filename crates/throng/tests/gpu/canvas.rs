@@ -50,6 +50,14 @@ pub fn open(adapter: wgpu::Adapter, required_features: wgpu::Features, required_
     Gpu::with_device(adapter, device, queue)
 }
 
+#[cfg(target_os = "linux")]
+pub fn gl_adapter() -> wgpu::Adapter {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    descriptor.backends = wgpu::Backends::GL;
+    let adapter = pollster::block_on(wgpu::Instance::new(descriptor).request_adapter(&Default::default()));
+    adapter.expect("scripts/test.sh installs Mesa's EGL")
+}
+
 type Kind = (Path, [u32; 2]);
 
 static IDLE: Mutex<Vec<(Kind, Headless)>> = Mutex::new(Vec::new());

@@ -71,11 +71,7 @@ fn a_minimal_device_draws_over_128_mib_of_instances_at_4k() {
 #[test]
 #[cfg(target_os = "linux")]
 fn the_gl_back_end_draws_the_same_landscape_within_webgl2_limits() {
-    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-    descriptor.backends = wgpu::Backends::GL;
-    let adapter = pollster::block_on(wgpu::Instance::new(descriptor).request_adapter(&Default::default()));
-    let adapter = adapter.expect("scripts/test.sh installs Mesa's EGL");
-    let gpu = open(adapter, wgpu::Features::empty(), wgpu::Limits::downlevel_webgl2_defaults());
+    let gpu = open(gl_adapter(), wgpu::Features::empty(), wgpu::Limits::downlevel_webgl2_defaults());
     let picture = Canvas::on(&gpu, Path::Downlevel, GRID).draw(&landscape());
     assert_alike(&picture, &Canvas::sized(Path::Downlevel, GRID).draw(&landscape()), 0.02);
 }

@@ -28,6 +28,8 @@ pub(super) struct Land<'a> {
     squares: &'a Squares,
     part: &'a Part,
     shade_per_tilt: f32,
+    /// The triangles that may be left for the simplifier.
+    most_left: usize,
     /// For each level after the full one, those at the corners of its squares, in rows.
     normals: Vec<Vec<[f32; 3]>>,
 }
@@ -35,7 +37,13 @@ pub(super) struct Land<'a> {
 impl<'a> Land<'a> {
     /// Nothing if it is small enough for the simplifier.
     pub fn new(squares: &'a Squares, part: &'a Part, material: &Material) -> Option<Self> {
-        let land = Self { squares, part, shade_per_tilt: shade_per_tilt(material), normals: Vec::new() };
+        let land = Self {
+            squares,
+            part,
+            shade_per_tilt: shade_per_tilt(material),
+            most_left: MOST_SIMPLIFIED,
+            normals: Vec::new(),
+        };
         (part.mesh.triangles() > MOST_SIMPLIFIED).then_some(land)
     }
 
@@ -149,7 +157,7 @@ impl<'a> Land<'a> {
         loop {
             self.add_normals();
             let (level, before) = (self.normals.len(), count);
-            let is_last = level == MOST_LEVELS || count / 4 <= MOST_SIMPLIFIED;
+            let is_last = level == MOST_LEVELS || count / 4 <= self.most_left;
             let (drifts, left): (Vec<_>, Vec<_>) =
                 groups.par_iter().map(|group| self.simplify(level, group, !is_last)).unzip();
             graph.add_groups(level - 1, &drifts);
@@ -180,5 +188,65 @@ impl<'a> Land<'a> {
             let part = with_own_vertices(self.part, faces, |used, own| self.dress(used, own));
             graph.levels.push(Level::new(vec![part], 0.0));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+    use crate::{Lattice, Model, Progress};
+
+    /// Land with a ragged hole and a pinhole, whose sides are no multiple of any block.
+    fn land() -> Model {
+        let point = |at: usize| {
+            let (x, z) = ((at % 613) as f32, (at / 613) as f32);
+            let is_hole = (x - 290.0).hypot(z - 150.0) < 37.0 || [x, z] == [96.0, 272.0];
+            [x, if is_hole { f32::NAN } else { 9.0 * (x * 0.05).sin() * (z * 0.031).cos() }, z]
+        };
+        let positions = (0..613 * 331).map(point).collect();
+        let lattice = Lattice { columns: 613, positions, uvs: vec![[0.0; 2]; 613 * 331], skirts: [false; 4] };
+        Model::from_lattice(lattice, Material::default()).unwrap()
+    }
+
+    fn rim(faces: impl Iterator<Item = [Vec3; 3]>) -> HashSet<[[u32; 3]; 2]> {
+        let mut open = HashSet::new();
+        for face in faces {
+            assert!(area_vector(face).y > 0.0, "{face:?} is upside down");
+            let [a, b, c] = face.map(|point| point.to_array().map(f32::to_bits));
+            for [from, to] in [[a, b], [b, c], [c, a]] {
+                assert!(open.remove(&[to, from]) || open.insert([from, to]));
+            }
+        }
+        open
+    }
+
+    #[test]
+    fn every_group_of_a_grid_leaves_a_surface_with_its_own_rim() {
+        let (model, mut graph) = (land(), Graph::default());
+        let (part, squares) = (&model.parts()[0], model.geometry().squares.as_ref().unwrap());
+        let mut land = Land { squares, part, shade_per_tilt: 0.35, most_left: 0, normals: Vec::new() };
+        let left = land.climb(&mut graph, &Progress::new().begin(1));
+        assert_eq!(graph.levels.len() + 1, MOST_LEVELS);
+
+        let points = |part: &Part, face: &[u32; 3]| face.map(|at| part.mesh.vertices().position(at));
+        let parts = [part].into_iter().chain(graph.levels.iter().map(|level| &level.parts[0]));
+        let mut faces = parts.flat_map(|part| part.mesh.faces().iter().map(move |face| points(part, face)));
+        let mut patches = Vec::new();
+        for &[group, source, _, count] in &graph.outline.patches {
+            patches.push((group, source, faces.by_ref().take(count as usize).collect::<Vec<_>>()));
+        }
+        assert!(faces.next().is_none());
+        patches.extend(
+            left.iter()
+                .map(|it| (NO_GROUP, it.source, it.faces.iter().map(|face| points(part, face)).collect())),
+        );
+        for group in 0..graph.drifts.len() as u32 {
+            let before = patches.iter().filter(|it| it.0 == group).flat_map(|it| it.2.iter().copied());
+            let after = patches.iter().filter(|it| it.1 == group).flat_map(|it| it.2.iter().copied());
+            assert!(rim(before) == rim(after), "group {group}");
+        }
+        assert!(left.iter().map(|it| it.faces.len()).sum::<usize>() < model.triangles() / 30);
     }
 }

@@ -35,10 +35,10 @@ use crate::{Mesh, Model, Part};
 
 /// A model of this many triangles costs more, near to, than choosing among its clusters does.
 const FEWEST_TRIANGLES: usize = 200_000;
-/// The last level has at most about this many, or one group's if the model is small. Whole levels take over from there.
-const TOP_TRIANGLES: usize = 24_000;
-/// The levels that it aims for after the full one, which leaves as many for whole ones; and the most that it may have.
-const AIMED_LEVELS: usize = 7;
+/// The last level has at most this many. Below it, whole levels have no borders to keep and need a third as many.
+const TOP_TRIANGLES: usize = 150_000;
+/// The levels that it aims for after the full one, and the most that it may have.
+const AIMED_LEVELS: usize = 5;
 const MOST_LEVELS: usize = 10;
 /// A level must have at most this share of the triangles of the one before.
 const WORTHWHILE: f32 = 0.8;
@@ -129,7 +129,7 @@ impl Builder<'_> {
         let first = graph.outline.groups.last().map_or(0, |last| last.0 as usize + 1);
         let count = triangles(&legacies);
         let top =
-            if first > 0 { TOP_TRIANGLES } else { TOP_TRIANGLES.min(count / 8).max(GROUP_TRIANGLES / 2) };
+            if first > 0 { TOP_TRIANGLES } else { TOP_TRIANGLES.min(count / 6).max(GROUP_TRIANGLES / 2) };
         let steps = AIMED_LEVELS.saturating_sub(first).max(1) as f32;
         let ratio = (0.8 * top as f32 / count as f32).powf(steps.recip()).clamp(0.25, 0.5);
         let most = if self.options.levels == 0 { MOST_LEVELS } else { self.options.levels.min(MOST_LEVELS) };

@@ -10,7 +10,8 @@ const WITH_ALPHA: (usize, u128, u128) = (2, 0x42, 12);
 /// Holes matter more than hue.
 const EMPHASIS: Vec4 = Vec4::new(1.0, 1.0, 1.0, 4.0);
 
-pub fn encode(texels: &Texels) -> [u8; 16] {
+/// Each texel stays on its side of an alpha of `cutoff`, which four weights alone would not ensure.
+pub fn encode(texels: &Texels, cutoff: f32) -> [u8; 16] {
     let (bits, mode, storage) = if texels.iter().all(|texel| texel[3] == 255) { OPAQUE } else { WITH_ALPHA };
     let points = texels.map(|texel| Vec4::from(texel.map(f32::from)) * EMPHASIS);
     let mean = points.iter().sum::<Vec4>() / 16.0;
@@ -37,9 +38,16 @@ pub fn encode(texels: &Texels) -> [u8; 16] {
     {
         block |= (u128::from(first) | u128::from(second) << 8) << (17 + 16 * channel);
     }
-    let weight =
-        |along: f32| ((along - ends[0]) / (ends[1] - ends[0]) * ((1 << bits) - 1) as f32 + 0.5) as u8;
-    let weights: u128 =
-        along.into_iter().enumerate().map(|(at, along)| u128::from(weight(along)) << (bits * at)).sum();
+    let (last, [from, to]) = ((1 << bits) - 1, ends.map(|end| f32::from(colour(end)[3])));
+    let is_solid = |weight: u8| from + (to - from) * f32::from(weight) / f32::from(last) >= cutoff;
+    let weight = |at: usize| {
+        let exact = (along[at] - ends[0]) / (ends[1] - ends[0]) * f32::from(last);
+        let fault = |weight: u8| {
+            let is_crossed = is_solid(weight) != (f32::from(texels[at][3]) >= cutoff);
+            (f32::from(weight) - exact).abs() + if is_crossed { f32::from(last) } else { 0.0 }
+        };
+        (0..=last).min_by(|&a, &b| fault(a).total_cmp(&fault(b))).unwrap_or(0)
+    };
+    let weights: u128 = (0..16).map(|at| u128::from(weight(at)) << (bits * at)).sum();
     (block | weights.reverse_bits()).to_le_bytes()
 }
