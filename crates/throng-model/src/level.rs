@@ -126,7 +126,7 @@ impl LevelOptions {
     }
 
     /// Whether a solid model that is not animated gets a cluster hierarchy, so that each place on an instance takes its
-    /// own level. Left out, it does from 200,000 triangles, unless a number of [levels](Self::levels) is asked for.
+    /// own level. Left out, it does from 400,000 triangles, unless a number of [levels](Self::levels) is asked for.
     pub fn hierarchy(self, hierarchy: bool) -> Self {
         Self { hierarchy: Some(hierarchy), ..self }
     }

@@ -16,7 +16,8 @@ pub(super) struct Chain {
     pub impostor_error: Option<f32>,
 }
 
-pub(super) fn build(model: &Model, options: LevelOptions) -> Chain {
+/// If `model` is a level of a larger one, `stands_for` is that one's triangles, and otherwise 0.
+pub(super) fn build(model: &Model, options: LevelOptions, stands_for: usize) -> Chain {
     let most_rungs = if options.levels == 0 { MAX_LEVELS - 1 } else { options.levels.min(MAX_LEVELS - 1) };
     let workshop = Workshop::new(model);
     let plant = (options.thin_leaves && !options.lock_borders).then(|| Plant::new(&workshop)).flatten();
@@ -43,7 +44,7 @@ pub(super) fn build(model: &Model, options: LevelOptions) -> Chain {
             // A crowd has no impostor, so most of it is drawn with the last few levels, and smaller steps pay.
             let last_ratio = if model.is_animated() && options.levels == 0 { 0.8 } else { 0.5 };
             let plan = Plan { ratio: 0.5, last_ratio, fewest: LAST_LEVEL_TRIANGLES, most_rungs };
-            let care = Care { lock_borders: options.lock_borders, refit: options.thin_leaves };
+            let care = Care { lock_borders: options.lock_borders, refit: options.thin_leaves, stands_for };
             solid::levels(&workshop, plan, care, make_judge)
         }
     };
@@ -62,9 +63,10 @@ pub(super) fn build(model: &Model, options: LevelOptions) -> Chain {
 pub(super) fn at_ratio(model: &Model, ratio: f32) -> Option<Level> {
     let workshop = Workshop::new(model);
     let plan = Plan { ratio, last_ratio: ratio, fewest: 1, most_rungs: 1 };
-    let levels = solid::levels(&workshop, plan, Care { lock_borders: false, refit: false }, || {
-        workshop.judge(&workshop.figure, Judge::SOLID_VIEWS)
-    });
+    let levels =
+        solid::levels(&workshop, plan, Care { lock_borders: false, refit: false, stands_for: 0 }, || {
+            workshop.judge(&workshop.figure, Judge::SOLID_VIEWS)
+        });
     workshop.spread(model, levels).pop()
 }
 

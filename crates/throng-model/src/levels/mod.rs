@@ -79,7 +79,7 @@ impl Model {
             if graph.is_none_or(|graph| self.crown(graph, options, origin.clone()).is_err()) {
                 self.clear_levels();
                 let Chain { levels, impostor_error } =
-                    if worthwhile { chain::build(self, options) } else { Chain::default() };
+                    if worthwhile { chain::build(self, options, 0) } else { Chain::default() };
                 self.install(levels, impostor_error, origin);
             }
         }

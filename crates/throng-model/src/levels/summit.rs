@@ -14,8 +14,13 @@ fn compacted(part: &Part) -> Part {
     part.with_mesh(Mesh::trusted(Arc::new(part.mesh.vertices().gather(&used)), faces.into_flattened()))
 }
 
-/// Leaves `most` of the levels, evenly spread, with the last among them.
+/// Leaves `most` of the levels, with the last among them. Those that are never drawn go first, and then others evenly.
 fn thin_out(levels: &mut Vec<Level>, most: usize) {
+    while levels.len() > most
+        && let Some(idle) = levels.windows(2).position(|pair| pair[0].error >= pair[1].error)
+    {
+        levels.remove(idle);
+    }
     let (count, mut number) = (levels.len(), 0);
     levels.retain(|_| {
         number += 1;
@@ -39,8 +44,11 @@ impl Model {
         let top = &levels[levels.len() - 1];
         let parts = top.parts.iter().map(compacted).collect();
         let geometry = Geometry::new(parts, self.nodes().to_vec(), Vec::new(), Vec::new());
-        let Chain { levels: mut whole, impostor_error } =
-            chain::build(&Model::assemble(geometry, self.materials().to_vec()), options.levels(0));
+        let Chain { levels: mut whole, impostor_error } = chain::build(
+            &Model::assemble(geometry, self.materials().to_vec()),
+            options.levels(0),
+            self.triangles(),
+        );
         let inherited = top.error;
         whole.iter_mut().for_each(|level| level.error = level.error.hypot(inherited));
         let most = if options.levels == 0 { MAX_LEVELS - 1 } else { options.levels.min(MAX_LEVELS - 1) };

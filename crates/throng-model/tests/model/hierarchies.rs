@@ -162,7 +162,7 @@ fn no_level_strays_further_than_its_error_and_the_chain_goes_on_to_an_impostor()
 
 #[test]
 fn only_a_large_still_solid_gets_one_by_itself() {
-    let (mut large, progress) = (hills(320), Progress::new());
+    let (mut large, progress) = (hills(450), Progress::new());
     assert_eq!(progress.share(), None);
     large.build_levels_reporting(LevelOptions::default(), &progress);
     assert!(large.has_hierarchy() && !with_levels(hills(60)).has_hierarchy());

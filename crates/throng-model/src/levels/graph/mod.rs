@@ -33,12 +33,12 @@ use crate::hierarchy::NO_GROUP;
 use crate::progress::Task;
 use crate::{Mesh, Model, Part};
 
-/// A model of this many triangles costs more, near to, than choosing among its clusters does.
-const FEWEST_TRIANGLES: usize = 200_000;
-/// The last level has at most this many. Below it, whole levels have no borders to keep and need a third as many.
+/// A smaller model is drawn whole as quickly: a cut needs a bucket of its own, which takes an H200 about 0.1 ms.
+const FEWEST_TRIANGLES: usize = 400_000;
+/// The last level has at most this many. Below it, whole levels do better, having no borders to keep.
 const TOP_TRIANGLES: usize = 150_000;
 /// The levels that it aims for after the full one, and the most that it may have.
-const AIMED_LEVELS: usize = 5;
+const AIMED_LEVELS: usize = 4;
 const MOST_LEVELS: usize = 10;
 /// A level must have at most this share of the triangles of the one before.
 const WORTHWHILE: f32 = 0.8;

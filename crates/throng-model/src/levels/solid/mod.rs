@@ -48,6 +48,8 @@ pub(super) struct Care {
     pub lock_borders: bool,
     /// Whether a level may have vertices of its own.
     pub refit: bool,
+    /// The triangles of the model that the body is a level of, or 0 if it is the full one.
+    pub stands_for: usize,
 }
 
 /// A rung as it would be drawn.
@@ -97,6 +99,7 @@ pub(super) fn levels<'j>(
         (Anchors::new(&body), slots.into_iter().filter_map(OnceLock::into_inner).collect::<Vec<_>>());
 
     let (model, poses) = (&workshop.sample.model, clip_poses(&workshop.sample.model));
+    let full = body.faces.len().max(care.stands_for);
     // From the smallest picture up, each level serves until it can be seen, and the next finer one takes over.
     let (mut levels, mut served) = (Vec::new(), judge.greatest_error());
     for (rung, mut candidate) in rungs.iter().zip(candidates).rev() {
@@ -106,7 +109,7 @@ pub(super) fn levels<'j>(
             could_gain && error > judge.least_error() && candidate.distance < judge.diameter() * HOPELESS;
         let wanted = Some(rung).filter(|_| care.refit && worth_trying);
         if let Some(parts) =
-            wanted.and_then(|rung| mended(workshop, &body, &anchors, &judge, rung, &candidate))
+            wanted.and_then(|rung| mended(workshop, &body, &anchors, &judge, rung, &candidate, full))
         {
             let refitted = Candidate::new(workshop, parts, true);
             let less = refitted.error(&mut judge, served);
@@ -134,9 +137,10 @@ fn mended(
     judge: &Judge,
     rung: &Rung,
     plain: &Candidate,
+    full_triangles: usize,
 ) -> Option<Vec<Part>> {
     let (triangles, change) = (rung.faces.len(), judge.coverage_change(&plain.figure));
-    let can_refit = triangles <= MOST_REFITTED.max((body.faces.len() as f32 * SMALL_SHARE) as usize);
+    let can_refit = triangles <= MOST_REFITTED.max((full_triangles as f32 * SMALL_SHARE) as usize);
     if change < -MOST_LOST || (!can_refit && change.abs() < SAME_COVERAGE) {
         return None;
     }
