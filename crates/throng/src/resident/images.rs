@@ -174,12 +174,15 @@ impl Images {
             let mut target =
                 wgpu::TexelCopyTextureInfo { mip_level: number % fit.shape.mips, ..pool.texels(&layers) };
             target.origin.z += number / fit.shape.mips;
-            let width = fit.shape.stored_size(target.mip_level)[0];
-            // GL cannot skip the padding between rows of blocks, so it is given them one by one.
-            let is_by_row = context.is_gl && fit.blocks.is_some() && !width.is_multiple_of(64);
-            for rows in bytes.chunks(if is_by_row { 4 * width as usize } else { bytes.len() }) {
-                context.staging.write_rows(encoder, target, width, rows);
-                target.origin.y += 4;
+            let [width, height] = fit.shape.stored_size(target.mip_level);
+            if context.is_gl && fit.blocks.is_some() {
+                // GL refuses the padded rows of blocks that an encoder insists on. Such a page never moves, so order is moot.
+                let layout =
+                    wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * width), ..Default::default() };
+                let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
+                context.queue.write_texture(target, &bytes, layout, size);
+            } else {
+                context.staging.write_rows(encoder, target, width, &bytes);
             }
         }
         Ok(Arc::new(Image { fit, layers }))

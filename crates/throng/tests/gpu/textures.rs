@@ -56,12 +56,18 @@ fn bytes_a_texel(mut canvas: Canvas, texture: &Texture) -> f32 {
     (after - before) as f32 / (texture.width() * texture.height() * 4 / 3) as f32
 }
 
+#[track_caller]
+fn assert_a_byte_a_texel(gpu: &Gpu, bytes: f32) {
+    // GL has no array of one layer.
+    let layers = if gpu.adapter().get_info().backend == wgpu::Backend::Gl { 2.0 } else { 1.0 };
+    assert!((bytes / layers - 1.0).abs() < 0.05, "{bytes}");
+}
+
 fn assert_basis_is_kept(gpu: &Gpu, path: Path) {
     let (texture, mut canvas) = (basis(), Canvas::on(gpu, path, SIZE));
     assert_colour(canvas.draw(&pictured(texture.clone(), 2000.0)).rgb(0, 0), RED);
     assert_colour(canvas.draw(&pictured(texture.clone(), 40.0)).rgb(0, 0), GREEN);
-    let bytes = bytes_a_texel(Canvas::on(gpu, path, SIZE), &texture);
-    assert!((0.9..1.05).contains(&bytes), "{bytes}");
+    assert_a_byte_a_texel(gpu, bytes_a_texel(Canvas::on(gpu, path, SIZE), &texture));
 }
 
 fn a_basis_texture_takes_a_byte_a_texel_and_keeps_its_own_mips(path: Path) {
@@ -100,8 +106,7 @@ fn assert_compressed_on_request(gpu: &Gpu, path: Path) {
         assert_alike_in_blocks(&a, &b);
         assert!(a.covered().abs_diff(b.covered()) <= b.covered() / 20 && b.covered() > 400);
     }
-    let bytes = bytes_a_texel(compressing(), &waves([SIDE; 2]));
-    assert!((0.8..1.05).contains(&bytes), "{bytes}");
+    assert_a_byte_a_texel(gpu, bytes_a_texel(compressing(), &waves([SIDE; 2])));
 }
 
 fn other_textures_are_compressed_on_request(path: Path) {
