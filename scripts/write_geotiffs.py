@@ -17,7 +17,7 @@ import rasterio.warp  # type: ignore[import-untyped]
 # Neither is a multiple of a tile or a strip.
 COLUMNS, ROWS = 75, 53
 PLACE = rasterio.Affine(2, 0, 747_000, 0, -2, 4_309_000)
-TILED = {"tiled": True, "blockxsize": 32, "blockysize": 16}
+TILED: dict[str, Any] = {"tiled": True, "blockxsize": 32, "blockysize": 16}
 LAYOUTS: dict[str, dict[str, Any]] = {"strips": {"blockysize": 7}, "tiles": TILED}
 FOOT, SURVEY_FOOT = 0.3048, 1200 / 3937
 # Seen from far above the tests' origin, which is how the plane that touches the Earth there shows it.

@@ -67,10 +67,10 @@ impl<'a> Mosaic<'a> {
                 .then_some((first, window))
         };
         let mut grids: Vec<(usize, Window)> = Vec::new();
-        for tile in 0..tiles.len() {
+        for (tile, heights) in tiles.iter().enumerate() {
             let shared =
                 (0..tile).filter(|&first| grids[first].0 == first).find_map(|first| on_grid(tile, first));
-            grids.push(shared.unwrap_or((tile, tiles[tile].size.map(|side| 0..side as i64))));
+            grids.push(shared.unwrap_or((tile, heights.size.map(|side| 0..side as i64))));
         }
         let meeting = |tile: usize, other: usize| {
             let ((first, window), [least, greatest]) =

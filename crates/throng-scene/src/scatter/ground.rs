@@ -78,8 +78,7 @@ pub struct Ground {
 impl Ground {
     /// The full mesh of `model`, at rest, placed as `instance`.
     pub fn new(model: &Model, instance: &Instance) -> Self {
-        let (origin, basis, caster) =
-            (instance.position, instance.drawn_basis().into(), model.caster().clone());
+        let (origin, basis, caster) = (instance.position, instance.drawn_basis(), model.caster().clone());
         let ground = Self { origin, basis, caster, min: Vec3::ZERO, max: Vec3::ZERO };
         let corner = |sign: f32| {
             Some(sign * Vec3::new(ground.least(0, sign)?, ground.least(1, sign)?, ground.least(2, sign)?))

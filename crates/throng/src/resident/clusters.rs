@@ -4,11 +4,16 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 use meshopt::VertexDataAdapter;
+use rayon::prelude::*;
+use throng_model::hierarchy::{cluster_count, cluster_start};
+use throng_model::sort_into_clusters;
 
 use crate::layout::tables::Cluster;
 use crate::layout::work::BLOCK;
 
 const CLUSTER_TRIANGLES: usize = BLOCK as usize;
+/// meshoptimizer grows rounder clusters, but on one core. More triangles than this are split at medians, on all.
+const MOST_GROWN: usize = 2_000_000;
 
 /// One material of one level.
 #[derive(Default)]
@@ -40,26 +45,29 @@ impl Clustered {
                 let first_triangle = indices.len() as u32 / 3;
                 indices.extend(corners);
                 let triangles = indices.len() as u32 / 3 - first_triangle;
-                apart.push(bounded(
-                    &positions,
-                    &indices,
-                    Cluster {
-                        first_triangle,
-                        triangles,
-                        hidden_by,
-                        is_closed: is_closed.into(),
-                        ..Cluster::default()
-                    },
-                ));
+                let is_closed = is_closed.into();
+                apart.push(Cluster { first_triangle, triangles, hidden_by, is_closed, ..Cluster::default() });
             };
             if own.len() <= 3 * CLUSTER_TRIANGLES {
                 add(&mut own.into_iter());
+                continue;
+            }
+            if own.len() > 3 * MOST_GROWN {
+                let corner = |index: u32| Vec3::from_slice(bytemuck::cast_slice(&shapes[index as usize]));
+                let placed = |face: &[u32; 3]| (face.map(corner).iter().sum(), *face);
+                let mut faces: Vec<_> = own.as_chunks().0.par_iter().map(placed).collect();
+                sort_into_clusters(&mut faces);
+                for number in 0..cluster_count(faces.len()) {
+                    let [start, end] = [number, number + 1].map(|at| cluster_start(faces.len(), at));
+                    add(&mut faces[start..end].iter().flat_map(|face| face.1));
+                }
                 continue;
             }
             for meshlet in meshopt::build_meshlets(&own, &positions, 255, CLUSTER_TRIANGLES, 0.25).iter() {
                 add(&mut meshlet.triangles.iter().map(|&corner| meshlet.vertices[corner as usize]));
             }
         }
+        apart.par_iter_mut().with_min_len(1024).for_each(|it| *it = bounded(&positions, &indices, *it));
         let mut clusters = apart.clone();
         clusters.dedup_by(|next, last| {
             let triangles = last.triangles + next.triangles;
@@ -73,5 +81,24 @@ impl Clustered {
         });
         apart.truncate(if apart.len() == clusters.len() { 0 } else { apart.len() });
         Self { indices, clusters, apart }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_huge_mesh_keeps_every_triangle_in_small_clusters() {
+        let point = |at: u32| [(at % 1002) as f32, 0.0, (at / 1002) as f32, 0.0].map(f32::to_bits);
+        let shapes: Vec<_> = (0..1002 * 1002).map(point).collect();
+        let cells = (0..1001 * 1001).map(|cell| cell / 1001 * 1002 + cell % 1001);
+        let indices: Vec<u32> = cells.flat_map(|a| [a, a + 1002, a + 1, a + 1, a + 1002, a + 1003]).collect();
+        assert!(indices.len() > 3 * MOST_GROWN);
+        let clustered = Clustered::new(&shapes, BTreeMap::from([((false, 0), indices.clone())]));
+        assert!(clustered.clusters.iter().all(|it| it.triangles <= BLOCK && it.sphere.w < 16.0));
+        let [mut before, mut after] = [&indices, &clustered.indices].map(|it| it.as_chunks::<3>().0.to_vec());
+        rayon::join(|| before.sort_unstable(), || after.sort_unstable());
+        assert!(before == after);
     }
 }

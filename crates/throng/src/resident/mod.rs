@@ -1,6 +1,7 @@
 //! What stays on the GPU from frame to frame: pools of geometry, images, instances and impostors, and the tables that
 //! say what each thing draws. A thing that has not changed costs one comparison.
 
+mod attributes;
 mod baking;
 pub mod buckets;
 mod closed;

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use throng_model::hierarchy::{NO_GROUP, Patch, cluster_count, cluster_start};
 use throng_model::{Model, Part, compact, sort_into_clusters};
 
-use super::vertices::{pack_colour, tangents_from_uvs};
+use super::attributes::{pack_colour, tangents_from_uvs};
 use crate::layout::tables::Cluster;
 
 /// Even with three vertices of its own for each triangle, a parcel then has fewer than 2¹⁶.

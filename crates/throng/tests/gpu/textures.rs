@@ -104,7 +104,8 @@ fn assert_compressed_on_request(gpu: &Gpu, path: Path) {
     ] {
         let (a, b) = (compressed.draw(&scene), whole.draw(&scene));
         assert_alike_in_blocks(&a, &b);
-        assert!(a.covered().abs_diff(b.covered()) <= b.covered() / 20 && b.covered() > 400);
+        let (a, b) = (a.covered(), b.covered());
+        assert!(a.abs_diff(b) <= b / 20 && b > 400, "{a} pixels for {b}, with {:?}", gpu.device().features());
     }
     assert_a_byte_a_texel(gpu, bytes_a_texel(compressing(), &waves([SIDE; 2])));
 }

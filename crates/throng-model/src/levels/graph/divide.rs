@@ -86,6 +86,9 @@ impl Borders {
     }
 }
 
+/// A group, a part and a legacy, and some of the faces that they have in common.
+type Run = ((usize, u32, usize), Vec<u32>);
+
 /// The shares of each group, in order of part. None is empty.
 pub(super) fn divide(surface: &Surface, legacies: &[Legacy], level: u32) -> Vec<Vec<Share>> {
     let borders = Borders::new(surface, legacies, level);
@@ -102,7 +105,7 @@ pub(super) fn divide(surface: &Surface, legacies: &[Legacy], level: u32) -> Vec<
     let runs: Vec<_> = legacies.iter().enumerate().flat_map(starts).collect();
     let mut found: Vec<_> = runs.into_par_iter().flat_map_iter(sort).collect();
     found.par_sort_by_key(|found| found.0);
-    let share = |runs: &[((usize, u32, usize), Vec<u32>)]| {
+    let share = |runs: &[Run]| {
         let (number, legacy) = (runs[0].0.2, &legacies[runs[0].0.2]);
         let placed = |&at: &u32| (surface.centre_of(legacy.part, legacy.faces[at as usize]), at);
         let mut faces: Vec<_> = runs.iter().flat_map(|run| &run.1).map(placed).collect();
@@ -123,13 +126,17 @@ fn halve<T>(faces: &mut [(Vec3, T)], middle: usize) -> [&mut [(Vec3, T)]; 2] {
 }
 
 /// Puts a patch's faces, each given with its centre, in an order in which neighbours are close and clusters compact.
-pub fn sort_into_clusters<T>(faces: &mut [(Vec3, T)]) {
-    fn between<T>(faces: &mut [(Vec3, T)], [first, end]: [usize; 2], all: usize) {
+pub fn sort_into_clusters<T: Send>(faces: &mut [(Vec3, T)]) {
+    fn between<T: Send>(faces: &mut [(Vec3, T)], [first, end]: [usize; 2], all: usize) {
         if end - first > 1 {
             let half = first.midpoint(end);
             let [low, high] = halve(faces, cluster_start(all, half) - cluster_start(all, first));
-            between(low, [first, half], all);
-            between(high, [half, end], all);
+            if low.len() > GROUP_TRIANGLES {
+                rayon::join(|| between(low, [first, half], all), || between(high, [half, end], all));
+            } else {
+                between(low, [first, half], all);
+                between(high, [half, end], all);
+            }
         } else if faces.len() > 16 {
             halve(faces, faces.len() / 2).into_iter().for_each(|half| between(half, [first, end], all));
         }

@@ -4,15 +4,22 @@ use glam::Vec4;
 
 use super::Texels;
 
-/// The bits of each weight, the block mode with 4 × 4 of those, and the way of storing colours that then has 8 bits each.
-const OPAQUE: (usize, u128, u128) = (3, 0x53, 8);
-const WITH_ALPHA: (usize, u128, u128) = (2, 0x42, 12);
+/// 4 × 4 weights of three bits.
+const MODE: u128 = 0x53;
+/// Where the ends' channels go in a block with alpha: six bits each, among the bits of trits that are left at 0.
+const PLACES: [usize; 8] = [0, 8, 16, 23, 31, 38, 46, 54];
 /// Holes matter more than hue.
 const EMPHASIS: Vec4 = Vec4::new(1.0, 1.0, 1.0, 4.0);
 
-/// Each texel stays on its side of an alpha of `cutoff`, which four weights alone would not ensure.
+/// The six bits that come nearest to a channel, and what they stand for.
+fn coarse(channel: u8) -> (u8, u8) {
+    let (is_high, steps) = (channel >= 128, ((channel.min(255 - channel) + 2) / 4).min(31));
+    (steps << 1 | u8::from(is_high), if is_high { 255 - 4 * steps } else { 4 * steps })
+}
+
+/// Each texel stays on its side of an alpha of `cutoff`, which the nearest weight would not ensure.
 pub fn encode(texels: &Texels, cutoff: f32) -> [u8; 16] {
-    let (bits, mode, storage) = if texels.iter().all(|texel| texel[3] == 255) { OPAQUE } else { WITH_ALPHA };
+    let is_opaque = texels.iter().all(|texel| texel[3] == 255);
     let points = texels.map(|texel| Vec4::from(texel.map(f32::from)) * EMPHASIS);
     let mean = points.iter().sum::<Vec4>() / 16.0;
     let offsets = points.map(|point| point - mean);
@@ -26,19 +33,20 @@ pub fn encode(texels: &Texels, cutoff: f32) -> [u8; 16] {
     }
     let along = offsets.map(|offset| offset.dot(axis));
     let mut ends = [f32::min, f32::max].map(|pick| along.into_iter().fold(0.0, pick));
-    let colour = |end: f32| ((mean + axis * end) / EMPHASIS + 0.5).to_array().map(|channel| channel as u8);
+    let stored = |channel: f32| if is_opaque { channel as u8 } else { coarse(channel as u8).1 };
+    let colour = |end: f32| ((mean + axis * end) / EMPHASIS + 0.5).to_array().map(stored);
     // A darker second colour would say that blue is stored another way.
     let brightness = |end: f32| colour(end)[..3].iter().map(|&channel| u32::from(channel)).sum::<u32>();
     if brightness(ends[1]) < brightness(ends[0]) {
         ends.reverse();
     }
-    let mut block = mode | storage << 13;
-    for (channel, (first, second)) in
-        colour(ends[0]).into_iter().zip(colour(ends[1])).enumerate().take(storage as usize / 4 + 1)
-    {
-        block |= (u128::from(first) | u128::from(second) << 8) << (17 + 16 * channel);
+    let (colours, mut block) = (ends.map(colour), MODE | if is_opaque { 8 } else { 12 } << 13);
+    for at in 0..if is_opaque { 6 } else { 8 } {
+        let channel = colours[at % 2][at / 2];
+        let (bits, place) = if is_opaque { (channel, 8 * at) } else { (coarse(channel).0, PLACES[at]) };
+        block |= u128::from(bits) << (17 + place);
     }
-    let (last, [from, to]) = ((1 << bits) - 1, ends.map(|end| f32::from(colour(end)[3])));
+    let (last, [from, to]) = (7_u8, colours.map(|colour| f32::from(colour[3])));
     let is_solid = |weight: u8| from + (to - from) * f32::from(weight) / f32::from(last) >= cutoff;
     let weight = |at: usize| {
         let exact = (along[at] - ends[0]) / (ends[1] - ends[0]) * f32::from(last);
@@ -48,6 +56,6 @@ pub fn encode(texels: &Texels, cutoff: f32) -> [u8; 16] {
         };
         (0..=last).min_by(|&a, &b| fault(a).total_cmp(&fault(b))).unwrap_or(0)
     };
-    let weights: u128 = (0..16).map(|at| u128::from(weight(at)) << (bits * at)).sum();
+    let weights: u128 = (0..16).map(|at| u128::from(weight(at)) << (3 * at)).sum();
     (block | weights.reverse_bits()).to_le_bytes()
 }
