@@ -162,7 +162,7 @@ impl Source<'_> {
                 Some(tiling) => tiling.cut(layer - 1, level, made(level), self.wrap.unwrap_or_default()),
                 None => self.pad(fit, level, made(fit.skipped + level)),
             };
-            fit.blocks.map(|blocks| compress(&mip, self.kind, blocks)).unwrap_or(mip.pixels)
+            fit.blocks.map(|blocks| compress(&mip, blocks)).unwrap_or(mip.pixels)
         };
         let all = (0..fit.layers() * fit.shape.mips).into_par_iter();
         all.map(|number| kept.get(number as usize).cloned().flatten().unwrap_or_else(|| mip(number)))

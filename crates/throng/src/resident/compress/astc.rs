@@ -17,8 +17,7 @@ fn coarse(channel: u8) -> (u8, u8) {
     (steps << 1 | u8::from(is_high), if is_high { 255 - 4 * steps } else { 4 * steps })
 }
 
-/// Each texel stays on its side of an alpha of `cutoff`, which the nearest weight would not ensure.
-pub fn encode(texels: &Texels, cutoff: f32) -> [u8; 16] {
+pub fn encode(texels: &Texels) -> [u8; 16] {
     let is_opaque = texels.iter().all(|texel| texel[3] == 255);
     let points = texels.map(|texel| Vec4::from(texel.map(f32::from)) * EMPHASIS);
     let mean = points.iter().sum::<Vec4>() / 16.0;
@@ -47,15 +46,14 @@ pub fn encode(texels: &Texels, cutoff: f32) -> [u8; 16] {
         block |= u128::from(bits) << (17 + place);
     }
     let (last, [from, to]) = (7_u8, colours.map(|colour| f32::from(colour[3])));
-    let is_solid = |weight: u8| from + (to - from) * f32::from(weight) / f32::from(last) >= cutoff;
-    let weight = |at: usize| {
-        let exact = (along[at] - ends[0]) / (ends[1] - ends[0]) * f32::from(last);
-        let fault = |weight: u8| {
-            let is_crossed = is_solid(weight) != (f32::from(texels[at][3]) >= cutoff);
-            (f32::from(weight) - exact).abs() + if is_crossed { f32::from(last) } else { 0.0 }
-        };
-        (0..=last).min_by(|&a, &b| fault(a).total_cmp(&fault(b))).unwrap_or(0)
-    };
-    let weights: u128 = (0..16).map(|at| u128::from(weight(at)) << (3 * at)).sum();
+    let alpha = |weight: u8| from + (to - from) * f32::from(weight) / f32::from(last);
+    // Filtering would turn a bias of alpha into one of coverage, so each texel makes up for those before it.
+    let (mut owed, mut weights) = (0.0, 0_u128);
+    for (at, own) in texels.iter().map(|texel| f32::from(texel[3])).enumerate() {
+        let extra = if from == to || own == 0.0 || own == 255.0 { 0.0 } else { owed / (to - from) };
+        let exact = ((along[at] - ends[0]) / (ends[1] - ends[0]) + extra.clamp(-0.1, 0.1)) * f32::from(last);
+        let weight = ((exact + 0.5) as u8).min(last);
+        (owed, weights) = (owed + own - alpha(weight), weights | u128::from(weight) << (3 * at));
+    }
     (block | weights.reverse_bits()).to_le_bytes()
 }

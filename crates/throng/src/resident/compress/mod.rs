@@ -5,7 +5,7 @@ mod etc2;
 
 use block_compression::{BC7Settings, CompressionVariant};
 use rayon::prelude::*;
-use throng_model::{Blocks, Mip, MipKind};
+use throng_model::{Blocks, Mip};
 use wgpu::{AstcBlock, AstcChannel, Features, TextureFormat};
 
 /// The best that a device has.
@@ -43,12 +43,11 @@ fn bc7(texels: &Texels) -> [u8; 16] {
 }
 
 /// Its blocks, in rows. Those at the edges repeat the last texels.
-pub fn compress(mip: &Mip, kind: MipKind, blocks: Blocks) -> Vec<u8> {
-    let cutoff = if let MipKind::Cutout { cutoff } = kind { 255.0 * cutoff } else { 0.0 };
-    let encode = |texels: &Texels| match blocks {
-        Blocks::Bc7 => bc7(texels),
-        Blocks::Astc => astc::encode(texels, cutoff),
-        Blocks::Etc2 => etc2::encode(texels),
+pub fn compress(mip: &Mip, blocks: Blocks) -> Vec<u8> {
+    let encode = match blocks {
+        Blocks::Bc7 => bc7,
+        Blocks::Astc => astc::encode,
+        Blocks::Etc2 => etc2::encode,
     };
     let (width, height, texels) = (mip.width as usize, mip.height as usize, mip.pixels.as_chunks().0);
     let block = |number: usize| {
@@ -63,7 +62,7 @@ pub fn compress(mip: &Mip, kind: MipKind, blocks: Blocks) -> Vec<u8> {
 
 #[cfg(test)]
 mod tests {
-    use throng_model::Texture;
+    use throng_model::{MipKind, Texture};
 
     use super::*;
 
@@ -74,13 +73,7 @@ mod tests {
             Blocks::Etc2 => texture2ddecoder::decode_etc2_rgba8,
         };
         let mut texels = vec![0; mip.pixels.len() / 4];
-        decode(
-            &compress(mip, MipKind::Cutout { cutoff: 0.5 }, blocks),
-            mip.width as usize,
-            mip.height as usize,
-            &mut texels,
-        )
-        .unwrap();
+        decode(&compress(mip, blocks), mip.width as usize, mip.height as usize, &mut texels).unwrap();
         texels.into_iter().map(u32::to_le_bytes).map(|[b, g, r, a]| [r, g, b, a]).collect()
     }
 
