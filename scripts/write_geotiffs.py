@@ -177,6 +177,11 @@ def photographs() -> None:
         photograph(f"infrared-{name}", infrared, photometric="rgb", alpha="unspecified", **options)
         photograph(f"untagged-{name}", infrared, photometric="minisblack", **options)
         photograph(f"12-bit-{name}", (waves * 16).astype("uint16"), 4095, photometric="rgb", **options)
+    # Flat colour packs into few codes, and a usual tile is larger than this image.
+    flat = np.where(rows > 40, 90, infrared).astype("uint8")
+    for interleave in ("pixel", "band"):
+        options = {"interleave": interleave, "compress": "lzw", "tiled": True, "photometric": "rgb"}
+        photograph(f"flat-{interleave}", flat, alpha="unspecified", **options)
     photograph("grey", rgb[:1])
     photograph("jpeg", rgb, compress="jpeg", **TILED)
     photograph("jpeg-ycbcr", rgb, compress="jpeg", photometric="ycbcr", **TILED)

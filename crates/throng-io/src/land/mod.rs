@@ -2,6 +2,7 @@
 
 mod georeference;
 mod heights;
+mod lzw;
 mod mosaic;
 mod photograph;
 mod raster;

@@ -1,19 +1,18 @@
 //! The first image of a TIFF file, decoded on all cores.
 
-use std::io::Cursor;
-
 use rayon::prelude::*;
 use tiff::decoder::{ChunkType, Decoder, DecodingResult};
 use tiff::tags::Tag;
 
 use super::georeference::{Georeference, Tags};
+use super::lzw::{self, Source};
 use crate::Error;
 use crate::error::contain_panic;
 use crate::limits::Budget;
 
 const GDAL_METADATA: Tag = Tag::Unknown(42112);
 
-type Reader<'a> = Decoder<Cursor<&'a [u8]>>;
+type Reader<'a> = Decoder<Source<'a>>;
 
 pub(crate) fn recognises(bytes: &[u8]) -> bool {
     [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"].iter().any(|magic| bytes.starts_with(*magic))
@@ -42,9 +41,11 @@ pub(super) struct Raster<'a> {
     pub no_data: Option<f64>,
     pub place: Option<Georeference>,
     metadata: String,
-    /// The size of a strip or tile, and the bytes of each.
+    /// The size of a strip or tile, and the place and the bytes of each.
     chunk: [usize; 2],
+    chunk_starts: Vec<u64>,
     chunk_bytes: Vec<u64>,
+    lzw_named_at: Option<u64>,
     is_planar: bool,
     has_differences: bool,
 }
@@ -61,12 +62,15 @@ fn fault(error: tiff::TiffError) -> Error {
     }
 }
 
-fn reader<'a>(bytes: &'a [u8], budget: &Budget) -> Result<Reader<'a>, Error> {
+fn largest_chunk(budget: &Budget) -> usize {
+    usize::try_from(budget.limits.decoded_bytes).unwrap_or(usize::MAX).min(1 << 31)
+}
+
+fn reader<'a>(bytes: &'a [u8], lzw_named_at: Option<u64>, budget: &Budget) -> Result<Reader<'a>, Error> {
     let mut limits = tiff::decoder::Limits::default();
-    limits.decoding_buffer_size =
-        usize::try_from(budget.limits.decoded_bytes).unwrap_or(usize::MAX).min(1 << 31);
+    limits.decoding_buffer_size = largest_chunk(budget);
     limits.intermediate_buffer_size = bytes.len();
-    Ok(Decoder::new(Cursor::new(bytes)).map_err(fault)?.with_limits(limits))
+    Ok(Decoder::new(Source::new(bytes, lzw_named_at)).map_err(fault)?.with_limits(limits))
 }
 
 /// Fills `row` with the values from `start` on.
@@ -97,15 +101,16 @@ impl<'a> Raster<'a> {
             ));
         }
         contain_panic(|| {
-            let mut file = reader(bytes, budget)?;
+            let mut file = reader(bytes, None, budget)?;
             let ((width, height), (across, down)) =
                 (file.dimensions().map_err(fault)?, file.chunk_dimensions());
-            let counts = if file.get_chunk_type() == ChunkType::Tile {
-                Tag::TileByteCounts
-            } else {
-                Tag::StripByteCounts
+            let [starts, counts] = match file.get_chunk_type() {
+                ChunkType::Tile => [Tag::TileOffsets, Tag::TileByteCounts],
+                ChunkType::Strip => [Tag::StripOffsets, Tag::StripByteCounts],
             };
+            let chunk_starts = file.find_tag_unsigned_vec(starts).map_err(fault)?.unwrap_or_default();
             let chunk_bytes = file.find_tag_unsigned_vec(counts).map_err(fault)?.unwrap_or_default();
+            let lzw_named_at = file.ifd_pointer().and_then(|tags| lzw::named_at(bytes, tags.0 as usize));
             let mut shorts = |tag| file.find_tag_unsigned_vec::<u16>(tag).ok().flatten().unwrap_or_default();
             let (extras, keys) = (shorts(Tag::ExtraSamples), shorts(Tag::GeoKeyDirectoryTag));
             let mut short = |tag| shorts(tag).first().copied().unwrap_or(1);
@@ -144,7 +149,9 @@ impl<'a> Raster<'a> {
                 place: Georeference::read(&tags)?,
                 metadata: text(GDAL_METADATA),
                 chunk: [across as usize, down.min(height) as usize],
+                chunk_starts,
                 chunk_bytes,
+                lzw_named_at,
                 is_planar,
                 has_differences,
             })
@@ -183,7 +190,9 @@ impl<'a> Raster<'a> {
         }
         self.budget.spend(count, size_of::<T>().max(self.bands * usize::from(self.bits / 8)))?;
         let (across, down) = (width.div_ceil(self.chunk[0]), height.div_ceil(self.chunk[1]));
-        if self.chunk_bytes.len() < across * down * if self.is_planar { bands } else { 1 } {
+        if self.chunk_bytes.len().min(self.chunk_starts.len())
+            < across * down * if self.is_planar { bands } else { 1 }
+        {
             return Err(Error::malformed("the TIFF has too few strips or tiles for its size"));
         }
         let mut pixels: Vec<T> = rayon::iter::repeat_n(unknown, count).collect();
@@ -199,8 +208,25 @@ impl<'a> Raster<'a> {
             })
         };
         // Collected in order first, so that the same file always gives the same error.
-        let outcomes: Vec<_> = rows.map_init(|| reader(self.bytes, self.budget), decode).collect();
+        let outcomes: Vec<_> =
+            rows.map_init(|| reader(self.bytes, self.lzw_named_at, self.budget), decode).collect();
         outcomes.into_iter().collect::<Result<(), Error>>().map(|()| pixels)
+    }
+
+    fn read(&self, file: &mut Reader, chunk: usize) -> Result<DecodingResult, Error> {
+        if self.lzw_named_at.is_some() {
+            let rest = self.bytes.get(self.chunk_starts[chunk] as usize..).unwrap_or_default();
+            let pixel = usize::from(self.bits / 8) * if self.is_planar { 1 } else { self.bands };
+            // Of a tile that is taller than the image, every row is read in planes after the first.
+            let is_tile = file.get_chunk_type() == ChunkType::Tile;
+            let rows = if is_tile { file.chunk_dimensions().1 as usize } else { self.chunk[1] };
+            let size = [self.chunk[0], rows]
+                .into_iter()
+                .fold(pixel, usize::saturating_mul)
+                .min(largest_chunk(self.budget));
+            file.inner().unpack(&rest[..rest.len().min(self.chunk_bytes[chunk] as usize)], size);
+        }
+        file.read_chunk(chunk as u32).map_err(fault)
     }
 
     /// Decodes one strip or tile, which is a chunk for each plane, into whole rows of `pixels` from column `left` on.
@@ -221,7 +247,7 @@ impl<'a> Raster<'a> {
         let stride = if self.is_planar { 1 } else { file.colortype().map_err(fault)?.num_samples().into() };
         let mut read = |chunk: usize| match self.chunk_bytes[chunk] {
             0 => Ok(DecodingResult::U8(Vec::new())),
-            _ => file.read_chunk(chunk as u32).map_err(fault),
+            _ => self.read(file, chunk),
         };
         let mut planes: Vec<DecodingResult> = chunks.into_iter().map(&mut read).collect::<Result<_, _>>()?;
         let columns = self.chunk[0].min(self.size[0] - left);
