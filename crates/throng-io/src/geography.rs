@@ -2,6 +2,10 @@
 
 use glam::DVec3;
 
+/// In metres.
+pub(crate) const FOOT: f64 = 0.3048;
+pub(crate) const SURVEY_FOOT: f64 = 1200.0 / 3937.0;
+
 /// The plane that touches the WGS 84 ellipsoid at an origin. Distances on it are short by less than one part
 /// in 100,000 within 25 km of the origin, and it has no seam at the poles or the date line.
 #[derive(Clone, Copy, Debug)]

@@ -71,13 +71,19 @@ pub struct Patch {
 }
 
 /// Where the `number`th cluster of a patch starts. The triangles are in an order that makes each compact.
-pub fn cluster_start(triangles: usize, number: usize) -> usize {
+pub(crate) fn cluster_start(triangles: usize, number: usize) -> usize {
     triangles * number / cluster_count(triangles)
 }
 
 /// The clusters in a patch.
-pub fn cluster_count(triangles: usize) -> usize {
+pub(crate) fn cluster_count(triangles: usize) -> usize {
     triangles.div_ceil(CLUSTER_TRIANGLES).max(1)
+}
+
+/// The triangles of each cluster of a patch.
+pub fn cluster_ranges(triangles: usize) -> impl Iterator<Item = Range<usize>> {
+    let start = move |number| cluster_start(triangles, number);
+    (0..cluster_count(triangles)).map(move |number| start(number)..start(number + 1))
 }
 
 /// What a hierarchy is made from, and all that a file keeps of it.

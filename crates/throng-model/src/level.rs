@@ -130,6 +130,11 @@ impl LevelOptions {
     pub fn hierarchy(self, hierarchy: bool) -> Self {
         Self { hierarchy: Some(hierarchy), ..self }
     }
+
+    /// The simpler versions to make, where there is room for `most`.
+    pub(crate) fn levels_within(self, most: usize) -> usize {
+        if self.levels == 0 { most } else { self.levels.min(most) }
+    }
 }
 
 /// Where a model's levels came from.

@@ -5,9 +5,8 @@ use std::fmt;
 use glam::{DAffine2, DVec2};
 
 use crate::Error;
+use crate::geography::{FOOT, SURVEY_FOOT};
 
-const FOOT: f64 = 0.3048;
-const SURVEY_FOOT: f64 = 1200.0 / 3937.0;
 const USER_DEFINED: u16 = 32767;
 
 const MODEL_TYPE: u16 = 1024;

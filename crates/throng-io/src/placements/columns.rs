@@ -1,5 +1,6 @@
 //! What a column's heading means: its quantity and its unit.
 
+use crate::geography::{FOOT, SURVEY_FOOT};
 use std::f64::consts::PI;
 
 use super::number::narrow;
@@ -94,8 +95,8 @@ impl Unit {
             "km" | "kilometres" | "kilometers" => Self::Metres(1000.0),
             "cm" | "centimetres" | "centimeters" => Self::Metres(0.01),
             "mm" | "millimetres" | "millimeters" => Self::Metres(0.001),
-            "ft" | "foot" | "feet" => Self::Metres(0.3048),
-            "usft" | "ftus" => Self::Metres(1200.0 / 3937.0),
+            "ft" | "foot" | "feet" => Self::Metres(FOOT),
+            "usft" | "ftus" => Self::Metres(SURVEY_FOOT),
             "in" | "inch" | "inches" => Self::Metres(0.0254),
             "yd" | "yards" => Self::Metres(0.9144),
             "°" | "º" | "deg" | "degree" | "degrees" | "dd" => Self::Degrees(1.0),

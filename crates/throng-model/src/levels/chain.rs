@@ -18,7 +18,7 @@ pub(super) struct Chain {
 
 /// If `model` is a level of a larger one, `stands_for` is that one's triangles, and otherwise 0.
 pub(super) fn build(model: &Model, options: LevelOptions, stands_for: usize) -> Chain {
-    let most_rungs = if options.levels == 0 { MAX_LEVELS - 1 } else { options.levels.min(MAX_LEVELS - 1) };
+    let most_rungs = options.levels_within(MAX_LEVELS - 1);
     let workshop = Workshop::new(model);
     let plant = (options.thin_leaves && !options.lock_borders).then(|| Plant::new(&workshop)).flatten();
     let views = if plant.is_some() { Judge::PLANT_VIEWS } else { Judge::SOLID_VIEWS };

@@ -3,16 +3,10 @@
 use std::sync::Arc;
 
 use super::chain::{self, Chain};
-use super::graph::Graph;
-use super::topology::compact;
+use super::graph::{Graph, with_own_vertices};
 use super::{Level, LevelOptions, MAX_LEVELS, Origin};
 use crate::model::Geometry;
-use crate::{Mesh, Model, ModelError, Part};
-
-fn compacted(part: &Part) -> Part {
-    let (used, faces) = compact(part.mesh.faces(), part.mesh.vertices().len());
-    part.with_mesh(Mesh::trusted(Arc::new(part.mesh.vertices().gather(&used)), faces.into_flattened()))
-}
+use crate::{Model, ModelError, Part};
 
 /// Leaves `most` of the levels, with the last among them. Those that are never drawn go first, and then others evenly.
 fn thin_out(levels: &mut Vec<Level>, most: usize) {
@@ -42,6 +36,7 @@ impl Model {
         (1..).zip(&mut levels).for_each(|(number, level)| level.error = hierarchy.error_of(number));
 
         let top = &levels[levels.len() - 1];
+        let compacted = |part: &Part| with_own_vertices(part, vec![part.mesh.faces().to_vec()], |_, _| {});
         let parts = top.parts.iter().map(compacted).collect();
         let geometry = Geometry::new(parts, self.nodes().to_vec(), Vec::new(), Vec::new());
         let Chain { levels: mut whole, impostor_error } = chain::build(
@@ -51,12 +46,11 @@ impl Model {
         );
         let inherited = top.error;
         whole.iter_mut().for_each(|level| level.error = level.error.hypot(inherited));
-        let most = if options.levels == 0 { MAX_LEVELS - 1 } else { options.levels.min(MAX_LEVELS - 1) };
-        let room = most.saturating_sub(levels.len());
+        let room = options.levels_within(MAX_LEVELS - 1).saturating_sub(levels.len());
         if options.levels > 0 {
             whole.truncate(room);
         }
-        thin_out(&mut whole, room.min(MAX_LEVELS));
+        thin_out(&mut whole, room);
         levels.extend(whole);
         self.install(levels, impostor_error.map(|error| error.hypot(inherited)), origin);
         self.edit_levels().hierarchy = Some(Arc::new(hierarchy));

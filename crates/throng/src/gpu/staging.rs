@@ -110,10 +110,15 @@ impl Staging {
         let largest = self.largest_write;
         let mut pieces = slices.iter().flat_map(|slice| slice.chunks(largest)).peekable();
         while pieces.peek().is_some() {
-            let mut size = 0;
-            let mut fitting =
-                |piece: &&[u8]| (size + piece.len() <= largest).then(|| size += piece.len()).is_some();
-            let some: Vec<&[u8]> = std::iter::from_fn(|| pieces.next_if(&mut fitting)).collect();
+            let ends = pieces.clone().scan(0, |end, piece| {
+                *end += piece.len();
+                Some(*end)
+            });
+            let (count, size) =
+                (1..).zip(ends).take_while(|&(_, end)| end <= largest).last().unwrap_or_default();
+            // A lost device fills nothing, so the pieces are passed over apart from that.
+            let some = pieces.clone().take(count);
+            pieces.nth(count - 1);
             let (chunk, at) = self.stage(size as u64, |mut staged| {
                 for piece in some {
                     let mut own;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use glam::Vec3;
 use meshopt::VertexDataAdapter;
 use rayon::prelude::*;
-use throng_model::hierarchy::{cluster_count, cluster_start};
+use throng_model::hierarchy::cluster_ranges;
 use throng_model::sort_into_clusters;
 
 use crate::layout::tables::Cluster;
@@ -57,9 +57,8 @@ impl Clustered {
                 let placed = |face: &[u32; 3]| (face.map(corner).iter().sum(), *face);
                 let mut faces: Vec<_> = own.as_chunks().0.par_iter().map(placed).collect();
                 sort_into_clusters(&mut faces);
-                for number in 0..cluster_count(faces.len()) {
-                    let [start, end] = [number, number + 1].map(|at| cluster_start(faces.len(), at));
-                    add(&mut faces[start..end].iter().flat_map(|face| face.1));
+                for range in cluster_ranges(faces.len()) {
+                    add(&mut faces[range].iter().flat_map(|face| face.1));
                 }
                 continue;
             }

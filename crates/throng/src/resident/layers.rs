@@ -76,11 +76,6 @@ impl Source<'_> {
         matches!(self.kind, MipKind::Cutout { .. })
     }
 
-    /// Whether it came compressed, with mips that can serve. A cut-out's would not keep its coverage or its hue.
-    fn keeps_own_blocks(&self) -> bool {
-        self.texture.compressed().is_some() && !self.is_cutout()
-    }
-
     fn size_class(&self, size: [u32; 2]) -> [u32; 2] {
         // Filtering needs a texel of padding on each side.
         let padded = |side: u32, least: u32| match side.is_power_of_two() {
@@ -96,7 +91,8 @@ impl Source<'_> {
         let full = [self.texture.width(), self.texture.height()];
         let (side, may_pad) = (full[0].max(full[1]), self.wrap.is_some());
         // GL may add a layer to an array.
-        let tiling = Tiling::new(full, longest, most_layers - 1).filter(|_| self.may_tile && side > longest);
+        let tiling =
+            (self.may_tile && side > longest).then(|| Tiling::new(full, longest, most_layers - 1)).flatten();
         let skipped = tiling
             .map_or_else(|| (0..).take_while(|mip| side >> mip > longest).count() as u32, |it| it.skipped);
         let size = full.map(|side| (side >> skipped).max(1));
@@ -142,8 +138,8 @@ impl Source<'_> {
 
     /// The bytes of each mip of each of its layers in turn, as the GPU holds them.
     pub fn mips(&self, fit: &Fit) -> Vec<Vec<u8>> {
-        let own =
-            self.texture.compressed().zip(fit.blocks).filter(|_| self.keeps_own_blocks() && !fit.is_padded());
+        // A cut-out's own mips would not keep its coverage or its hue.
+        let own = self.texture.compressed().zip(fit.blocks).filter(|_| !self.is_cutout() && !fit.is_padded());
         let kept: Vec<_> = (0..fit.shape.mips)
             .into_par_iter()
             .map(|level| own.and_then(|(own, blocks)| own.mip(fit.skipped + level, blocks)))

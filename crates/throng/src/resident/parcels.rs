@@ -6,7 +6,7 @@ use std::f32::consts::TAU;
 
 use glam::{IVec3, Vec2, Vec3, Vec3A, Vec4};
 use rayon::prelude::*;
-use throng_model::hierarchy::{NO_GROUP, Patch, cluster_count, cluster_start};
+use throng_model::hierarchy::{NO_GROUP, Patch, cluster_ranges};
 use throng_model::{Model, Part, compact, sort_into_clusters};
 
 use super::attributes::{pack_colour, tangents_from_uvs};
@@ -87,10 +87,7 @@ impl Packer<'_> {
 
     /// `patches` are each one's source and number of `faces`.
     fn parcels(&self, group: u32, faces: &[[u32; 3]], patches: &[(u32, usize)]) -> Vec<Parcel> {
-        let cut = |&(source, count): &(u32, usize)| {
-            let length = move |number| cluster_start(count, number + 1) - cluster_start(count, number);
-            (0..cluster_count(count)).map(move |number| (source, length(number)))
-        };
+        let cut = |&(source, count): &(u32, usize)| cluster_ranges(count).map(move |own| (source, own.len()));
         let (clusters, mut rest): (Vec<_>, _) = (patches.iter().flat_map(cut).collect(), faces);
         let parcel = |clusters: &[(u32, usize)]| {
             let own = rest.split_off(..clusters.iter().map(|cluster| cluster.1).sum::<usize>())?;

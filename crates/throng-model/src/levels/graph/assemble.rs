@@ -32,7 +32,7 @@ pub(super) fn concatenated<const N: usize>(lists: &[&[[u32; N]]]) -> Vec<u32> {
 }
 
 /// The part with these groups of faces, each over copies of its own vertices. `dress` is told which those are.
-pub(super) fn with_own_vertices(
+pub(in crate::levels) fn with_own_vertices(
     part: &Part,
     groups: Vec<Vec<[u32; 3]>>,
     dress: impl FnOnce(&[u32], &mut Vertices),

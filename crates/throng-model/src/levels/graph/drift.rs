@@ -9,13 +9,12 @@ use super::fit::Sample;
 use super::sheet::Sheet;
 use crate::Material;
 use crate::levels::distance::{farthest_inside, farthest_point};
+use crate::levels::judge::{MOST_WRONG, UNSEEN};
 use crate::levels::nearest::Nearest;
 use crate::levels::paint::{Paint, squared_difference, uv_density};
 use crate::levels::topology::{area_vector, corners, mix};
 
-/// A change of shade that cannot be seen, with white 1 from black.
-const UNSEEN: f32 = 10.0 / 255.0;
-/// A change of twice that is hidden by a pixel of this many edges; a greater one by more, up to `MOST_EDGES`.
+/// A change of shade of twice `UNSEEN` is hidden by a pixel of this many edges; a greater one by more, up to `MOST_EDGES`.
 const EDGES_TO_HIDE: f32 = 0.1;
 const STEEPNESS: f32 = 1.4;
 const MOST_EDGES: f32 = 4.0;
@@ -25,8 +24,6 @@ const SHADE_PER_TINT: f32 = 0.5;
 const CARRIED_DISTANCE: f32 = 0.5;
 /// Fitting averages away the rest of the changes of shade so far.
 const CARRIED_SHADE: f32 = 0.6;
-/// The share of a group's points that may be seen to change.
-const MOST_WRONG: f32 = 0.008;
 /// One point that changes by this many times what is unseen is a mark, and is missed until it is a pixel wide.
 const MARK: f32 = 6.0;
 

@@ -1,4 +1,4 @@
-//! The first levels of a large grid of heights, which are made twenty times as fast as the simplifier would.
+//! The first levels of a large grid of heights, which are made by merging squares and need no simplifier.
 
 use glam::{Vec3, Vec3A};
 use rayon::prelude::*;

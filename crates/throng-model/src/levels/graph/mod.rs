@@ -16,8 +16,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use glam::Vec3A;
 use rayon::prelude::*;
 
-pub(super) use self::assemble::Graph;
-use self::assemble::{concatenated, with_own_vertices};
+use self::assemble::concatenated;
+pub(super) use self::assemble::{Graph, with_own_vertices};
 pub use self::divide::sort_into_clusters;
 use self::divide::{GROUP_TRIANGLES, Legacy, Share, divide};
 use self::drift::{Changes, Drift, Simpler, measure};
@@ -132,7 +132,7 @@ impl Builder<'_> {
             if first > 0 { TOP_TRIANGLES } else { TOP_TRIANGLES.min(count / 6).max(GROUP_TRIANGLES / 2) };
         let steps = AIMED_LEVELS.saturating_sub(first).max(1) as f32;
         let ratio = (0.8 * top as f32 / count as f32).powf(steps.recip()).clamp(0.25, 0.5);
-        let most = if self.options.levels == 0 { MOST_LEVELS } else { self.options.levels.min(MOST_LEVELS) };
+        let most = self.options.levels_within(MOST_LEVELS);
         for level in first.. {
             let (groups, count) = (divide(&self.surface, &legacies, level as u32), triangles(&legacies));
             let next = (level < most && count > top).then(|| self.simplify(graph, &legacies, &groups, ratio));

@@ -21,11 +21,11 @@ use rayon::prelude::*;
 
 use self::canvas::{Canvas, View};
 pub(super) use self::impostor::Bake;
+pub(super) use self::picture::UNSEEN;
 use self::picture::{EIGHT_SAMPLES, FOUR_SAMPLES, Film, MARGIN, Picture, Tally};
 use self::shade::{Faces, Lighting, Spot};
 use self::stage::{CANVAS, Stage};
-use self::verdict::MOST_WRONG;
-pub(super) use self::verdict::Verdict;
+pub(super) use self::verdict::{MOST_WRONG, Verdict};
 use self::windows::Probed;
 use super::figure::Figure;
 use super::paint::Paint;

@@ -10,7 +10,7 @@ use super::shade::{Lighting, Surface};
 use crate::levels::scan::{floor, integers};
 
 /// A difference of shade smaller than this, with white 1 from black, goes unseen.
-pub(super) const UNSEEN: f32 = 10.0 / 255.0;
+pub(in crate::levels) const UNSEEN: f32 = 10.0 / 255.0;
 /// The pixels at a picture's edge that are there only to be their neighbours' neighbours.
 pub(super) const MARGIN: usize = 2;
 /// Linear grey behind the model.

@@ -5,7 +5,7 @@ use glam::{Vec2, Vec4};
 use super::picture::UNSEEN;
 
 /// The share of the model's pixels that may be wrong. It is low because a few views stand for all.
-pub(super) const MOST_WRONG: f32 = 0.008;
+pub(in crate::levels) const MOST_WRONG: f32 = 0.008;
 /// The share of any one window that may be wrong, however small a part of the model that is.
 const MOST_WRONG_IN_A_WINDOW: f32 = 0.5;
 
