@@ -175,7 +175,7 @@ pub struct View {
 
 #[derive(Args)]
 pub struct BuildLevels {
-    /// glTF, GLB or OBJ files, or names of built-in models
+    /// glTF, GLB, OBJ, PLY or STL files, or names of built-in models
     #[arg(required = true, value_name = "MODEL")]
     pub models: Vec<PathBuf>,
     /// The file to write, which may be the input; for several models or --split, a folder
@@ -209,7 +209,7 @@ pub struct BuildLevels {
 
 #[derive(Args)]
 pub struct Info {
-    /// A glTF, GLB, OBJ or GeoTIFF file, or the name of a built-in model
+    /// A glTF, GLB, OBJ, PLY, STL or GeoTIFF file, or the name of a built-in model
     pub model: PathBuf,
     /// A folder that the model may read side files from, besides its own
     #[arg(long, value_name = "FOLDER", value_hint = ValueHint::DirPath)]

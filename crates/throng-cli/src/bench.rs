@@ -27,6 +27,7 @@ struct Timings {
 pub fn run(args: &Bench, console: &mut Console, started: Instant) -> Outcome {
     args.png.as_deref().map(outputs::check_writable).transpose()?;
     let mut stage = Stage::open(&args.scene, &args.switches, args.way, console)?;
+    outputs::spare_inputs(args.png.clone(), stage.inputs())?;
     stage.headless.settings_mut().timing = true;
 
     console.begin("Warming up", 1);

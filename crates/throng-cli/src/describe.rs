@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use throng::cull::{View, switch_distances};
-use throng::glam::{Affine3A, Vec3};
+use throng::glam::{Affine3A, DVec3};
 use throng::io::{Loaded, ModelLoader};
-use throng::{Batch, Bounds, Camera, Instance, Model, NoteKind, Severity};
+use throng::{Batch, Camera, Instance, Model, NoteKind, Severity};
 
 use crate::args::Info;
 use crate::console::{Console, grouped, print, print_json};
@@ -16,8 +16,11 @@ use crate::failure::Outcome;
 /// The view that switch distances are quoted for, with the default 60° lens.
 const REFERENCE_SIZE: [u32; 2] = [1920, 1080];
 
+/// A town has hundreds of meshes.
+const MOST_TABLES: usize = 12;
+
 pub fn run(args: &Info, console: &mut Console) -> Outcome {
-    let file = Contents::open(&args.model, args.asset_root.as_deref())?;
+    let file = Contents::open(&args.model, args.asset_root.as_deref(), true)?;
     file.warn(console);
     if !args.json {
         let bare = matches!(file, Contents::File(_)) && !file.holds_levels();
@@ -36,12 +39,12 @@ pub enum Contents {
 }
 
 impl Contents {
-    pub fn open(path: &Path, asset_root: Option<&Path>) -> Outcome<Self> {
+    pub fn open(path: &Path, asset_root: Option<&Path>, keep_levels: bool) -> Outcome<Self> {
         if let Some(model) = path.to_str().filter(|_| !path.is_file()).and_then(Model::builtin) {
             return Ok(Self::Builtin(model));
         }
-        let loader =
-            asset_root.into_iter().fold(ModelLoader::new().build_levels(false), ModelLoader::asset_root);
+        let loader = ModelLoader::new().build_levels(false).instance_repeats(true).keep_levels(keep_levels);
+        let loader = asset_root.into_iter().fold(loader, ModelLoader::asset_root);
         Ok(Self::File(loader.open(path)?))
     }
 
@@ -75,15 +78,19 @@ impl Contents {
             .for_each(|warning| console.note(NoteKind::Model, model.name(), Severity::Warning, warning));
     }
 
-    fn bounds(&self) -> Bounds {
-        let placed = |bounds: Bounds, instance: &Instance| {
-            bounds.transformed(&Affine3A::from_mat3_translation(instance.basis, instance.position.as_vec3()))
+    /// The least and greatest corner.
+    fn bounds(&self) -> [DVec3; 2] {
+        let placed = |model: &Model, instance: &Instance| {
+            let own = model.about_own_origin().bounds().transformed(&Affine3A::from_mat3(instance.basis));
+            [own.min, own.max].map(|corner| {
+                DVec3::from(corner.to_array().map(short)) + instance.moved_to(model.origin()).position
+            })
         };
         let instanced = self.batches().iter().filter(|(model, _)| model.triangles() > 0);
         let copies =
-            instanced.flat_map(|(model, batch)| batch.iter().map(|(_, i)| placed(model.bounds(), i)));
-        let main = Some(self.main().bounds()).filter(|_| self.main().triangles() > 0);
-        copies.chain(main).reduce(Bounds::union).unwrap_or(Bounds { min: Vec3::ZERO, max: Vec3::ZERO })
+            instanced.flat_map(|(model, batch)| batch.iter().map(|(_, instance)| placed(model, instance)));
+        let main = Some(placed(self.main(), &Instance::default())).filter(|_| self.main().triangles() > 0);
+        copies.chain(main).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default()
     }
 
     /// The triangles and error of the whole file at each level. A model with fewer levels stays at its last.
@@ -105,7 +112,8 @@ impl Contents {
         let clip = |clip: &throng::Clip| json!({ "name": clip.name, "duration": short(clip.duration()) });
         json!({
             "triangles": levels[0].0,
-            "bounds": { "min": bounds.min.to_array().map(short), "max": bounds.max.to_array().map(short) },
+            "bounds": { "min": bounds[0].to_array(), "max": bounds[1].to_array() },
+            "instances": self.models().map(|(_, copies)| copies).sum::<usize>(),
             "levels": levels.iter().map(level).collect::<Value>(),
             "impostor": self.models().any(|(model, _)| model.impostor().is_some()),
             "hierarchy": self.models().any(|(model, _)| model.has_hierarchy()),
@@ -116,7 +124,7 @@ impl Contents {
     }
 
     pub fn table(&self, path: &Path) -> Outcome<String> {
-        let (Bounds { min, max }, model) = (self.bounds(), self.main());
+        let ([min, max], model) = (self.bounds(), self.main());
         let size = max - min;
         let mut text = format!("{}\n", path.display());
         writeln!(text, "  Triangles  {}", grouped(self.levels()[0].0))?;
@@ -130,11 +138,14 @@ impl Contents {
         let clips =
             model.clips().iter().map(|clip| format!("{} ({:.2} s)", quoted(&clip.name), clip.duration()));
         writeln!(text, "  Clips      {}", numbered_list(clips))?;
-        for (model, copies) in self.models() {
+        for (model, copies) in self.models().take(MOST_TABLES) {
             if !self.batches().is_empty() {
                 write!(text, "\n  {} of:", grouped(copies as u64))?;
             }
             text += &level_table(model)?;
+        }
+        if let more @ 1.. = self.models().count().saturating_sub(MOST_TABLES) {
+            writeln!(text, "\n  And {more} more meshes.")?;
         }
         Ok(text)
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf, is_separator};
 use std::time::Instant;
 
+use rayon::prelude::*;
 use serde_json::{Value, json};
 use throng::io::Loaded;
 use throng::{LevelOptions, Model, NoteKind, Severity};
@@ -11,7 +12,7 @@ use crate::args::BuildLevels;
 use crate::console::{Console, grouped, print, print_json};
 use crate::describe::Contents;
 use crate::failure::{Failure, Outcome};
-use crate::outputs::{check_writable, has_extension};
+use crate::outputs::{check_writable, has_extension, spare_inputs};
 
 pub fn run(args: &BuildLevels, console: &mut Console) -> Outcome {
     let jobs: Vec<_> = args.models.iter().zip(outputs(args)?).collect();
@@ -37,7 +38,7 @@ fn outputs(args: &BuildLevels) -> Outcome<Vec<PathBuf>> {
     let (output, shown) = (&args.output, args.output.display());
     let is_folder = output.is_dir() || output.to_string_lossy().ends_with(is_separator);
     if args.models.len() == 1 && !is_folder && !args.split {
-        if has_extension(output, &["gltf", "obj", "fbx"]) {
+        if has_extension(output, &["gltf", "obj", "fbx", "ply", "stl"]) {
             return Err(Failure::Usage(format!("{shown}: the file written is binary glTF; name it .glb")));
         }
         check_writable(output)?;
@@ -52,14 +53,13 @@ fn outputs(args: &BuildLevels) -> Outcome<Vec<PathBuf>> {
     if let Some((_, path)) = paths.iter().enumerate().find(|(index, path)| paths[..*index].contains(path)) {
         return Err(Failure::Usage(format!("two models would both become {}", path.display())));
     }
-    std::fs::create_dir_all(output)
-        .map_err(|error| Failure::Other(format!("{shown}: cannot be made: {error}")))?;
+    paths.iter().try_for_each(|path| check_writable(path))?;
     Ok(paths)
 }
 
 fn convert(input: &Path, output: &Path, args: &BuildLevels, console: &mut Console) -> Outcome<Value> {
     let progress = console.begin_building("Building levels");
-    let mut contents = Contents::open(input, args.asset_root.as_deref())?;
+    let mut contents = Contents::open(input, args.asset_root.as_deref(), !args.rebuild)?;
     contents.warn(console);
     let options = LevelOptions::default()
         .levels(args.levels)
@@ -67,24 +67,30 @@ fn convert(input: &Path, output: &Path, args: &BuildLevels, console: &mut Consol
         .lock_borders(args.lock_borders);
     let options = args.tolerance.map_or(options, |pixels| options.tolerance(pixels));
     let mut keeps_own = args.levels == 0 && !args.rebuild && contents.holds_levels();
-    let models = match &mut contents {
+    let models: Vec<&mut Model> = match &mut contents {
         Contents::File(file) => {
             file.batches.iter_mut().map(|batch| &mut batch.0).chain([&mut file.model]).collect()
         }
         Contents::Builtin(model) => vec![model],
     };
-    let (building, mut meshes_simplified) = (Instant::now(), 0);
-    let mut warn = |message: &str| {
-        console.note(NoteKind::Model, &input.display().to_string(), Severity::Warning, message)
-    };
-    for model in models {
+    let building = Instant::now();
+    let build = |model: &mut Model| {
         if args.rebuild {
             model.clear_levels();
         }
         let own = model.clone();
-        meshes_simplified += model.build_levels_reporting(options, &progress);
-        keeps_own &=
+        let simplified = model.build_levels_reporting(options, &progress);
+        let is_kept =
             own.levels().len() == 1 || own.levels() == model.levels() && own.impostor() == model.impostor();
+        (model.clone(), simplified, is_kept)
+    };
+    let built: Vec<_> = models.into_par_iter().with_max_len(1).map(build).collect();
+    let meshes_simplified: usize = built.iter().map(|it| it.1).sum();
+    keeps_own &= built.iter().all(|it| it.2);
+    let mut warn = |message: &str| {
+        console.note(NoteKind::Model, &input.display().to_string(), Severity::Warning, message)
+    };
+    for (model, ..) in &built {
         shortfall(model).iter().for_each(|message| warn(message));
         if args.lock_borders && model.levels().iter().any(|level| level.hand_made) {
             warn("its hand-made levels are kept, whatever their borders; --rebuild replaces them");
@@ -94,7 +100,13 @@ fn convert(input: &Path, output: &Path, args: &BuildLevels, console: &mut Consol
         warn("the levels it holds are kept, leaves and all; to rebuild them, give --levels or --rebuild too");
     }
     let build_ms = building.elapsed().as_secs_f64() * 1e3;
-    let files = save(&contents, output, args.split)?;
+    // A model may replace itself, but not what it is made from, nor another.
+    let mut others: Vec<PathBuf> =
+        args.models.iter().filter(|it| *it != input || args.split).cloned().collect();
+    if let Contents::File(file) = &contents {
+        others.extend_from_slice(file.side_files());
+    }
+    let files = save(&contents, output, args.split, &others)?;
     let output = if args.split { &args.output } else { output };
     console.clear_progress();
 
@@ -120,23 +132,25 @@ fn convert(input: &Path, output: &Path, args: &BuildLevels, console: &mut Consol
 }
 
 /// Returns the files written.
-fn save(contents: &Contents, output: &Path, split: bool) -> Outcome<Vec<PathBuf>> {
+fn save(contents: &Contents, output: &Path, split: bool, inputs: &[PathBuf]) -> Outcome<Vec<PathBuf>> {
     let loaded = match contents {
         Contents::File(file) => file,
         Contents::Builtin(model) => &Loaded::from(model.clone()),
     };
     if !split {
+        spare_inputs([output.to_owned()], inputs)?;
         loaded.save(output)?;
         return Ok(vec![output.to_owned()]);
     }
-    let save_level = |level: usize| {
+    let path_of = |level: usize| {
         let mut name = output.file_stem().unwrap_or_default().to_owned();
         name.push(format!("_LOD{level}.glb"));
-        let path = output.with_file_name(name);
-        loaded.save_level(level, &path)?;
-        Ok(path)
+        output.with_file_name(name)
     };
-    (0..contents.levels().len()).map(save_level).collect()
+    let paths: Vec<_> = (0..contents.levels().len()).map(path_of).collect();
+    spare_inputs(paths.clone(), inputs)?;
+    paths.iter().enumerate().try_for_each(|(level, path)| loaded.save_level(level, path))?;
+    Ok(paths)
 }
 
 /// Says which of a model's meshes kept all their triangles.

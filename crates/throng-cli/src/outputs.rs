@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use throng::io::write_atomically;
 use throng::{IdRange, Ids, Key, Picture};
 
 use crate::failure::{Failure, Outcome};
 
-/// The table row of each instance, for the batches whose instance n is not row n.
-pub type Rows = HashMap<Key, Vec<usize>>;
+/// What the table of IDs says of a batch's instances: their `rows`, where instance n is not row n, or their `names`.
+pub type Rows = HashMap<Key, (&'static str, Value)>;
 
 /// Where one frame goes.
 #[derive(Clone)]
@@ -26,16 +26,11 @@ pub struct Outputs {
 impl Outputs {
     /// Finds mistakes before the work is done, rather than after.
     pub fn check(&self) -> Outcome {
-        check_name(&self.colour, "png", "the picture is a PNG")?;
+        check_name(&self.colour, &["png", "jpg", "jpeg", "exr"], "the picture is a PNG, a JPEG or an EXR")?;
         for array in [&self.depth, &self.ids, &self.normals, &self.motion].into_iter().flatten() {
-            check_name(array, "npy", "depth, IDs, normals and motion are NumPy arrays")?;
+            check_name(array, &["npy"], "depth, IDs, normals and motion are NumPy arrays")?;
         }
-        let table = self.ids.as_ref().map(|ids| ids.with_extension("json"));
-        let paths: Vec<_> = [&self.depth, &self.ids, &table, &self.normals, &self.motion]
-            .into_iter()
-            .flatten()
-            .chain([&self.colour])
-            .collect();
+        let paths = self.paths();
         for (index, path) in paths.iter().enumerate() {
             if paths[..index].contains(path) {
                 return Err(Failure::Usage(format!("two outputs would both be {}", path.display())));
@@ -43,6 +38,12 @@ impl Outputs {
             check_writable(path)?;
         }
         Ok(())
+    }
+
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let table = self.ids.as_ref().map(|ids| ids.with_extension("json"));
+        let others = [&self.depth, &self.ids, &table, &self.normals, &self.motion];
+        others.into_iter().flatten().chain([&self.colour]).cloned().collect()
     }
 
     pub fn numbered(&self, frame: u32) -> Self {
@@ -85,12 +86,12 @@ impl Outputs {
 }
 
 /// Refuses a name that promises another format, which may well be a file that the user wants to keep.
-fn check_name(path: &Path, extension: &str, format: &str) -> Outcome {
+fn check_name(path: &Path, extensions: &[&str], format: &str) -> Outcome {
     let known = [
         "png", "npy", "jpg", "jpeg", "webp", "gif", "bmp", "tif", "tiff", "exr", "toml", "csv", "glb", "gltf",
     ];
-    if has_extension(path, &known) && !has_extension(path, &[extension]) {
-        return Err(Failure::Usage(format!("{}: {format}; name it .{extension}", path.display())));
+    if has_extension(path, &known) && !has_extension(path, extensions) {
+        return Err(Failure::Usage(format!("{}: {format}; name it .{}", path.display(), extensions[0])));
     }
     Ok(())
 }
@@ -101,13 +102,36 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 }
 
 pub fn check_writable(path: &Path) -> Outcome {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    let cause = match folder {
-        _ if path.is_dir() => "it is a folder",
-        Some(folder) if !folder.is_dir() => "its folder does not exist",
+    let nearest = path.ancestors().skip(1).find(|folder| folder.exists());
+    let cause = match nearest {
+        _ if path.is_dir() => "it is a folder".to_owned(),
+        Some(file) if !file.is_dir() => format!("{} is not a folder", file.display()),
         _ => return Ok(()),
     };
     Err(Failure::Other(format!("{}: cannot be written: {cause}", path.display())))
+}
+
+/// Refuses an output that is one of the `inputs` under any name.
+pub fn spare_inputs(outputs: impl IntoIterator<Item = PathBuf>, inputs: &[PathBuf]) -> Outcome {
+    let inputs: Vec<_> = inputs.iter().filter(|input| input.is_file()).collect();
+    let size = |path: &Path| path.metadata().ok().map(|metadata| metadata.len());
+    let sizes: Vec<_> = inputs.iter().map(|input| size(input)).collect();
+    // A name may pass through a folder that is still to be made: `new/../leaf.png`.
+    for output in
+        outputs.into_iter().flat_map(|path| [path_clean::clean(&path), path]).filter(|path| path.is_file())
+    {
+        let own = size(&output);
+        let mut alike = inputs.iter().zip(&sizes).filter(|it| *it.1 == own);
+        if let Some((input, _)) =
+            alike.find(|(input, _)| same_file::is_same_file(input, &output).unwrap_or(false))
+        {
+            let (output, input) = (output.display(), input.display());
+            return Err(Failure::Usage(format!(
+                "{output}: writing it would replace an input, {input}; choose another name"
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// The width does not depend on the range, so that a job split between machines gives the same names.
@@ -153,8 +177,8 @@ fn write_npy(path: &Path, kind: &str, shape: &[u32], mut values: impl Iterator<I
 fn id_table(ids: &Ids, rows: &Rows) -> String {
     let line = |range: &IdRange| {
         let mut entry = json!({ "key": range.key.to_string(), "first": range.first, "count": range.count });
-        if let Some(rows) = rows.get(&range.key) {
-            entry["rows"] = json!(rows);
+        if let Some((field, list)) = rows.get(&range.key) {
+            entry[*field] = list.clone();
         }
         format!("\n  {entry}")
     };

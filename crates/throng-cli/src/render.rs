@@ -12,7 +12,7 @@ use throng::{NoteKind, Picture, Report, Severity};
 use crate::args::Render;
 use crate::console::{Console, print_json};
 use crate::failure::{Failure, Outcome};
-use crate::outputs::{Outputs, Rows};
+use crate::outputs::{Outputs, Rows, spare_inputs};
 use crate::report;
 use crate::stage::Stage;
 
@@ -35,6 +35,8 @@ pub fn run(args: &Render, console: &mut Console) -> Outcome {
     outputs_of(first).check()?;
 
     let mut stage = Stage::open(&args.scene, &args.switches, args.way, console)?;
+    let inputs: Vec<_> = stage.inputs().iter().chain(&args.poses).cloned().collect();
+    spare_inputs(frames.clone().flat_map(|frame| outputs_of(frame).paths()), &inputs)?;
     stage.headless.set_samples(args.samples);
     stage.headless.set_depth_and_ids(args.depth.is_some() || args.ids.is_some());
     stage.headless.set_normals(args.normals.is_some());

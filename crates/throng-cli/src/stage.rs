@@ -1,10 +1,11 @@
 //! What every command that draws starts with: a scene over time, and a renderer set up by the switches.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::thread;
 
+use serde_json::Value;
 use throng::io::{SceneFile, SceneOptions};
-use throng::{Gpu, Headless, Lod, Model, Placed, Progress, Scene};
+use throng::{Gpu, Headless, Lod, Model, Placed, Placement, Progress, Scene};
 
 use crate::args::{Switches, Way};
 use crate::console::Console;
@@ -74,12 +75,16 @@ impl Stage {
     pub fn open(name: &Path, switches: &Switches, way: Way, console: &mut Console) -> Outcome<Self> {
         let progress = console.begin_building("Loading");
         // Starting a driver takes about as long as loading a large scene.
-        let (subject, renderer) = thread::scope(|scope| {
-            let loading = scope.spawn(|| Subject::open(name, switches, progress));
-            let renderer = open_renderer(switches);
-            (loading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), renderer)
-        });
-        let mut subject = subject?;
+        let (own_name, own_switches) = (name.to_owned(), switches.clone());
+        let loading = thread::spawn(move || Subject::open(&own_name, &own_switches, progress));
+        let renderer = match open_renderer(switches) {
+            Err(error @ throng::Error::Size { .. }) => {
+                let tier = switches.tier().map_or("this device".to_owned(), |tier| format!("the {tier} tier"));
+                return Err(Failure::Other(format!("{error}, which is the limit of {tier}")));
+            }
+            other => other,
+        };
+        let mut subject = loading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         if let Subject::File(file) = &subject {
             console.notes(file.notes());
         }
@@ -103,13 +108,25 @@ impl Stage {
         let scene = file.scene_at(0.0);
         let renumbered = |placed: &Placed| {
             file.rows(&placed.key)?.enumerate().find(|(id, row)| id != row)?;
-            Some((placed.key.clone(), file.rows(&placed.key)?.collect()))
+            Some(("rows", file.rows(&placed.key)?.collect()))
         };
-        scene.placed().iter().filter_map(renumbered).collect()
+        let named = |placed: &Placed| {
+            let Placement::Batch(batch) = &placed.placement else { return None };
+            let names = || (0..batch.len()).map(|instance| file.name(&placed.key, instance));
+            names().any(|name| name.is_some()).then(|| ("names", names().collect::<Value>()))
+        };
+        let listed =
+            |placed: &Placed| Some((placed.key.clone(), renumbered(placed).or_else(|| named(placed))?));
+        scene.placed().iter().filter_map(listed).collect()
+    }
+
+    /// Every file that the scene was made from.
+    pub fn inputs(&self) -> &[PathBuf] {
+        if let Subject::File(file) = &self.subject { file.files() } else { &[] }
     }
 }
 
-fn open_renderer(switches: &Switches) -> Outcome<(Headless, Gpu)> {
+fn open_renderer(switches: &Switches) -> Result<(Headless, Gpu), throng::Error> {
     let gpu = Gpu::open(switches.adapter.as_deref(), switches.tier())?;
     let mut headless = Headless::on(&gpu, switches.size)?;
     switches.configure(headless.settings_mut());

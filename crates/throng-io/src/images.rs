@@ -39,13 +39,35 @@ pub(crate) fn encode_png(texture: &Texture) -> Result<Vec<u8>, Error> {
 }
 
 fn admit(width: u32, height: u32, budget: &Budget) -> Result<(), Error> {
-    limits::check("pixels across", width.max(height).into(), budget.limits.texture_side.into())?;
+    check_side([width, height], budget)?;
     budget.spend(width as usize, (height as usize).saturating_mul(4))
 }
 
-fn decode_plain(bytes: &[u8], budget: &Budget) -> Result<Texture, Error> {
-    let damaged =
-        |error: image::ImageError| Error::malformed(format!("the image cannot be decoded: {error}"));
+/// Width and height, from the header alone. `None` if it cannot be read.
+pub(crate) fn size(bytes: &[u8], budget: &Budget) -> Option<[u32; 2]> {
+    if bytes.starts_with(KTX2_MAGIC) {
+        return Some(bytemuck::pod_read_unaligned::<[u32; 2]>(bytes.get(20..28)?).map(u32::from_le));
+    }
+    contain_panic(|| Ok(open(bytes, budget)?.dimensions().into())).ok()
+}
+
+/// Refuses images of these sizes if they are too large together, before any is decoded.
+pub(crate) fn foresee(sizes: impl IntoIterator<Item = [u32; 2]>, budget: &Budget) -> Result<(), Error> {
+    let sizes: Vec<_> = sizes.into_iter().collect();
+    let bytes = sizes.iter().map(|&[width, height]| (u64::from(width) * u64::from(height)).saturating_mul(4));
+    let within = |error: Error| error.within(format_args!("its {} images", sizes.len()));
+    budget.foresee(bytes.fold(0, u64::saturating_add)).map_err(within)
+}
+
+pub(crate) fn check_side(size: [u32; 2], budget: &Budget) -> Result<(), Error> {
+    limits::check("pixels across", size[0].max(size[1]).into(), budget.limits.texture_side.into())
+}
+
+fn damaged(error: image::ImageError) -> Error {
+    Error::malformed(format!("the image cannot be decoded: {error}"))
+}
+
+fn open<'a>(bytes: &'a [u8], budget: &Budget) -> Result<impl ImageDecoder + use<'a>, Error> {
     // TGA has no signature, but its second and third bytes take few values.
     let format = match (image::guess_format(bytes), bytes) {
         (_, [_, 0 | 1, 1..=3 | 9..=11, ..]) => ImageFormat::Tga,
@@ -56,7 +78,11 @@ fn decode_plain(bytes: &[u8], budget: &Budget) -> Result<Texture, Error> {
     let mut limits = image::Limits::no_limits();
     limits.max_alloc = Some(budget.limits.decoded_bytes);
     reader.limits(limits);
-    let decoder = reader.into_decoder().map_err(damaged)?;
+    reader.into_decoder().map_err(damaged)
+}
+
+fn decode_plain(bytes: &[u8], budget: &Budget) -> Result<Texture, Error> {
+    let decoder = open(bytes, budget)?;
     let (width, height) = decoder.dimensions();
     admit(width, height, budget)?;
     let pixels = DynamicImage::from_decoder(decoder).map_err(damaged)?.into_rgba8();

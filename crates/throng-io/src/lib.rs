@@ -4,7 +4,9 @@
 //! the cause, and a file past the [`Limits`] is refused before anything large is allocated.
 
 mod error;
+mod faces;
 mod files;
+mod foreign;
 mod geography;
 mod gltf;
 mod images;
@@ -12,16 +14,21 @@ mod land;
 mod limits;
 mod model_file;
 mod obj;
+mod output;
 mod placements;
+mod ply;
 mod scene_file;
 mod side_files;
+mod statements;
+mod stl;
+mod text;
 mod warnings;
 
 pub use error::{Error, ErrorKind};
 pub(crate) use files::read_file;
-pub use files::{save_png, write_atomically};
 pub use land::{Land, LandLoader};
 pub use limits::Limits;
 pub use model_file::{Loaded, ModelFile, ModelLoader};
+pub use output::{save_image, save_png, write_atomically};
 pub use placements::{CameraPath, CameraPose, DecimalMark, Placements, PlacementsReader, Up};
 pub use scene_file::{SceneFile, SceneOptions};

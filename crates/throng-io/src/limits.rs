@@ -64,6 +64,15 @@ impl Budget {
         Self { limits, spent: AtomicU64::new(0) }
     }
 
+    /// Refuses work that is known beforehand not to fit. It spends nothing.
+    pub fn foresee(&self, bytes: u64) -> Result<(), Error> {
+        check(
+            "bytes once unpacked",
+            self.spent.load(Relaxed).saturating_add(bytes),
+            self.limits.decoded_bytes,
+        )
+    }
+
     /// Accounts for `count` items of `size` bytes. Call it before allocating them.
     pub fn spend(&self, count: usize, size: usize) -> Result<(), Error> {
         let bytes = (count as u64).saturating_mul(size as u64);

@@ -1,22 +1,25 @@
 //! Loading and saving models.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bytes::Bytes;
+use glam::DMat4;
 use rayon::prelude::*;
 use throng_model::{LevelOptions, Model, Progress};
+use throng_scene::internal::Role;
 use throng_scene::{Batch, Instance};
 
 use crate::files::{folder_of, refuse_lfs_pointer};
 use crate::gltf;
-use crate::gltf::read::{Contents, Instancing};
+use crate::gltf::read::{Contents, Copies, Options};
 use crate::gltf::write::Levels;
 use crate::limits::{self, Budget};
 use crate::side_files::SideFiles;
 use crate::warnings::Warnings;
-use crate::{Error, LandLoader, Limits, land, obj, read_file, write_atomically};
+use crate::{Error, LandLoader, Limits, foreign, land, obj, ply, read_file, stl, write_atomically};
 
-/// Model files in one call: glTF, GLB and OBJ in, and GLB out. [`ModelLoader`] has the options.
+/// Model files in one call: glTF, GLB, OBJ, PLY and STL in, and GLB out. [`ModelLoader`] has the options.
 pub trait ModelFile {
     /// Loads a file, and builds levels unless it has them. Instances in the file are merged into the model.
     /// Caveats are in [`Model::warnings`].
@@ -75,11 +78,26 @@ fn save(model: &Model, batches: &[&Model], levels: Levels, path: &Path) -> Resul
 pub struct Loaded {
     /// Everything that is not in a batch, which may be nothing. It carries the file's warnings.
     pub model: Model,
-    /// A model and its instances for each node with `EXT_mesh_gpu_instancing`.
+    /// A model and its instances for each node with `EXT_mesh_gpu_instancing`, and then for each mesh that is
+    /// [repeated](ModelLoader::instance_repeats).
     pub batches: Vec<(Model, Batch)>,
+    /// For each batch, as [`Copies::names`].
+    pub(crate) names: Vec<Arc<[String]>>,
+    side_files: Vec<PathBuf>,
 }
 
 impl Loaded {
+    /// The name of the node that placed one instance of one of the batches, or else of the nearest node above it that has one.
+    pub fn name(&self, batch: usize, instance: usize) -> Option<&str> {
+        self.batches.get(batch)?.1.get(instance)?;
+        name_among(self.names.get(batch)?, instance)
+    }
+
+    /// The buffers, images and material libraries that were read with it.
+    pub fn side_files(&self) -> &[PathBuf] {
+        &self.side_files
+    }
+
     /// Writes the file again as one `.glb`, atomically, with the levels that its models have now. Instancing
     /// is kept as it was in the file: changes to a [`Batch`] are not written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
@@ -99,11 +117,16 @@ impl Loaded {
 
 impl From<Model> for Loaded {
     fn from(model: Model) -> Self {
-        Self { model, batches: Vec::new() }
+        Self { model, batches: Vec::new(), names: Vec::new(), side_files: Vec::new() }
     }
 }
 
-/// Loads glTF, GLB and OBJ files, which it tells apart by their content. A GeoTIFF of heights is loaded about its own
+/// One name stands for every instance.
+pub(crate) fn name_among(names: &[String], instance: usize) -> Option<&str> {
+    names.get(if names.len() == 1 { 0 } else { instance }).map(String::as_str).filter(|name| !name.is_empty())
+}
+
+/// Loads glTF, GLB, OBJ, PLY and STL files, which it tells apart by their content. A GeoTIFF of heights is loaded about its own
 /// middle; [`LandLoader`] says where on the map that is.
 ///
 /// A model may read side files from its own folder and the folders under it, and from the asset root if one is
@@ -112,7 +135,7 @@ impl From<Model> for Loaded {
 pub struct ModelLoader {
     asset_root: Option<PathBuf>,
     build_levels: bool,
-    instancing: Instancing,
+    options: Options,
     limits: Limits,
     progress: Progress,
 }
@@ -122,7 +145,7 @@ impl Default for ModelLoader {
         Self {
             asset_root: None,
             build_levels: true,
-            instancing: Instancing::Batches,
+            options: Options { merges: false, finds_repeats: false, keeps_levels: true },
             limits: Limits::default(),
             progress: Progress::new(),
         }
@@ -150,7 +173,22 @@ impl ModelLoader {
     /// Whether to merge the file's instances into [`Loaded::model`], leaving no batches. Off by default.
     #[must_use]
     pub fn merge_instances(self, merge: bool) -> Self {
-        Self { instancing: if merge { Instancing::Merge } else { Instancing::Batches }, ..self }
+        Self { options: Options { merges: merge, ..self.options }, ..self }
+    }
+
+    /// Whether nodes that share a mesh become a batch, as in a town or a building, so that each is culled, levelled and picked
+    /// by itself. Off by default, which leaves them in [`Loaded::model`].
+    ///
+    /// It takes eight such nodes in a file. Those that are skinned, morphed or moved by a clip stay in the model.
+    #[must_use]
+    pub fn instance_repeats(self, instance_repeats: bool) -> Self {
+        Self { options: Options { finds_repeats: instance_repeats, ..self.options }, ..self }
+    }
+
+    /// Whether to load the levels that the file holds. On by default.
+    #[must_use]
+    pub fn keep_levels(self, keep_levels: bool) -> Self {
+        Self { options: Options { keeps_levels: keep_levels, ..self.options }, ..self }
     }
 
     /// Sets the most that a file may ask for.
@@ -194,46 +232,35 @@ impl ModelLoader {
             finish(&mut model);
             return Ok(model.into());
         }
-        let document = if gltf::recognises(&file) {
+        let document = if ply::recognises(&file) {
+            ply::convert(&file, &side_files, &budget, &mut warnings)?
+        } else if gltf::recognises(&file) {
             gltf::unpack(&file, &side_files, &budget, &mut warnings)?
+        } else if stl::recognises(&file, path) {
+            stl::convert(&file, &budget, &mut warnings)?
         } else if obj::recognises(&file, path) {
             obj::convert(&file, &side_files, &budget, &mut warnings)?
+        } else if file.trim_ascii().is_empty() {
+            return Err(Error::malformed("the file is empty"));
         } else {
-            return Err(unrecognised(&file));
+            let unknown = || Error::malformed("this is not a glTF, GLB, OBJ, PLY or STL file");
+            return Err(foreign::explain(&file, path).unwrap_or_else(unknown));
         };
         let Contents { mut model, batches } =
-            gltf::read::read(document, self.instancing, &budget, &mut warnings)?;
+            gltf::read::read(document, self.options, &budget, &mut warnings)?;
 
         finish(&mut model);
         warnings.into_vec().into_iter().for_each(|warning| model.add_warning(warning));
-        let batch = |(mut model, transforms): (Model, Vec<glam::Affine3A>)| {
+        let batch = |(mut model, Copies { transforms, colours, names, are_nodes }): (Model, Copies)| {
             finish(&mut model);
-            (model, transforms.into_iter().map(|transform| Instance::from_matrix(transform.into())).collect())
+            let instance = |index: usize| {
+                Instance::from(DMat4::from(transforms[index]))
+                    .colour(colours.get(index).copied().unwrap_or([1.0; 3]))
+            };
+            let role = if are_nodes { Role::Parts } else { Role::FilesCopies };
+            ((model, Batch::from_fn(transforms.len(), instance).with_role(role)), Arc::from(names))
         };
-        Ok(Loaded { model, batches: batches.into_par_iter().map(batch).collect() })
-    }
-}
-
-/// Says what the file is instead, where its first bytes tell.
-fn unrecognised(file: &[u8]) -> Error {
-    const EXPORT: &str = "export it as glTF or OBJ";
-    const KNOWN: [(&[u8], &str, &str); 9] = [
-        (b"Kaydara FBX", "an FBX file", EXPORT),
-        (b"; FBX", "an FBX file", EXPORT),
-        (b"BLENDER", "a Blender file", EXPORT),
-        (b"ply", "a PLY file", EXPORT),
-        (b"solid ", "an STL file", EXPORT),
-        (b"PK\x03\x04", "a ZIP archive", "unpack it"),
-        (b"\x1f\x8b", "a gzip archive", "unpack it"),
-        (b"<!doctype html", "a web page", "download the raw file"),
-        (b"<html", "a web page", "download the raw file"),
-    ];
-    let file = file.trim_ascii_start();
-    let starts_with =
-        |magic: &[u8]| file.get(..magic.len()).is_some_and(|start| start.eq_ignore_ascii_case(magic));
-    match KNOWN.iter().find(|(magic, ..)| starts_with(magic)) {
-        Some((_, what, advice)) => Error::unsupported(format!("this is {what}; {advice}")),
-        None if file.is_empty() => Error::malformed("the file is empty"),
-        None => Error::malformed("this is not a glTF, GLB or OBJ file"),
+        let (batches, names) = batches.into_par_iter().with_max_len(1).map(batch).unzip();
+        Ok(Loaded { model, batches, names, side_files: side_files.into_paths() })
     }
 }

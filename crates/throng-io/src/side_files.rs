@@ -1,22 +1,16 @@
 //! The buffers, images and material libraries that a model names, and where they may be.
 
+use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
-use base64::Engine;
-use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use bytes::Bytes;
+use data_url::DataUrl;
 use percent_encoding::percent_decode_str;
 
 use crate::limits::Budget;
 use crate::{Error, ErrorKind, read_file};
-
-const BASE64: GeneralPurpose = GeneralPurpose::new(
-    &base64::alphabet::STANDARD,
-    GeneralPurposeConfig::new()
-        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
-        .with_decode_allow_trailing_bits(true),
-);
 
 /// Reads side files, confined to the model's folder tree and the asset root.
 #[derive(Debug)]
@@ -24,6 +18,8 @@ pub(crate) struct SideFiles<'a> {
     /// Canonical. Relative names start at the first; with none, only data URIs can be read.
     roots: Vec<PathBuf>,
     budget: &'a Budget,
+    /// Those that have been read.
+    found: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl<'a> SideFiles<'a> {
@@ -31,7 +27,11 @@ impl<'a> SideFiles<'a> {
         let canonical =
             |root: &Path| fs::canonicalize(root).map_err(|error| Error::from(error).within(root.display()));
         let roots = folder.into_iter().chain(asset_root).map(canonical).collect::<Result<_, _>>()?;
-        Ok(Self { roots, budget })
+        Ok(Self { roots, budget, found: Mutex::default() })
+    }
+
+    pub fn into_paths(self) -> Vec<PathBuf> {
+        self.found.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().collect()
     }
 
     /// Reads what a glTF `uri` stands for.
@@ -49,7 +49,9 @@ impl<'a> SideFiles<'a> {
     /// Reads a file by the name that the model gives it.
     pub fn read(&self, name: &str) -> Result<Bytes, Error> {
         let read = || {
-            let bytes = read_file(self.find(&name.replace('\\', "/"))?, &self.budget.limits)
+            let path = self.find(&name.replace('\\', "/"))?;
+            self.found.lock().unwrap_or_else(PoisonError::into_inner).insert(path.clone());
+            let bytes = read_file(path, &self.budget.limits)
                 .map_err(|error| Error::new(error.kind(), error.cause()))?;
             self.budget.spend(bytes.len(), 1)?;
             Ok(Bytes::from(bytes))
@@ -68,7 +70,7 @@ impl<'a> SideFiles<'a> {
         };
         let allowed = |path: &Path| self.roots.iter().any(|root| path.starts_with(root));
         // Checked by name first, so that the answer does not tell whether a file outside exists.
-        let path = without_dots(&folder.join(name));
+        let path = path_clean::clean(folder.join(name));
         if !allowed(&path) {
             return Err(outside());
         }
@@ -88,18 +90,6 @@ fn is_url(name: &str) -> bool {
     name.starts_with("//") || name.split_once(":/").is_some_and(|(scheme, _)| is_scheme(scheme))
 }
 
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => _ = plain.pop(),
-            other => plain.push(other),
-        }
-    }
-    plain
-}
-
 /// Models made where letter case does not matter often get it wrong.
 fn in_any_case(root: &Path, path: &Path) -> Option<PathBuf> {
     path.strip_prefix(root).ok()?.iter().try_fold(root.to_owned(), |folder, wanted| {
@@ -109,12 +99,8 @@ fn in_any_case(root: &Path, path: &Path) -> Option<PathBuf> {
 }
 
 fn decode_data_uri(uri: &str) -> Result<Bytes, Error> {
-    let (header, data) = uri.split_once(',').ok_or_else(|| Error::malformed("a data URI has no comma"))?;
-    let unescaped = || percent_decode_str(data).collect::<Vec<u8>>();
-    if !header.ends_with(";base64") {
-        return Ok(unescaped().into());
-    }
-    let without_spaces = || unescaped().into_iter().filter(|b| !b.is_ascii_whitespace()).collect::<Vec<u8>>();
-    let bytes = BASE64.decode(data).or_else(|_| BASE64.decode(without_spaces()));
-    bytes.map(Bytes::from).map_err(|error| Error::malformed(format!("a data URI is not base64: {error}")))
+    let url = DataUrl::process(uri).map_err(|_| Error::malformed("a data URI has no comma"))?;
+    let bytes =
+        url.decode_to_vec().map_err(|error| Error::malformed(format!("a data URI is not base64: {error}")));
+    Ok(bytes?.0.into())
 }

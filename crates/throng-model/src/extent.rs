@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 
 use crate::memo::once;
@@ -103,6 +103,9 @@ impl Model {
     /// A box and a sphere that hold the full mesh at rest, which is what an impostor shows.
     #[doc(hidden)]
     pub fn rest_envelope(&self) -> (Bounds, Sphere) {
+        if self.origin() != DVec3::ZERO {
+            return self.at_origin(self.about_own_origin().rest_envelope());
+        }
         *once(&self.geometry().cache.rest_envelope, || {
             let parts: Vec<_> = self.parts().iter().map(|part| (part, part.mesh.used_vertices())).collect();
             let bounds = self.box_round(&parts).or_origin();
@@ -110,7 +113,16 @@ impl Model {
         })
     }
 
+    fn at_origin(&self, (Bounds { min, max }, sphere): (Bounds, Sphere)) -> (Bounds, Sphere) {
+        let [min, max, centre] =
+            [min, max, sphere.centre].map(|point| (point.as_dvec3() + self.origin()).as_vec3());
+        (Bounds { min, max }, Sphere { centre, radius: sphere.radius + centre.length() * f32::EPSILON })
+    }
+
     fn envelope(&self) -> (Bounds, Sphere) {
+        if self.origin() != DVec3::ZERO {
+            return self.at_origin(self.about_own_origin().envelope());
+        }
         let moving = if self.clips().is_empty() { &[] } else { &self.travels()[..self.clips().len()] };
         *once(&self.geometry().cache.envelope, || {
             let parts: Vec<_> = self.distinct_parts().collect();

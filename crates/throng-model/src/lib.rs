@@ -2,6 +2,7 @@
 //!
 //! A [`Model`] is a cheap copy-on-write handle. Nothing here touches a GPU or a file.
 
+mod alpha;
 mod bounds;
 mod builder;
 mod builtin;
@@ -24,6 +25,7 @@ mod memo;
 mod mesh;
 mod mips;
 mod model;
+mod origin;
 mod pose;
 mod posing;
 mod progress;
@@ -51,4 +53,4 @@ pub use pose::{Binding, Node, Palette, Pose, Skeleton, Skin};
 pub use progress::Progress;
 pub use ray::RayHit;
 pub use revision::Revision;
-pub use texture::{Blocks, Compressed, Map, Texture, Wrap};
+pub use texture::{Blocks, Compressed, Map, Mipmaps, Texture, Wrap};

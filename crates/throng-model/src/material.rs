@@ -36,6 +36,11 @@ pub struct Material {
     pub cutoff: Option<f32>,
     /// Whether back faces are drawn.
     pub double_sided: bool,
+    /// Whether back faces keep their normals, and do not turn them over: for leaves whose normals are those of the crown.
+    pub keep_normals: bool,
+    /// Whether vertex colours multiply the base colour and alpha. Turn it off where they hold something else, such as
+    /// weights for wind; a `vertex` hook still gets them.
+    pub vertex_colours: bool,
     /// Whether it shows its base colour whatever the light.
     pub unlit: bool,
     /// The strength of non-metallic reflection, 0 to 1.
@@ -64,6 +69,8 @@ impl Default for Material {
             lightmap: None,
             cutoff: None,
             double_sided: false,
+            keep_normals: false,
+            vertex_colours: true,
             unlit: false,
             specular: 1.0,
             translucency: 0.0,
@@ -153,6 +160,16 @@ impl Material {
         Self { double_sided, ..self }
     }
 
+    /// Sets [`Self::keep_normals`].
+    pub fn with_keep_normals(self, keep_normals: bool) -> Self {
+        Self { keep_normals, ..self }
+    }
+
+    /// Sets [`Self::vertex_colours`].
+    pub fn with_vertex_colours(self, vertex_colours: bool) -> Self {
+        Self { vertex_colours, ..self }
+    }
+
     /// Sets [`Self::unlit`].
     pub fn with_unlit(self, unlit: bool) -> Self {
         Self { unlit, ..self }
@@ -177,7 +194,7 @@ impl Material {
     pub(crate) fn is_hole(&self, vertices: &Vertices, face: [u32; 3], weights: Vec3) -> bool {
         let Some(cutoff) = self.cutoff else { return false };
         let mut alpha = self.colour[3];
-        if !vertices.colours.is_empty() {
+        if self.vertex_colours && !vertices.colours.is_empty() {
             alpha *= weights.dot(Vec3::from(face.map(|i| vertices.colours[i as usize][3])));
         }
         if let Some(map) = &self.colour_map {

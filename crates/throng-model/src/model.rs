@@ -2,6 +2,8 @@ use std::any::Any;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use glam::DVec3;
+
 use crate::caster::Caster;
 use crate::error::{ModelError, in_range};
 use crate::freedom::Travel;
@@ -35,6 +37,8 @@ struct Data {
     source: Option<Arc<dyn Any + Send + Sync>>,
     /// By the names that are left out.
     reductions: Memo<Vec<String>, Option<Model>>,
+    /// About its own origin, if it has one.
+    nearby: OnceLock<Model>,
 }
 
 #[derive(Clone)]
@@ -43,6 +47,8 @@ pub(crate) struct Geometry {
     /// Never empty: the first is the full model.
     pub levels: Vec<Level>,
     pub origin: Origin,
+    /// See [`Model::origin`].
+    pub offset: DVec3,
     /// The impostor's measured error, or 0 if it has not been measured.
     pub impostor: Option<f32>,
     pub hierarchy: Option<Arc<Hierarchy>>,
@@ -70,6 +76,8 @@ pub(crate) struct Cache {
     pub mask_bits: OnceLock<Vec<Vec<u32>>>,
     /// By which of the full parts are left out.
     pub reductions: Memo<Vec<bool>, Arc<Geometry>>,
+    /// With no offset.
+    pub nearby: OnceLock<Arc<Geometry>>,
 }
 
 impl Geometry {
@@ -79,6 +87,7 @@ impl Geometry {
             revision: Revision::fresh(),
             levels,
             origin: Origin::None,
+            offset: DVec3::ZERO,
             impostor: None,
             hierarchy: None,
             squares: None,
@@ -122,12 +131,13 @@ impl Model {
             failure: None,
             source: None,
             reductions: Memo::default(),
+            nearby: OnceLock::new(),
         }))
     }
 
     fn edit(&mut self) -> &mut Data {
         let data = Arc::make_mut(&mut self.0);
-        (data.revision, data.reductions) = (Revision::fresh(), Memo::default());
+        (data.revision, data.reductions, data.nearby) = (Revision::fresh(), Memo::default(), OnceLock::new());
         data
     }
 
@@ -142,6 +152,14 @@ impl Model {
 
     pub(crate) fn reductions(&self) -> &Memo<Vec<String>, Option<Self>> {
         &self.0.reductions
+    }
+
+    pub(crate) fn nearby(&self) -> &OnceLock<Self> {
+        &self.0.nearby
+    }
+
+    pub(crate) fn forget_source(&mut self) {
+        self.edit().source = None;
     }
 
     pub(crate) fn edit_geometry(&mut self) -> &mut Geometry {
@@ -326,7 +344,7 @@ impl Model {
         self.clear_levels();
         let geometry = self.edit_geometry();
         (geometry.levels[0].parts[part], geometry.squares) = (edited, None);
-        self.edit().source = None;
+        self.forget_source();
         if dropped {
             self.add_warning(LEVELS_DROPPED.into());
         }
@@ -384,15 +402,23 @@ impl Model {
 impl PartialEq for Geometry {
     fn eq(&self, other: &Self) -> bool {
         self.revision == other.revision
-            || (&self.levels, self.impostor, &self.nodes, &self.skins, &self.clips, &self.chosen_bits)
-                == (
-                    &other.levels,
-                    other.impostor,
-                    &other.nodes,
-                    &other.skins,
-                    &other.clips,
-                    &other.chosen_bits,
-                )
+            || (
+                self.offset,
+                &self.levels,
+                self.impostor,
+                &self.nodes,
+                &self.skins,
+                &self.clips,
+                &self.chosen_bits,
+            ) == (
+                other.offset,
+                &other.levels,
+                other.impostor,
+                &other.nodes,
+                &other.skins,
+                &other.clips,
+                &other.chosen_bits,
+            )
     }
 }
 

@@ -38,14 +38,18 @@ impl Model {
 
     /// The matrices and weights that draw a pose. Nodes that the pose lacks stay at rest.
     pub fn palette(&self, pose: &Pose) -> Palette {
-        self.skeleton().palette(self.nodes(), pose)
+        let (mut palette, origin) = (self.skeleton().palette(self.nodes(), pose), self.origin().as_vec3a());
+        palette.joints.iter_mut().for_each(|joint| joint.translation += origin);
+        palette
     }
 
     /// From a node's space to the model's, in a pose. `None` if there is no such node.
     pub fn node_transform(&self, pose: &Pose, node: usize) -> Option<Affine3A> {
         self.nodes().get(node)?;
         let outer = |inner, node| pose.local(self.nodes(), node) * inner;
-        Some(self.line(Some(node)).fold(Affine3A::IDENTITY, outer))
+        let mut transform = self.line(Some(node)).fold(Affine3A::IDENTITY, outer);
+        transform.translation += self.origin().as_vec3a();
+        Some(transform)
     }
 
     /// The palette of the rest pose.

@@ -2,7 +2,7 @@ use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, OnceLock};
 
-use glam::{Affine2, Vec2};
+use glam::{Affine2, Vec2, Vec4};
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use crate::error::{ModelError, same_length};
@@ -48,7 +48,12 @@ impl Texture {
         Arc::downgrade(&self.0) as _
     }
 
-    fn of(width: u32, height: u32, pixels: Vec<u8>, compressed: Option<Box<dyn Compressed>>) -> Self {
+    pub(crate) fn of(
+        width: u32,
+        height: u32,
+        pixels: Vec<u8>,
+        compressed: Option<Box<dyn Compressed>>,
+    ) -> Self {
         let (revision, fingerprint) = (Revision::fresh(), OnceLock::new());
         Self(Arc::new(Image { width, height, pixels, revision, fingerprint, compressed }))
     }
@@ -179,6 +184,19 @@ impl Wrap {
     }
 }
 
+/// How a map's mips are read, where it is drawn smaller than it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Mipmaps {
+    /// The two that are nearest in size are mixed.
+    #[default]
+    Linear,
+    /// The one that is nearest in size.
+    Nearest,
+    /// They are not used, so the cells of an atlas never bleed, and fine detail shimmers.
+    Off,
+}
+
 /// A texture and the way it is laid on a surface.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -193,6 +211,10 @@ pub struct Map {
     pub wrap: [Wrap; 2],
     /// Whether to magnify without filtering.
     pub nearest: bool,
+    /// Whether to shrink without filtering within a mip.
+    pub shrink_nearest: bool,
+    /// How its mips are read.
+    pub mipmaps: Mipmaps,
     /// For a colour map that is not a cut-out: the linear RGB that lies beyond its edges, in place of any wrapping.
     pub border: Option<[f32; 3]>,
 }
@@ -205,6 +227,8 @@ impl From<Texture> for Map {
             transform: Affine2::IDENTITY,
             wrap: [Wrap::Repeat; 2],
             nearest: false,
+            shrink_nearest: false,
+            mipmaps: Mipmaps::Linear,
             border: None,
         }
     }
@@ -217,7 +241,7 @@ impl Map {
     }
 
     #[inline(always)]
-    fn texel(&self, x: i32, y: i32) -> [u8; 4] {
+    pub(crate) fn texel(&self, x: i32, y: i32) -> [u8; 4] {
         let image = &*self.texture.0;
         let row = self.wrap[1].texel(y, image.height) * image.width as usize;
         image.pixels.as_chunks().0[row + self.wrap[0].texel(x, image.width)]
@@ -235,15 +259,21 @@ impl Map {
         self.texel(at.x as i32 - i32::from(at.x < 0.0), at.y as i32 - i32::from(at.y < 0.0))
     }
 
-    /// Filtered alpha, 0 to 1.
-    pub(crate) fn alpha(&self, uv: Vec2) -> f32 {
+    /// As it is magnified, 0 to 255.
+    pub(crate) fn filtered(&self, uv: Vec2) -> Vec4 {
+        let floats = |texel: [u8; 4]| Vec4::from(texel.map(f32::from));
         if self.nearest {
-            return f32::from(self.nearest_texel(uv)[3]) / 255.0;
+            return floats(self.nearest_texel(uv));
         }
         let at = self.in_texels(uv) - 0.5;
         let (corner, t) = (at.floor().as_ivec2(), at - at.floor());
-        let alpha = |x, y| f32::from(self.texel(corner.x + x, corner.y + y)[3]);
-        let row = |y| alpha(0, y) * (1.0 - t.x) + alpha(1, y) * t.x;
-        (row(0) * (1.0 - t.y) + row(1) * t.y) / 255.0
+        let texel = |x, y| floats(self.texel(corner.x + x, corner.y + y));
+        let row = |y| texel(0, y) * (1.0 - t.x) + texel(1, y) * t.x;
+        row(0) * (1.0 - t.y) + row(1) * t.y
+    }
+
+    /// Filtered alpha, 0 to 1.
+    pub(crate) fn alpha(&self, uv: Vec2) -> f32 {
+        self.filtered(uv).w / 255.0
     }
 }

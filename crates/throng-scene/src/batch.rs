@@ -49,7 +49,20 @@ pub struct Batch {
     pub(crate) packing: Packing,
     pub(crate) problem: Option<Arc<str>>,
     pub(crate) declared_bounds: Option<Arc<[DVec3; 2]>>,
-    cells: Arc<Mutex<Option<Arc<Cells>>>>,
+    pub(crate) role: Role,
+    pub(crate) cells: Arc<Mutex<Option<Arc<Cells>>>>,
+}
+
+/// What a batch's instances are to the user.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[doc(hidden)]
+pub enum Role {
+    /// Copies of a model, at places that the user chose.
+    Copies,
+    /// Copies that a model file placed, so it is no mistake if their model is off its origin.
+    FilesCopies,
+    /// The parts of one object. As an object, they are not thinned, and do not sway unless they are told to.
+    Parts,
 }
 
 impl Default for Batch {
@@ -67,6 +80,7 @@ impl Batch {
             packing: Packing::Sorted,
             problem: None,
             declared_bounds: None,
+            role: Role::Copies,
             cells: Arc::default(),
         }
     }
@@ -180,6 +194,9 @@ impl Batch {
     /// The centre and radius, in metres, of a sphere that holds every instance of `model`, however
     /// each is turned. `None` if nothing can be drawn.
     pub fn bounding_sphere(&self, model: &Model) -> Option<(DVec3, f64)> {
+        if model.origin() != DVec3::ZERO {
+            return self.moved_to(model.origin()).bounding_sphere(model.about_own_origin());
+        }
         let sphere = model.bounding_sphere();
         let reach = sphere.centre.length() + sphere.radius;
         let balls = || {
@@ -199,6 +216,16 @@ impl Batch {
 
     fn chunk_mut(&mut self, id: usize) -> &mut Chunk {
         Chunk::edit(&mut self.chunks_mut()[id / CHUNK])
+    }
+
+    #[doc(hidden)]
+    pub fn role(&self) -> Role {
+        self.role
+    }
+
+    #[doc(hidden)]
+    pub fn with_role(self, role: Role) -> Self {
+        Self { role, ..self }
     }
 
     #[doc(hidden)]
@@ -263,6 +290,7 @@ impl<T: Into<Instance>> FromIterator<T> for Batch {
 impl PartialEq for Batch {
     fn eq(&self, other: &Self) -> bool {
         self.problem == other.problem
+            && self.role == other.role
             && self.declared_bounds == other.declared_bounds
             && (Arc::ptr_eq(&self.contents.chunks, &other.contents.chunks) || self.iter().eq(other.iter()))
     }

@@ -5,11 +5,14 @@
 //! styles, an object costs one comparison, or none if the scene is kept and not edited. Otherwise the
 //! groups are formed again, reusing their batches so that only instances that differ are uploaded.
 
+use glam::DVec3;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use throng_model::{Model, Revision};
 
+use crate::batch::Role;
 use crate::chunk::Packing;
 use crate::held::Held;
+use crate::origin::off_centre;
 use crate::{
     Batch, GpuInstances, Instance, Key, NoteKind, Notes, Placed, Placement, Playback, Scatter, Scene, Style,
 };
@@ -42,9 +45,9 @@ impl Source {
         }
     }
 
-    /// Whether it is anything but single objects.
+    /// Whether it is anything but single objects, or the parts of one.
     pub fn is_many(&self) -> bool {
-        !matches!(self, Self::Objects(_))
+        !matches!(self, Self::Objects(_) | Self::Batch(Batch { role: Role::Parts, .. }))
     }
 }
 
@@ -53,7 +56,7 @@ impl Source {
 pub struct Group {
     /// The first entry's key, which notes name.
     pub key: Key,
-    /// What is drawn.
+    /// What is drawn: the entries' model, about its own origin.
     pub model: Model,
     /// How it is drawn.
     pub style: Style,
@@ -65,6 +68,21 @@ pub struct Group {
     pub source: Source,
     /// The scene's entries that it stands for.
     pub entries: Vec<u32>,
+    /// The entries' model, and its origin.
+    stated: (Model, DVec3),
+    /// For a batch whose model has an origin: the batch as stated, that origin, and the batch moved there.
+    moved: Option<Box<(Batch, DVec3, Batch)>>,
+}
+
+impl Group {
+    fn move_batch(&mut self) {
+        let (Source::Batch(batch), origin) = (&mut self.source, self.stated.1) else { return };
+        let known = self.moved.take().filter(|known| known.1 == origin && known.0 == *batch);
+        if origin != DVec3::ZERO {
+            let moved = known.unwrap_or_else(|| Box::new((batch.clone(), origin, batch.moved_to(origin))));
+            *batch = self.moved.insert(moved).2.clone();
+        }
+    }
 }
 
 struct Entry {
@@ -113,7 +131,10 @@ impl Groups {
         notes.merge(&self.duplicates);
         for group in self.groups.iter_mut().filter(|group| !matches!(group.source, Source::Objects(_))) {
             let placed = &scene.placed()[group.entries[0] as usize];
-            group.model = placed.model.clone();
+            if !group.stated.0.is_unchanged_from(&placed.model) {
+                group.model = placed.model.about_own_origin().clone();
+                group.stated = (placed.model.clone(), placed.model.origin());
+            }
             group.style = placed.style.clone();
             group.colour = placed.colour;
             group.playback = placed.playback;
@@ -121,9 +142,18 @@ impl Groups {
                 notes.error_of(NoteKind::Placement, &placed.key, problem);
                 Source::Nothing
             });
-            if let Source::Socket(held, _) = &group.source {
-                group.style.follow(&scene.placed()[held.entry].style);
-            }
+            group.move_batch();
+            let doubt = match &group.source {
+                Source::Socket(held, _) => {
+                    group.style.follow(&scene.placed()[held.entry].style);
+                    None
+                }
+                Source::Batch(Batch { role: Role::Copies, .. }) | Source::Scatter(_) | Source::Gpu(_) => {
+                    off_centre(&placed.model)
+                }
+                _ => None,
+            };
+            doubt.into_iter().for_each(|doubt| notes.warn_of(NoteKind::Placement, &placed.key, doubt));
         }
     }
 
@@ -150,8 +180,8 @@ impl Groups {
                 match (&mut group.source, &placed.placement) {
                     (Source::Objects(batch), Placement::One(instance)) => {
                         let same =
-                            group.model.is_unchanged_from(&placed.model) && group.style == placed.style;
-                        if same && !is_drawn_as(placed, instance, &entry.instance) {
+                            group.stated.0.is_unchanged_from(&placed.model) && group.style == placed.style;
+                        if same && !is_drawn_as(placed, instance, group.stated.1, &entry.instance) {
                             entry.instance = set(batch, entry.member as usize, placed, instance);
                         }
                         same
@@ -167,7 +197,7 @@ impl Groups {
         let mut spare: FxHashMap<_, Vec<(Batch, Vec<u32>)>> = FxHashMap::default();
         for group in self.groups.drain(..).rev() {
             if let Source::Objects(batch) = group.source {
-                spare.entry(group.model.geometry_revision()).or_default().push((batch, group.entries));
+                spare.entry(group.stated.0.geometry_revision()).or_default().push((batch, group.entries));
             }
         }
         std::mem::swap(&mut self.entries, &mut self.earlier);
@@ -203,10 +233,14 @@ impl Groups {
                 _ => self.add(placed, Source::Nothing, Vec::new()),
             };
             members.resize(self.groups.len(), 0);
-            let (Group { entries, source, .. }, member) = (&mut self.groups[group], members[group]);
+            let (Group { entries, source, stated, .. }, member) = (&mut self.groups[group], members[group]);
             let known = entries.get(member).map(|&earlier| &self.earlier[earlier as usize].instance);
             let instance = match (source, &placed.placement, known) {
-                (_, Placement::One(instance), Some(known)) if is_drawn_as(placed, instance, known) => *known,
+                (_, Placement::One(instance), Some(known))
+                    if is_drawn_as(placed, instance, stated.1, known) =>
+                {
+                    *known
+                }
                 (Source::Objects(batch), Placement::One(instance), _) => set(batch, member, placed, instance),
                 _ => Instance::default(),
             };
@@ -232,7 +266,9 @@ impl Groups {
     fn add(&mut self, placed: &Placed, source: Source, entries: Vec<u32>) -> usize {
         self.groups.push(Group {
             key: placed.key.clone(),
-            model: placed.model.clone(),
+            model: placed.model.about_own_origin().clone(),
+            stated: (placed.model.clone(), placed.model.origin()),
+            moved: None,
             style: placed.style.clone(),
             colour: [1.0; 3],
             playback: Playback::NONE,
@@ -252,22 +288,22 @@ fn likeness(placed: &Placed) -> (Revision, [Option<u32>; 5]) {
 }
 
 /// An object's colour and clip go into its instance, so that they do not split its group.
-fn drawn(placed: &Placed, instance: &Instance) -> Instance {
-    instance.inside(placed.colour, placed.playback)
+fn drawn(placed: &Placed, instance: &Instance, origin: DVec3) -> Instance {
+    instance.inside(placed.colour, placed.playback).moved_to(origin)
 }
 
 #[inline(always)]
-fn is_drawn_as(placed: &Placed, instance: &Instance, known: &Instance) -> bool {
+fn is_drawn_as(placed: &Placed, instance: &Instance, origin: DVec3, known: &Instance) -> bool {
     // Comparing in place is faster than comparing a copy that has only just been written.
-    let is_plain = placed.colour == [1.0; 3] && placed.playback == Playback::NONE;
+    let is_plain = placed.colour == [1.0; 3] && placed.playback == Playback::NONE && origin == DVec3::ZERO;
     (is_plain && Instance::same(Some(known), Some(instance)))
-        || Instance::same(Some(known), Some(&drawn(placed, instance)))
+        || Instance::same(Some(known), Some(&drawn(placed, instance, origin)))
 }
 
 /// Makes `id` the instance for an object, and returns it.
 #[cold]
 fn set(batch: &mut Batch, id: usize, placed: &Placed, instance: &Instance) -> Instance {
-    let instance = drawn(placed, instance);
+    let instance = drawn(placed, instance, placed.model.origin());
     if !Instance::same(batch.contents.get(id), Some(&instance)) {
         match batch.get_mut(id) {
             Some(slot) => *slot = instance,

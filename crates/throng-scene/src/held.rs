@@ -53,8 +53,9 @@ impl Held {
     fn on_entry(socket: &Socket, scene: &Scene, entry: usize) -> Result<Self, String> {
         let Socket { on, joint, offset, hidden_with } = socket.clone();
         let Placed { model, placement, style, playback, .. } = &scene.placed()[entry];
+        let (origin, model) = (model.origin(), model.about_own_origin());
         let holders = match placement {
-            Placement::Batch(batch) => Some(batch.clone()),
+            Placement::Batch(batch) => Some(batch.moved_to(origin)),
             Placement::One(_) | Placement::Gpu(_) => None,
             _ => {
                 return Err(format!(
@@ -163,11 +164,16 @@ impl Scene {
                 entries.extend(placed.iter().enumerate().rev().map(|(entry, placed)| (&placed.key, entry)));
             }
             let Some(&entry) = entries.get(&socket.on) else { continue };
-            let Placed { placement: Placement::One(holder), style, .. } = &placed[entry] else { continue };
+            let Placed { placement: Placement::One(holder), style, model, .. } = &placed[entry] else {
+                continue;
+            };
             let Ok(held) = Held::on_entry(socket, self, entry) else { continue };
-            let (copy, object) =
-                (held.copy(holder), &mut resolved.get_or_insert_with(|| self.clone()).placed_mut()[index]);
+            let (copy, object) = (
+                held.copy(&holder.moved_to(model.origin())),
+                &mut resolved.get_or_insert_with(|| self.clone()).placed_mut()[index],
+            );
             object.placement = Placement::One(copy.unwrap_or_default());
+            object.model = object.model.about_own_origin().clone();
             object.style.follow(style);
             object.style.visible &= copy.is_some();
         }
@@ -178,7 +184,8 @@ impl Scene {
     /// drawn at the scene's time. An object's instance is 0. `None` if there is no such thing, instance or node.
     pub fn joint(&self, key: impl Into<Key>, instance: usize, joint: &str) -> Option<DAffine3> {
         let placed = self.get(key)?;
-        let (model, own) = (&placed.model, placed.instance(instance)?);
+        let (model, own) =
+            (placed.model.about_own_origin(), placed.instance(instance)?.moved_to(placed.model.origin()));
         let node = model.node_index(joint)?;
         let joint = match placed.style.pose().filter(|_| model.is_animated()) {
             Some(pose) => model.node_transform(pose, node),

@@ -24,6 +24,7 @@ mod key;
 mod light;
 mod note;
 mod note_kind;
+mod origin;
 mod pick;
 mod placed;
 mod playback;
@@ -65,7 +66,7 @@ pub use style::{Billboard, Blend, Style};
 /// What the renderer needs from this crate. Not for users: it changes with every release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::batch::Lineage;
+    pub use crate::batch::{Lineage, Role};
     pub use crate::cell::{Cell, Faults};
     pub use crate::cells::{Cells, Changes};
     pub use crate::chunk::Snapshot;

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use glam::{DVec3, Mat3, Vec3};
 use throng_model::{Material, Sphere};
 
+use crate::batch::Role;
 use crate::cull::rule::{is_kept, kept_below};
 use crate::cull::spheres::CellBounds;
 use crate::held::Held;
@@ -49,12 +50,14 @@ impl Scene {
         for placed in
             scene.placed().iter().filter(|placed| keys.insert(&placed.key) && placed.style.is_seen())
         {
-            let probe = |placed| Probe::new(scene, placed, ray, &filter);
+            let (probe, origin) = (|placed| Probe::new(scene, placed, ray, &filter), placed.model.origin());
             match &placed.placement {
-                Placement::One(instance) => probe(placed).instance(0, instance, &mut nearest),
+                Placement::One(instance) => {
+                    probe(placed).instance(0, &instance.moved_to(origin), &mut nearest)
+                }
                 Placement::Batch(batch) => {
                     let probe = probe(placed);
-                    probe.batch(batch, probe.sphere, |it| Some(*it), &mut nearest);
+                    probe.batch(&batch.moved_to(origin), probe.sphere, |it| Some(*it), &mut nearest);
                 }
                 Placement::Socket(socket) => {
                     let Ok(held) = Held::new(socket, scene) else { continue };
@@ -92,7 +95,7 @@ impl<'a> Probe<'a> {
         let materials = (!style.materials().is_empty()).then(|| {
             (0..model.materials().len()).filter_map(|slot| style.material(model, slot).cloned()).collect()
         });
-        Self { scene, placed, ray, sphere: style.sphere(model), materials, filter }
+        Self { scene, placed, ray, sphere: style.sphere(model.about_own_origin()), materials, filter }
     }
 
     /// `drawn` gives what each of the batch's instances stands for, which stays inside `sphere`.
@@ -113,7 +116,8 @@ impl<'a> Probe<'a> {
         };
         let mut crossed: Vec<(f64, usize)> = cells.cells.iter().enumerate().filter_map(entry).collect();
         crossed.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        let threshold = kept_below(self.scene.detail.density_scale);
+        let threshold =
+            kept_below(if batch.role == Role::Parts { 1.0 } else { self.scene.detail.density_scale });
         for (enter, cell) in crossed {
             if enter > limit(nearest) {
                 return;
@@ -143,7 +147,7 @@ impl<'a> Probe<'a> {
     }
 
     fn instance(&self, id: usize, instance: &Instance, nearest: &mut Option<Hit>) {
-        let Placed { model, style, key, .. } = self.placed;
+        let (Placed { style, key, .. }, model) = (self.placed, self.placed.model.about_own_origin());
         let Some((basis, _)) = drawable(instance).filter(|_| instance.parameters.fade > 0.0) else { return };
         let centre = instance.position + (basis * self.sphere.centre).as_dvec3();
         let radius = f64::from(self.sphere.radius * largest_scale(&basis));

@@ -49,7 +49,19 @@ pub fn largest_scale(basis: &Mat3A) -> f32 {
 pub(crate) fn drawable(instance: &Instance) -> Option<(Mat3A, f32)> {
     let basis = instance.drawn_basis();
     let determinant = basis.determinant();
-    (determinant.is_normal() && instance.position.abs().cmplt(REACH).all()).then_some((basis, determinant))
+    let drawn = if determinant.is_normal() { Some((basis, determinant)) } else { thickened(basis) };
+    drawn.filter(|_| instance.position.abs().cmplt(REACH).all())
+}
+
+/// A basis that is flat, and not a line or a point, given too little depth to see. Normals and rays need its inverse.
+#[cold]
+fn thickened(basis: Mat3A) -> Option<(Mat3A, f32)> {
+    const DEPTH: f32 = 1e-5;
+    let Mat3A { x_axis: x, y_axis: y, z_axis: z } = basis;
+    // These take the direction that was lost to the plane's normal, times the area.
+    let cofactors = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y));
+    let thick = basis + cofactors * (DEPTH / largest_scale(&cofactors).sqrt());
+    Some((thick, thick.determinant())).filter(|(_, determinant)| determinant.is_normal())
 }
 
 /// One instance's transform, colour and identity. All zeros is an empty slot.

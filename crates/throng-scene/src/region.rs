@@ -139,10 +139,11 @@ impl Scene {
         let (mut found, mut keys) = (Vec::new(), FxHashSet::default());
         for placed in self.placed().iter().filter(|placed| keys.insert(&placed.key) && placed.style.is_seen())
         {
-            let sphere = region.is_touched.then(|| placed.model.rest_envelope().1);
+            let sphere = region.is_touched.then(|| placed.model.about_own_origin().rest_envelope().1);
+            let origin = if region.is_touched { placed.model.origin() } else { DVec3::ZERO };
             let ids = match &placed.placement {
-                Placement::One(instance) if region.holds(instance, sphere) => vec![0],
-                Placement::Batch(batch) => region.search(batch, sphere),
+                Placement::One(instance) if region.holds(&instance.moved_to(origin), sphere) => vec![0],
+                Placement::Batch(batch) => region.search(&batch.moved_to(origin), sphere),
                 _ => continue,
             };
             found.extend(ids.into_iter().map(|instance| Found { key: placed.key.clone(), instance }));

@@ -39,8 +39,8 @@ mod tier;
 pub use throng_io as io;
 pub use throng_model::{
     Binding, Bounds, Channel, Clip, Impostor, Interpolation, Level, LevelOptions, Map, Material, Mesh, Mip,
-    MipKind, Model, ModelBuilder, ModelError, MorphTarget, Node, Palette, Part, Pose, Progress, Property,
-    RayHit, Revision, Skeleton, Skin, Sphere, Switch, Texture, Vertices, Wrap, linear_from_srgb,
+    MipKind, Mipmaps, Model, ModelBuilder, ModelError, MorphTarget, Node, Palette, Part, Pose, Progress,
+    Property, RayHit, Revision, Skeleton, Skin, Sphere, Switch, Texture, Vertices, Wrap, linear_from_srgb,
 };
 #[doc(hidden)]
 pub use throng_scene::internal;

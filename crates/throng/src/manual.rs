@@ -26,3 +26,6 @@ struct Models;
 
 #[doc = include_str!("../../../docs/land.md")]
 struct Land;
+
+#[doc = include_str!("../../../docs/tables.md")]
+struct Tables;

@@ -269,7 +269,7 @@ impl<'a> Viewer<'a> {
                 overlay.frustum(&frozen, size, content.pivot_distance * 2.0);
             }
             content.label(&overlay, size, dials::tolerance(&scene));
-            self.selection.highlight(&overlay, &scene);
+            self.selection.highlight(&overlay, &scene, content.file());
         }
         let share =
             || self.progress.share().map_or(String::new(), |share| format!(" {}%", (100.0 * share) as u32));

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use throng::glam::DVec3;
+use throng::io::SceneFile;
 use throng::{Gpu, Model, Notes, Placed, Placement, Progress, Scene};
 
 use super::navigation::Navigation;
@@ -53,6 +54,10 @@ impl Content {
             content.set_count(switches.count.unwrap_or(1), aspect);
         }
         Ok(content)
+    }
+
+    pub fn file(&self) -> Option<&SceneFile> {
+        if let Subject::File(file) = &self.subject { Some(file) } else { None }
     }
 
     /// Only the window's thread may call it, since the scene may then submit work.

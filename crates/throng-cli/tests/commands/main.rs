@@ -2,6 +2,7 @@
 
 mod drawing;
 mod models;
+mod outputs;
 mod usage;
 
 use std::fs;

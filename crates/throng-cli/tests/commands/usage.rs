@@ -44,7 +44,7 @@ fn a_failure_names_the_file_and_the_cause_without_colour_and_keeps_the_old_pictu
         ("render absent.toml -o a.png", ["absent.toml", "no such file"]),
         ("render forrest -o a.png", ["forrest", "forest, meadow"]),
         ("render cut.glb -o a.png", ["cut.glb", "error"]),
-        ("render cube -o nowhere/a.png", ["a.png", "folder does not exist"]),
+        ("render cube -o a.png/b.png", ["b.png", "not a folder"]),
         ("render cube -o a.png --adapter no-such-card", ["no-such-card", "error"]),
         ("render cube -o a.png --size 900000x10", ["900000", "error"]),
         ("info cut.glb --json", ["cut.glb", "error"]),

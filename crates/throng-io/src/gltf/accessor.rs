@@ -165,6 +165,17 @@ impl Accessor {
         self.data.chunks(self.stride).map(move |element| &element[..size])
     }
 
+    /// Its first element, if it is a point in floats.
+    pub fn first_point(&self) -> Option<[f32; 3]> {
+        let floats = self
+            .elements()
+            .next()
+            .filter(|_| (self.component, self.width) == (Component::F32, 3))?
+            .as_chunks()
+            .0;
+        Some(std::array::from_fn(|axis| f32::from_le_bytes(floats[axis])))
+    }
+
     /// The elements at these indices, each of which is in range.
     pub fn gathered(&self, indices: &[u32]) -> Self {
         let (size, data) = (self.element_bytes(), &self.data);

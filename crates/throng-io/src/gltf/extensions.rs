@@ -19,8 +19,10 @@ pub(crate) const SPECULAR: &str = "KHR_materials_specular";
 pub(crate) const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
 pub(crate) const SPECULAR_GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
 pub(crate) const VARIANTS: &str = "KHR_materials_variants";
+pub(crate) const RTC: &str = "CESIUM_RTC";
 
 const SUPPORTED: &[&str] = &[
+    RTC,
     DRACO,
     MESHOPT[0],
     MESHOPT[1],

@@ -12,6 +12,8 @@ pub(crate) trait Properties {
     fn number(&self, key: &str) -> Result<Option<f32>, Error>;
     fn numbers(&self, key: &str) -> Result<Vec<f32>, Error>;
     fn vector<const N: usize>(&self, key: &str) -> Result<Option<[f32; N]>, Error>;
+    /// As `vector`, in double precision.
+    fn exact<const N: usize>(&self, key: &str) -> Result<Option<[f64; N]>, Error>;
     fn list(&self, key: &str) -> Result<&[Value], Error>;
     /// Item `index` of the list `key`.
     fn item(&self, key: &str, index: usize) -> Result<&Value, Error>;
@@ -69,6 +71,11 @@ impl Properties for Value {
         optional(&self[key], |_| {
             self.numbers(key)?.try_into().map_err(|_| wrong(key, &format!("{N} numbers")))
         })
+    }
+
+    fn exact<const N: usize>(&self, key: &str) -> Result<Option<[f64; N]>, Error> {
+        let exact = |_| std::array::from_fn(|index| self[key][index].as_f64().unwrap_or_default());
+        Ok(self.vector::<N>(key)?.map(exact))
     }
 
     fn list(&self, key: &str) -> Result<&[Value], Error> {

@@ -15,6 +15,9 @@ pub(super) const SCREEN_COVERAGE: &str = "MSFT_screencoverage";
 /// The key, under ours in a mesh's `extras`, for the mesh that stands in for it at each level.
 pub(super) const MESH_LEVELS: &str = "levels";
 
+/// The key, beside that, for the table of a mesh whose nodes are instances.
+pub(super) const MESH_TABLE: &str = "table";
+
 /// The key, in a table, for the buffer view that holds a cluster hierarchy.
 pub(super) const HIERARCHY: &str = "hierarchy";
 
@@ -37,9 +40,8 @@ pub(super) struct LevelTable {
 }
 
 impl LevelTable {
-    /// The table in the `extras` of `object`, if there is one.
-    pub fn read(object: &Value) -> Result<Option<Self>, Error> {
-        let table = &object["extras"][OURS];
+    /// `None` if `table` is not one.
+    pub fn read(table: &Value) -> Result<Option<Self>, Error> {
         let version = match table.whole("version")? {
             None => return Ok(None),
             Some(version @ 1..=VERSION) => version,

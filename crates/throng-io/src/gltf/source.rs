@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use glam::DVec3;
 use throng_model::{Mesh, Revision};
 
 use super::Document;
@@ -33,6 +34,12 @@ pub(crate) struct Source {
     pub holders: BTreeMap<Anchor, usize>,
     /// For the model of a batch: the node that instances it.
     pub batch_node: Option<usize>,
+    /// If that node only repeats a mesh: all those that do, itself first.
+    pub repeats: Vec<usize>,
+    /// Each of the model's nodes' translation as the file has it, which is not measured from the model's origin.
+    pub translations: Vec<DVec3>,
+    /// The model's origin, which the file already accounts for.
+    pub origin: DVec3,
     /// Nodes whose meshes the model holds in another way: merged from instances, or as levels marked by name.
     pub emptied_nodes: Vec<usize>,
     /// The model's geometry as it was loaded, and the version of its table of levels.
@@ -50,6 +57,9 @@ impl Source {
             clips: 0,
             holders: BTreeMap::new(),
             batch_node: None,
+            repeats: Vec::new(),
+            translations: Vec::new(),
+            origin: DVec3::ZERO,
             emptied_nodes: Vec::new(),
             levels: None,
         }

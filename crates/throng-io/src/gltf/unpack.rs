@@ -4,13 +4,13 @@ use bytes::Bytes;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::extensions::{self, MESHOPT};
-use super::json::{Properties, label, out_of_range};
+use super::extensions::{self, DRACO, MESHOPT};
+use super::json::{Properties, as_whole, label, out_of_range};
 use super::{Document, draco, glb, meshopt};
 use crate::limits::{self, Budget};
 use crate::side_files::SideFiles;
 use crate::warnings::Warnings;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, text};
 
 /// The top-level lists. Once a document exists, each is absent or holds only objects.
 const LISTS: [&str; 13] = [
@@ -34,7 +34,7 @@ const JSON_GROWTH: usize = 4;
 
 /// Whether `bytes` start as a GLB or as JSON does.
 pub(crate) fn recognises(bytes: &[u8]) -> bool {
-    bytes.starts_with(glb::MAGIC) || without_bom(bytes).trim_ascii_start().starts_with(b"{")
+    bytes.starts_with(glb::MAGIC) || text::opening(bytes).trim_start().starts_with('{')
 }
 
 pub(crate) fn unpack(
@@ -48,6 +48,7 @@ pub(crate) fn unpack(
     let json = parse(&text)?;
     check_outline(&json, budget)?;
     extensions::check(&json, warnings)?;
+    foresee_unpacking(&json, budget)?;
     let views = read_views(&json, binary, side_files, budget)?;
     let data_bytes = views.iter().map(Bytes::len).fold(0, usize::saturating_add);
     let mut document = Document { json, views, images: Vec::new(), data_bytes };
@@ -70,20 +71,25 @@ fn read_image(
     })
 }
 
-fn without_bom(text: &[u8]) -> &[u8] {
-    text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text)
-}
-
-fn parse(text: &[u8]) -> Result<Value, Error> {
-    // Old exporters pad with zeros, and write names in the system's code page.
-    let end = text.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1);
-    serde_json::from_str(&String::from_utf8_lossy(without_bom(&text[..end]))).map_err(|error| {
+fn parse(bytes: &[u8]) -> Result<Value, Error> {
+    // Old exporters pad with zeros.
+    serde_json::from_str(text::decode(bytes).trim_end_matches('\0')).map_err(|error| {
         let cause = if error.is_eof() { "the file is cut short" } else { "the JSON is not valid" };
         Error::malformed(format!("{cause}: {error}"))
     })
 }
 
 fn check_outline(json: &Value, budget: &Budget) -> Result<(), Error> {
+    if json["root"].is_object() && !json["geometricError"].is_null() {
+        return Err(Error::unsupported(
+            "this is a 3D Tiles tileset, which lists models and is not one; open the .glb files that it names",
+        ));
+    }
+    if matches!(json["type"].as_str(), Some("FeatureCollection" | "Feature")) {
+        return Err(Error::unsupported(
+            "this is GeoJSON, not a model; name it in a scene file, under [[batch]], as `placements`",
+        ));
+    }
     if !json["asset"].is_object() {
         return Err(Error::malformed("this is JSON, but not glTF: it has no `asset`"));
     }
@@ -104,6 +110,31 @@ fn check_outline(json: &Value, budget: &Budget) -> Result<(), Error> {
         }
     }
     Ok(())
+}
+
+/// Refuses compressed geometry by what it says that it holds, before any is decoded.
+fn foresee_unpacking(json: &Value, budget: &Budget) -> Result<(), Error> {
+    let whole = |value: &Value| as_whole(value).unwrap_or(0) as u64;
+    let packed = json
+        .list("bufferViews")?
+        .iter()
+        .filter_map(|view| MESHOPT.iter().find_map(|name| view.extension(name)));
+    budget.foresee(
+        packed
+            .map(|view| whole(&view["count"]).saturating_mul(whole(&view["byteStride"])))
+            .fold(0, u64::saturating_add),
+    )?;
+    let count =
+        |accessor: &Value| as_whole(accessor).map_or(0, |index| whole(&json["accessors"][index]["count"]));
+    let (mut vertices, mut corners) = (0_u64, 0_u64);
+    for mesh in json.list("meshes")? {
+        for primitive in mesh.list("primitives")?.iter().filter(|it| it.extension(DRACO).is_some()) {
+            vertices = vertices.saturating_add(count(&primitive["attributes"]["POSITION"]));
+            corners = corners.saturating_add(count(&primitive["indices"]));
+        }
+    }
+    limits::check("vertices", vertices, budget.limits.vertices)?;
+    limits::check("triangles", corners / 3, budget.limits.triangles)
 }
 
 fn read_views(

@@ -5,7 +5,7 @@ use std::fmt;
 use glam::{DAffine2, DVec2};
 
 use crate::Error;
-use crate::geography::{FOOT, SURVEY_FOOT};
+use crate::geography::{Crs, FOOT, SURVEY_FOOT, metres_in};
 
 const USER_DEFINED: u16 = 32767;
 
@@ -67,7 +67,7 @@ impl Tags {
         // A compound system is cited as "NAD83 / UTM zone 17N + NAVD88 height (ft)".
         let cited = self.words(CITATION).and_then(|both| Some(both.split_once(" + ")?.1.to_owned()));
         let cited = cited.or_else(|| self.words(VERTICAL_CITATION)).unwrap_or_default();
-        let named = cited.rsplit_once('(').and_then(|(_, unit)| unit_called(unit.trim_end_matches(')')));
+        let named = cited.rsplit_once('(').and_then(|(_, unit)| metres_in(unit.trim_end_matches(')')));
         self.unit(VERTICAL_UNIT).or(named).or(match self.code(VERTICAL_CODE) {
             Some(5702 | 6360) => Some(SURVEY_FOOT),
             Some(8228) => Some(FOOT),
@@ -77,24 +77,10 @@ impl Tags {
     }
 }
 
-/// Metres in a unit of length, as PROJ, GDAL and citations spell it.
-pub(super) fn unit_called(name: &str) -> Option<f64> {
-    match name.to_lowercase().replace([' ', '_', '-'], "").as_str() {
-        "m" | "metre" | "metres" | "meter" | "meters" => Some(1.0),
-        "ft" | "foot" | "feet" | "internationalfoot" => Some(FOOT),
-        "usft" | "ftus" | "footus" | "ussurveyfoot" | "ussurveyfeet" => Some(SURVEY_FOOT),
-        "km" => Some(1000.0),
-        "dm" => Some(0.1),
-        "cm" => Some(0.01),
-        "mm" => Some(0.001),
-        _ => None,
-    }
-}
-
 /// A system of map coordinates.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct System {
-    code: Option<u16>,
+    pub code: Option<u16>,
     name: Option<String>,
     pub is_in_degrees: bool,
     /// Metres in one of its units, unless those are degrees.
@@ -122,7 +108,7 @@ impl System {
             vertical_unit: tags.vertical_unit(),
         };
         let term = |key: &str| system.terms().find_map(|term| term.strip_prefix(key));
-        let defined = term("+units=").and_then(unit_called).or_else(|| term("+to_meter=")?.parse().ok());
+        let defined = term("+units=").and_then(metres_in).or_else(|| term("+to_meter=")?.parse().ok());
         system.unit = tags
             .unit(LINEAR_UNIT)
             .or(defined)
@@ -135,6 +121,15 @@ impl System {
             )));
         }
         Ok(system)
+    }
+
+    /// Takes this system in place of what the file says. The unit of its heights stays.
+    pub(super) fn replace(&mut self, crs: &Crs) {
+        let (code, is_in_degrees) = (crs.code.try_into().ok(), crs.is_in_degrees());
+        if code != self.code {
+            let unit = if is_in_degrees { 1.0 } else { crs.unit() };
+            *self = Self { code, name: None, is_in_degrees, unit, ..*self };
+        }
     }
 
     /// Of its definition in PROJ's notation, if it has a known code.

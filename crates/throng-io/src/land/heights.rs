@@ -3,9 +3,10 @@
 use glam::{DAffine2, DVec2};
 use rayon::prelude::*;
 
-use super::georeference::{Georeference, extent, unit_called};
+use super::georeference::{Georeference, extent};
 use super::raster::{Colours, Raster};
 use crate::Error;
+use crate::geography::{Crs, metres_in};
 use crate::limits::{self, Budget};
 
 /// What files that do not say so use for no data.
@@ -24,7 +25,8 @@ pub(super) struct Heights {
 }
 
 impl Heights {
-    pub fn read(bytes: &[u8], budget: &Budget) -> Result<Self, Error> {
+    /// `epsg` replaces the system that the file names, if any.
+    pub fn read(bytes: &[u8], epsg: Option<u32>, budget: &Budget) -> Result<Self, Error> {
         let (raster, mut warnings) = (Raster::open(bytes, budget)?, Vec::new());
         let (size @ [width, height], bands) = (raster.size, raster.bands);
         if raster.colours != Colours::Grey || bands != 1 + usize::from(raster.alpha == Some(1)) {
@@ -41,8 +43,11 @@ impl Heights {
             warnings.push("it has no GeoTIFF tags, so its pixels are taken as 1 m wide, from the origin; a .tfw file is not read".into());
             Georeference::plain(height)
         });
+        if let Some(code) = epsg {
+            place.system.replace(&Crs::new(code)?);
+        }
         let system = &place.system;
-        let stated = system.vertical_unit.or_else(|| unit_called(raster.stated("unittype")?));
+        let stated = system.vertical_unit.or_else(|| metres_in(raster.stated("unittype")?));
         if stated.is_none() && system.unit != 1.0 {
             warnings.push(format!(
                 "it does not give the unit of its heights, so they are taken to be in that of {system}"

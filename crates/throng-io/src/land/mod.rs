@@ -82,6 +82,7 @@ impl Land {
 pub struct LandLoader {
     drapes: Vec<PathBuf>,
     origin: Option<[f64; 2]>,
+    epsg: Option<u32>,
     build_levels: bool,
     limits: Limits,
     progress: Progress,
@@ -92,6 +93,7 @@ impl Default for LandLoader {
         Self {
             drapes: Vec::new(),
             origin: None,
+            epsg: None,
             build_levels: true,
             limits: Limits::default(),
             progress: Progress::new(),
@@ -99,8 +101,8 @@ impl Default for LandLoader {
     }
 }
 
-/// One tile that is asked for: its heights, and its photograph.
-pub(crate) type Order<'a> = (&'a Path, Option<&'a Path>);
+/// One tile that is asked for: its heights, its photograph, and the EPSG code that it is said to be in.
+pub(crate) type Order<'a> = (&'a Path, Option<&'a Path>, Option<u32>);
 /// The land, and why it is bare if it should not be.
 pub(crate) type Delivery = Result<(Land, Option<Error>), Error>;
 
@@ -119,6 +121,11 @@ impl LandLoader {
     /// Puts the world's origin at this latitude and longitude, in degrees, instead of amid the first tile that is in degrees.
     pub fn origin(self, latitude: f64, longitude: f64) -> Self {
         Self { origin: Some([latitude, longitude]), ..self }
+    }
+
+    /// Names the height maps' system by its EPSG code, for files that name none or the wrong one.
+    pub fn epsg(self, code: u32) -> Self {
+        Self { epsg: Some(code), ..self }
     }
 
     /// Whether to build levels. On by default.
@@ -151,7 +158,7 @@ impl LandLoader {
         }
         let drape = |tile: usize| self.drapes.get(tile).or(self.drapes.first()).map(PathBuf::as_path);
         let orders: Vec<Order> =
-            paths.iter().enumerate().map(|(tile, path)| (path.as_ref(), drape(tile))).collect();
+            paths.iter().enumerate().map(|(tile, path)| (path.as_ref(), drape(tile), self.epsg)).collect();
         self.deliver(&orders)
             .into_iter()
             .map(|land| land.and_then(|(land, fault)| fault.map_or(Ok(land), Err)))
@@ -160,7 +167,7 @@ impl LandLoader {
 
     /// The model of a file in memory, about its own middle and with no levels.
     pub(crate) fn model_of(bytes: &[u8], name: &str, budget: &Budget) -> Result<Model, Error> {
-        let tiles = [Heights::read(bytes, budget)?];
+        let tiles = [Heights::read(bytes, None, budget)?];
         Ok(build(
             &Mosaic::new(&tiles, middle_in_degrees(&tiles).unwrap_or_default()),
             0,
@@ -173,8 +180,8 @@ impl LandLoader {
 
     /// One that fails does not stop the others.
     pub(crate) fn deliver(&self, orders: &[Order]) -> Vec<Delivery> {
-        let read = |&(path, _): &Order| {
-            Heights::read(&read_file(path, &self.limits)?, &Budget::new(self.limits))
+        let read = |&(path, _, epsg): &Order| {
+            Heights::read(&read_file(path, &self.limits)?, epsg, &Budget::new(self.limits))
                 .map_err(|error| error.in_file(path))
         };
         let drapes: BTreeSet<&Path> = orders.iter().filter_map(|order| order.1).collect();
@@ -191,7 +198,7 @@ impl LandLoader {
         let places: Vec<Result<usize, Error>> = read.into_iter().enumerate().map(keep).collect();
         let origin = self.origin.or_else(|| middle_in_degrees(&tiles));
         let mosaic = Mosaic::new(&tiles, origin.unwrap_or_default());
-        let land = |(tile, &(path, drape)): (Result<usize, Error>, &Order)| {
+        let land = |(tile, &(path, drape, _)): (Result<usize, Error>, &Order)| {
             let (tile, name) = (tile?, path.display().to_string());
             let (heights @ Heights { place, size, unit, .. }, photograph) =
                 (&tiles[tile], drape.map(|path| &photographs[path]));

@@ -4,16 +4,16 @@ use std::collections::{HashMap, HashSet};
 
 use bytes::Bytes;
 use serde_json::{Value, json};
-use throng_model::Texture;
+use throng_model::Material;
 
-use super::text::{self, Statement};
 use crate::gltf::Document;
 use crate::gltf::extensions::{SPECULAR, TEXTURE_TRANSFORM};
 use crate::gltf::json::push;
 use crate::limits::Budget;
 use crate::side_files::SideFiles;
+use crate::statements::{Statement, statements};
 use crate::warnings::Warnings;
-use crate::{Error, ErrorKind, images};
+use crate::{Error, ErrorKind, images, text};
 
 const CLAMP_TO_EDGE: u32 = 33071;
 
@@ -49,7 +49,8 @@ pub(super) struct Library<'a> {
     /// Whether every library could be read. If not, that explains every missing material.
     complete: bool,
     /// By the names of the colour file and the opacity file.
-    images: HashMap<(String, Option<String>), usize>,
+    images: HashMap<[Option<String>; 2], usize>,
+    files: HashMap<String, Result<Bytes, Error>>,
 }
 
 impl<'a> Library<'a> {
@@ -59,8 +60,14 @@ impl<'a> Library<'a> {
         budget: &'a Budget,
         warnings: &mut Warnings,
     ) -> Self {
-        let mut library =
-            Self { side_files, budget, definitions: HashMap::new(), complete: true, images: HashMap::new() };
+        let mut library = Self {
+            side_files,
+            budget,
+            definitions: HashMap::new(),
+            complete: true,
+            images: HashMap::new(),
+            files: HashMap::new(),
+        };
         let mut seen = HashSet::new();
         for &line in names.iter().filter(|line| seen.insert(**line)) {
             // The line is one name with spaces in it, or else several names.
@@ -81,7 +88,7 @@ impl<'a> Library<'a> {
         let bytes = self.side_files.read(name)?;
         let folder = &name[..name.rfind(['/', '\\']).map_or(0, |slash| slash + 1)];
         let mut current = None;
-        for statement in text::statements(&text::decode(&bytes)) {
+        for statement in statements(&text::decode(&bytes)) {
             if statement.keyword == "newmtl" {
                 self.budget.spend(1, size_of::<Definition>())?;
                 current = Some(self.definitions.entry(statement.rest.to_owned()).or_default());
@@ -94,6 +101,35 @@ impl<'a> Library<'a> {
         Ok(())
     }
 
+    /// The model and its library are decoded apart, and a few letters beyond ASCII may be taken two ways.
+    fn definition(&self, name: &str) -> Option<Definition> {
+        let is_alike =
+            |other: &str| other.chars().filter(char::is_ascii).eq(name.chars().filter(char::is_ascii));
+        let mut alike =
+            self.definitions.iter().filter(|it| !name.is_ascii() && !it.0.is_ascii() && is_alike(it.0));
+        self.definitions
+            .get(name)
+            .or_else(|| alike.next().filter(|_| alike.next().is_none()).map(|it| it.1))
+            .cloned()
+    }
+
+    /// Refuses the images of these materials by their headers, before any is decoded.
+    pub fn foresee(&mut self, names: &[&str]) -> Result<(), Error> {
+        let mut sizes = HashMap::new();
+        for it in names.iter().filter_map(|name| self.definition(name)).collect::<Vec<_>>() {
+            for map in [it.colour_map, it.opacity_map, it.normal_map, it.emissive_map].into_iter().flatten() {
+                if let Some(size) =
+                    self.read_image(&map).ok().and_then(|file| images::size(&file, self.budget))
+                {
+                    images::check_side(size, self.budget)
+                        .map_err(|error| error.within(format_args!("`{}`", map.name)))?;
+                    sizes.insert(map.path(), size);
+                }
+            }
+        }
+        images::foresee(sizes.into_values(), self.budget)
+    }
+
     /// Adds the material with this name to `document`, if there is one.
     pub fn add_material(
         &mut self,
@@ -101,7 +137,7 @@ impl<'a> Library<'a> {
         document: &mut Document,
         warnings: &mut Warnings,
     ) -> Result<Option<usize>, Error> {
-        let Some(definition) = self.definitions.get(name).cloned() else {
+        let Some(definition) = self.definition(name) else {
             if !name.is_empty() && self.complete {
                 warnings.add(format!("material \"{name:.80}\" is not defined, and is drawn white"));
             }
@@ -127,15 +163,21 @@ impl<'a> Library<'a> {
             json["emissiveFactor"] = json!(emissive);
         }
         if let Some(map) = definition.colour_map.as_ref().or(definition.opacity_map.as_ref()) {
-            let holes = definition.opacity_map.as_ref();
-            json["pbrMetallicRoughness"]["baseColorTexture"] =
-                self.add_map(map, holes, document, warnings)?;
+            let image = self.add_image(
+                definition.colour_map.as_ref(),
+                definition.opacity_map.as_ref(),
+                document,
+                warnings,
+            )?;
+            json["pbrMetallicRoughness"]["baseColorTexture"] = map.add_to(document, image);
         }
         if let Some(map) = &definition.normal_map {
-            json["normalTexture"] = self.add_map(map, None, document, warnings)?;
+            let image = self.add_image(Some(map), None, document, warnings)?;
+            json["normalTexture"] = map.add_to(document, image);
         }
         if let Some(map) = &definition.emissive_map {
-            json["emissiveTexture"] = self.add_map(map, None, document, warnings)?;
+            let image = self.add_image(Some(map), None, document, warnings)?;
+            json["emissiveTexture"] = map.add_to(document, image);
             json["emissiveFactor"] =
                 json!(definition.emissive.filter(|colour| *colour != [0.0; 3]).unwrap_or([1.0; 3]));
         }
@@ -148,72 +190,68 @@ impl<'a> Library<'a> {
         Ok(Some(push(&mut document.json, "materials", json)))
     }
 
-    fn add_map(
+    /// An image of these colours, or white, with these holes.
+    fn add_image(
         &mut self,
-        map: &MapFile,
+        colour: Option<&MapFile>,
         holes: Option<&MapFile>,
         document: &mut Document,
         warnings: &mut Warnings,
-    ) -> Result<Value, Error> {
-        let key = (map.path(), holes.map(MapFile::path).filter(|holes| *holes != map.path()));
-        if !self.images.contains_key(&key) {
-            let mut file = self.read_image(map);
-            if let (Ok(colour), Some(holes), Some(_)) = (&file, holes, &key.1) {
-                match self.read_image(holes).and_then(|holes| self.cut_holes(colour, &holes)) {
-                    Ok(cut) => file = Ok(cut),
-                    Err(error) if error.kind() == ErrorKind::TooLarge => return Err(error),
-                    Err(error) => warnings.add(format!(
-                        "an opacity map is missing, and the model is drawn without it: {error}"
-                    )),
+    ) -> Result<usize, Error> {
+        let key = [colour, holes].map(|map| map.map(MapFile::path));
+        if let Some(&known) = self.images.get(&key) {
+            return Ok(known);
+        }
+        let mut file = colour.map(|map| self.read_image(map));
+        if let Some(holes) = holes.filter(|_| key[0] != key[1]) {
+            let colours = file.clone().and_then(Result::ok);
+            match (self.read_image(holes).and_then(|holes| self.cut_holes(colours, &holes)), &file) {
+                (Err(error), _) if error.kind() == ErrorKind::TooLarge => return Err(error),
+                (Err(error), Some(_)) => warnings
+                    .add(format!("an opacity map is missing, and the model is drawn without it: {error}")),
+                (cut, missing) => {
+                    if let Some(Err(error)) = missing {
+                        warnings
+                            .add(format!("a texture is missing, and the model is drawn without it: {error}"));
+                    }
+                    file = Some(cut);
                 }
             }
-            let uri =
-                percent_encoding::utf8_percent_encode(&key.0, percent_encoding::NON_ALPHANUMERIC).to_string();
-            self.images.insert(
-                key.clone(),
-                document.add_image(json!({ "name": map.file_name(), "uri": uri }), file),
-            );
         }
-        let mut texture = json!({ "source": self.images[&key] });
-        if map.clamp {
-            let sampler = json!({ "wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE });
-            texture["sampler"] = push(&mut document.json, "samplers", sampler).into();
-        }
-        let mut reference = json!({ "index": push(&mut document.json, "textures", texture) });
-        if (map.offset, map.scale) != ([0.0; 2], [1.0; 2]) {
-            // V is flipped on both sides of the transform.
-            let offset = [map.offset[0], 1.0 - map.scale[1] - map.offset[1]];
-            reference["extensions"][TEXTURE_TRANSFORM] = json!({ "offset": offset, "scale": map.scale });
-        }
-        Ok(reference)
+        let named = colour.or(holes).zip(file).ok_or_else(|| Error::malformed("a map has no file"));
+        let (map, file) = named?;
+        let uri = percent_encoding::utf8_percent_encode(&map.path(), percent_encoding::NON_ALPHANUMERIC)
+            .to_string();
+        let image = document.add_image(json!({ "name": map.file_name(), "uri": uri }), file);
+        Ok(*self.images.entry(key).or_insert(image))
     }
 
     /// A library often has the path on its author's machine, while the file lies beside it.
-    fn read_image(&self, map: &MapFile) -> Result<Bytes, Error> {
+    fn read_image(&mut self, map: &MapFile) -> Result<Bytes, Error> {
         let beside =
             |error| self.side_files.read(&format!("{}{}", map.folder, map.file_name())).map_err(|_| error);
-        self.side_files.read(&map.path()).or_else(beside)
+        self.files
+            .entry(map.path())
+            .or_insert_with(|| self.side_files.read(&map.path()).or_else(beside))
+            .clone()
     }
 
     /// glTF keeps opacity in the colour map's alpha.
-    fn cut_holes(&self, colour: &[u8], holes: &[u8]) -> Result<Bytes, Error> {
-        let (colour, holes) = (images::decode(colour, self.budget)?, images::decode(holes, self.budget)?);
-        let (colours, opacities) = (colour.pixels().as_chunks::<4>().0, holes.pixels().as_chunks::<4>().0);
-        let channel = if opacities.iter().any(|texel| texel[3] < u8::MAX) { 3 } else { 1 };
-        let scaled = |at: u32, from: u32, to: u32| at as usize * to as usize / from as usize;
-        let cut = Texture::from_fn(colour.width(), colour.height(), |x, y| {
-            let [r, g, b, _] = colours[y as usize * colour.width() as usize + x as usize];
-            let (column, row) =
-                (scaled(x, colour.width(), holes.width()), scaled(y, colour.height(), holes.height()));
-            [r, g, b, opacities[row * holes.width() as usize + column][channel]]
-        });
+    fn cut_holes(&self, colours: Option<Bytes>, holes: &[u8]) -> Result<Bytes, Error> {
+        let (mut material, holes) = (Material::default(), images::decode(holes, self.budget)?);
+        if let Some(colours) = colours.map(|file| images::decode(&file, self.budget)).transpose()? {
+            let [width, height] = [colours.width().max(holes.width()), colours.height().max(holes.height())];
+            self.budget.foresee(4 * u64::from(width) * u64::from(height))?;
+            material = material.with_colour_map(colours);
+        }
+        let cut = material.with_alpha_map(&holes).colour_map.map_or(holes, |map| map.texture);
         Ok(images::encode_png(&cut)?.into())
     }
 }
 
 impl Definition {
     fn apply(&mut self, statement: &Statement, folder: &str) -> Result<(), Error> {
-        let numbers = || match statement.numbers::<3>()? {
+        let numbers = || match statement.numbers::<f32, 3>()? {
             (numbers, _) if !numbers.iter().all(|number| number.is_finite()) => {
                 Err(Error::malformed("a number is not finite"))
             }
@@ -237,7 +275,7 @@ impl Definition {
                 self.opacity = self.opacity.or(share()?.filter(|clear| *clear < 1.0).map(|clear| 1.0 - clear))
             }
             "map_kd" => self.colour_map = map(),
-            "map_d" => self.opacity_map = map(),
+            "map_d" | "map_opacity" => self.opacity_map = map(),
             "map_ke" => self.emissive_map = map(),
             "norm" => self.normal_map = map(),
             // A bump map holds heights, unless its name says that it holds normals.
@@ -272,6 +310,22 @@ impl MapFile {
             }
         }
         Self { name: rest.trim_matches('"').to_owned(), folder: folder.to_owned(), offset, scale, clamp }
+    }
+
+    /// Adds a texture that lays `image` as this map says, and returns a reference to it.
+    fn add_to(&self, document: &mut Document, image: usize) -> Value {
+        let mut texture = json!({ "source": image });
+        if self.clamp {
+            let sampler = json!({ "wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE });
+            texture["sampler"] = push(&mut document.json, "samplers", sampler).into();
+        }
+        let mut reference = json!({ "index": push(&mut document.json, "textures", texture) });
+        if (self.offset, self.scale) != ([0.0; 2], [1.0; 2]) {
+            // V is flipped on both sides of the transform.
+            let offset = [self.offset[0], 1.0 - self.scale[1] - self.offset[1]];
+            reference["extensions"][TEXTURE_TRANSFORM] = json!({ "offset": offset, "scale": self.scale });
+        }
+        reference
     }
 
     fn path(&self) -> String {

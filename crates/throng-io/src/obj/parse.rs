@@ -2,46 +2,19 @@
 
 use std::collections::HashMap;
 
-use super::polygon;
-use super::text::{Statement, statements};
 use crate::Error;
+use crate::faces::{Corner, Faces, Normal, check_corners, finite};
 use crate::limits::{self, Budget};
+use crate::statements::{Statement, statements};
 use crate::warnings::Warnings;
-
-/// Where a corner's normal comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Normal {
-    Given(u32),
-    /// The average over the faces of this smoothing group.
-    Smooth(u32),
-    /// That of the face with this number.
-    Flat(u32),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Corner {
-    pub position: u32,
-    pub uv: Option<u32>,
-    pub normal: Normal,
-}
-
-/// The faces that share a material.
-#[derive(Debug)]
-pub(super) struct Group<'a> {
-    pub material: &'a str,
-    pub triangles: Vec<[Corner; 3]>,
-}
 
 #[derive(Debug, Default)]
 pub(super) struct Obj<'a> {
     pub name: &'a str,
     pub libraries: Vec<&'a str>,
-    pub positions: Vec<[f32; 3]>,
-    /// sRGB, for as many of the first positions as it takes to reach the last that has one.
-    pub colours: Vec<[f32; 3]>,
-    pub uvs: Vec<[f32; 2]>,
-    pub normals: Vec<[f32; 3]>,
-    pub groups: Vec<Group<'a>>,
+    /// The name of each group's.
+    pub materials: Vec<&'a str>,
+    pub faces: Faces,
 }
 
 #[derive(Default)]
@@ -51,7 +24,6 @@ struct Parser<'a> {
     group: usize,
     smoothing: Option<u32>,
     faces: u32,
-    triangles: u64,
     corners: Vec<Corner>,
 }
 
@@ -61,7 +33,7 @@ pub(super) fn parse<'a>(text: &'a str, budget: &Budget, warnings: &mut Warnings)
     for statement in statements(text) {
         parser.apply(&statement, budget, warnings).map_err(|error| error.at_line(statement.line))?;
     }
-    if parser.obj.positions.is_empty() {
+    if parser.obj.faces.positions.is_empty() {
         return Err(Error::malformed("it has no vertices: it is cut short, or is not an OBJ file"));
     }
     Ok(parser.obj)
@@ -75,22 +47,16 @@ impl<'a> Parser<'a> {
         warnings: &mut Warnings,
     ) -> Result<(), Error> {
         let obj = &mut self.obj;
-        let finite = |number: f32| if number.is_finite() { number } else { 0.0 };
         match statement.keyword {
             "v" => {
-                let ([x, y, z, r, g, b], count) = statement.numbers()?;
-                if count < 3 || ![x, y, z].iter().all(|number| number.is_finite()) {
-                    return Err(Error::malformed("a vertex needs three finite numbers"));
-                }
+                let ([x, y, z, r, g, b], count) = statement.numbers::<f64, 6>()?;
+                obj.faces.add_position([x, y, if count < 3 { f64::NAN } else { z }], budget)?;
                 if count == 6 {
-                    obj.colours.resize(obj.positions.len(), [1.0; 3]);
-                    obj.colours.push([r, g, b].map(finite));
+                    obj.faces.colour_last([r, g, b].map(|channel| channel as f32));
                 }
-                obj.positions.push([x, y, z]);
-                limits::check("vertices", obj.positions.len() as u64, budget.limits.vertices)?;
             }
-            "vt" => obj.uvs.push(statement.numbers()?.0.map(finite)),
-            "vn" => obj.normals.push(statement.numbers()?.0.map(finite)),
+            "vt" => obj.faces.uvs.push(statement.numbers()?.0.map(finite)),
+            "vn" => obj.faces.normals.push(statement.numbers()?.0.map(finite)),
             "f" => self.add_face(statement, budget, warnings)?,
             "s" => {
                 let group = statement.words().next().filter(|word| !matches!(*word, "off" | "0"));
@@ -114,8 +80,8 @@ impl<'a> Parser<'a> {
 
     fn use_material(&mut self, material: &'a str) {
         self.group = *self.group_of.entry(material).or_insert_with(|| {
-            self.obj.groups.push(Group { material, triangles: Vec::new() });
-            self.obj.groups.len() - 1
+            self.obj.materials.push(material);
+            self.obj.materials.len() - 1
         });
     }
 
@@ -125,7 +91,7 @@ impl<'a> Parser<'a> {
         budget: &Budget,
         warnings: &mut Warnings,
     ) -> Result<(), Error> {
-        let obj = &mut self.obj;
+        let obj = &mut self.obj.faces;
         let computed = self.smoothing.map_or(Normal::Flat(self.faces), Normal::Smooth);
         self.faces = self.faces.wrapping_add(1);
         self.corners.clear();
@@ -145,18 +111,9 @@ impl<'a> Parser<'a> {
             let normal =
                 next("normal", obj.normals.len())?.filter(|&normal| obj.normals[normal as usize] != [0.0; 3]);
             self.corners.push(Corner { position, uv, normal: normal.map_or(computed, Normal::Given) });
-            limits::check("corners in one face", self.corners.len() as u64, polygon::MOST_CORNERS)?;
+            check_corners(self.corners.len())?;
         }
-        if self.corners.len() < 3 {
-            warnings.add("a face with fewer than three corners is left out; the file may be cut short");
-            return Ok(());
-        }
-        self.triangles += self.corners.len() as u64 - 2;
-        limits::check("triangles", self.triangles, budget.limits.triangles)?;
-        budget.spend(self.corners.len() - 2, size_of::<[Corner; 3]>())?;
-        let position = |corner: Corner| obj.positions[corner.position as usize];
-        polygon::triangulate(&self.corners, position, &mut obj.groups[self.group].triangles);
-        Ok(())
+        obj.add_face(&self.corners, self.group, budget, warnings)
     }
 }
 

@@ -1,36 +1,43 @@
-//! Tables of placements: CSV as spreadsheets, surveys and scripts write it.
+//! Tables of placements: CSV as spreadsheets, surveys and scripts write it, and GeoJSON.
+//!
+//! Either becomes a header and records of text. The first records decide a layout, by which all of them become instances.
 
 mod columns;
+mod delimited;
+mod geojson;
 mod header;
 mod layout;
 mod number;
+mod point;
 mod poses;
+mod record;
 mod rows;
-mod text;
+mod store;
 
-use std::f32::consts::TAU;
-use std::fs::{self, File};
 use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 
-use rayon::prelude::*;
-use throng_scene::{Batch, Instance};
+use throng_scene::Batch;
 
-use self::columns::Quantity;
+use self::columns::Roles;
+pub(crate) use self::columns::{ROLES, is_role};
+use self::delimited::Delimited;
+use self::geojson::Features;
 use self::header::Header;
 use self::layout::{Bearings, Layout};
 pub use self::number::DecimalMark;
 pub use self::poses::{CameraPath, CameraPose};
-use self::rows::{Piece, Row, Tally};
-use self::text::Blocks;
+use self::record::{Records, SAMPLE_ROWS};
+use self::store::Store;
+use crate::files::{open_file, refuse_lfs_pointer};
 use crate::land::{Land, Site};
-use crate::{Error, ErrorKind, Limits, limits};
+use crate::{Error, Limits, limits, text};
 
-/// Text parsed by one task: its rows stay in cache until they are stored.
-const PIECE_BYTES: usize = 32 << 10;
-/// A batch takes a run of instances faster than single ones, and with no memory to spare.
-const RUN: usize = 1024;
+/// Enough to tell the format by, and a GeoJSON file's encoding.
+const START_BYTES: u64 = 4 << 20;
+/// Records that are read while the ones before are parsed.
+const BLOCK_ROWS: usize = 1 << 13;
 
 /// Which of a table's `x,y,z` points up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +61,8 @@ pub struct Placements {
     pub sized_by_height: bool,
     /// The latitude and longitude that became the world's origin, if the table is in degrees.
     pub origin: Option<[f64; 2]>,
+    /// The EPSG code of the map that the positions are on, if it is known. They are in metres whatever its unit.
+    pub epsg: Option<u32>,
     /// Skipped rows, unused columns and doubts.
     pub warnings: Vec<String>,
     /// For each of `groups`, then for `batch`.
@@ -78,7 +87,7 @@ impl RowNumbers {
     }
 }
 
-/// Reads a CSV table of placements into a [`Batch`].
+/// Reads a table of placements, as CSV or GeoJSON, into a [`Batch`].
 ///
 /// The separator, decimal mark, encoding and units are worked out from the file. A table with no `phase`
 /// column gives each instance a wind phase from a hash of its row.
@@ -95,7 +104,11 @@ pub struct PlacementsReader {
     up: Option<Up>,
     decimal_mark: Option<DecimalMark>,
     origin: Option<[f64; 2]>,
+    epsg: Option<u32>,
+    world_epsg: Option<u32>,
+    roles: Roles,
     groups: Option<(String, Vec<String>)>,
+    default_height: Option<f64>,
     height: Option<(String, f64, f64)>,
     random_yaw: Option<u32>,
     sites: Vec<Site>,
@@ -126,13 +139,45 @@ impl PlacementsReader {
     }
 
     /// Reads the table in the system of this land, if its numbers lie there: in the land's feet or degrees where a column
-    /// names no unit, with `x,y,z` as a map, and about the land's origin. Call it again for each further tile.
+    /// names no unit, with `x,y,z` as a map, and about the land's origin. A table in degrees or another known system is converted.
+    /// Call it again for each further tile.
     pub fn on(mut self, land: &Land) -> Self {
         self.sites.push(land.site.clone());
         Self { origin: land.origin.or(self.origin), ..self }
     }
 
-    /// Sorts rows into [`Placements::groups`] by which of `values` their `column` holds, in any letter case.
+    /// Names the table's own system by its EPSG code.
+    pub fn epsg(self, code: u32) -> Self {
+        Self { epsg: Some(code), ..self }
+    }
+
+    /// Says that the world is the map with this EPSG code, onto which a table in degrees or another known system is
+    /// converted. It wins over an [`origin`](Self::origin).
+    pub fn world_epsg(self, code: u32) -> Self {
+        Self { world_epsg: Some(code), ..self }
+    }
+
+    /// Gives the column with this heading a role: any name that a heading could have, such as `x`, `latitude` or `height`,
+    /// or `point` for a whole position in one cell. The heading may add a unit that the file leaves out: `HT (ft)`.
+    pub fn column(mut self, role: &str, heading: &str) -> Self {
+        self.roles.given.push((role.to_owned(), heading.to_owned()));
+        self
+    }
+
+    /// Leaves out the column with this heading.
+    pub fn ignore(mut self, heading: &str) -> Self {
+        self.roles.ignored.push(heading.to_owned());
+        self
+    }
+
+    /// In a table that has heights, gives this many metres to rows whose own is missing, a class or a range. Without it,
+    /// they are skipped.
+    pub fn default_height(self, metres: f64) -> Self {
+        Self { default_height: Some(metres), ..self }
+    }
+
+    /// Sorts rows into [`Placements::groups`] by which of `values` their `column` holds, in any letter case. One that ends
+    /// in `*` matches the start of a cell, and the longest match wins.
     pub fn group_by(self, column: &str, values: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { groups: Some((column.to_owned(), values.into_iter().map(Into::into).collect())), ..self }
     }
@@ -155,135 +200,83 @@ impl PlacementsReader {
     /// Reads a file.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Placements, Error> {
         let path = path.as_ref();
-        let open = || {
-            let metadata = fs::metadata(path)?;
-            if !metadata.is_file() {
-                return Err(Error::new(ErrorKind::Io, "this is a folder, a device or a pipe, not a file"));
-            }
-            limits::check("bytes in the file", metadata.len(), self.limits.file_bytes)?;
-            self.read(File::open(path)?)
-        };
-        open().map_err(|error| error.in_file(path))
+        open_file(path, &self.limits).and_then(|file| self.read(file)).map_err(|error| error.in_file(path))
     }
 
-    /// Reads from memory or a stream, a block at a time: memory goes on the instances, not the text.
+    /// Reads from memory or a stream. A table that has rows, but none that can be used, is an error.
     pub fn read(&self, source: impl Read) -> Result<Placements, Error> {
-        let mut blocks = Blocks::new(source)?;
-        let Some(header) = Header::find(blocks.text())? else {
-            let groups = self.group_values().iter().map(|_| Batch::new()).collect();
-            let warnings = vec!["the table is empty".to_owned()];
-            return Ok(Placements { groups, warnings, ..Placements::default() });
-        };
-        blocks.advance(header.bytes)?;
-        let layout = Layout::new(&header, blocks.text(), self)?;
-        let mut store = Store {
-            groups: (0..=layout.other_group).map(|_| Default::default()).collect(),
-            rows: vec![RowNumbers::default(); layout.other_group + 1],
-            records: 0,
-            next_line: header.lines + 1,
-            skipped: Tally::default(),
-            defaulted: Tally::default(),
-            random_yaw: self.random_yaw,
-            random_phase: !layout.has(Quantity::Phase),
-        };
-        let (mut parsed, mut bytes) = (Vec::new(), 0);
-        while !blocks.text().is_empty() {
-            let pieces = blocks.pieces(layout.separator, PIECE_BYTES);
-            let used: usize = pieces.iter().map(|piece| piece.len()).sum();
-            if used == 0 {
-                store.append(parsed);
-                return Err(Error::malformed("this row is megabytes long").at_line(store.next_line));
-            }
-            // Storing is in order, on one core, so it overlaps the parsing of the next block.
-            let parse = || pieces.par_iter().map(|piece| layout.parse(piece)).collect();
-            parsed = rayon::join(|| store.append(parsed), parse).1;
-            bytes += used as u64;
-            limits::check("bytes or more in the table", bytes, self.limits.file_bytes)?;
-            let rows = store.records + parsed.iter().map(|piece: &Piece| piece.records).sum::<u64>();
-            limits::check("rows or more", rows, self.limits.instances)?;
-            blocks.advance(used)?;
+        let (mut source, mut bytes) = (source.take(self.limits.file_bytes.saturating_add(1)), Vec::new());
+        source.by_ref().take(START_BYTES).read_to_end(&mut bytes)?;
+        refuse_other_formats(&bytes)?;
+        if geojson::recognises(&text::opening(&bytes)) {
+            let source = text::decoding(bytes, source);
+            let (mut features, header) =
+                Features::open(source, self.limits.file_bytes, &self.wanted_columns())?;
+            let mut placements = self.place(&header, &mut features)?;
+            placements.warnings.extend(features.finish(&header, self.epsg.is_some())?);
+            return Ok(placements);
         }
-        store.append(parsed);
-        Ok(store.finish(layout))
+        source.read_to_end(&mut bytes)?;
+        limits::check("bytes or more in the table", bytes.len() as u64, self.limits.file_bytes)?;
+        let placements = self.with_rows(&bytes, |header, rows| self.place(header, rows))?;
+        Ok(placements.unwrap_or_else(|| {
+            let groups = self.group_values().iter().map(|_| Batch::new()).collect();
+            Placements { groups, warnings: vec!["the table is empty".to_owned()], ..Placements::default() }
+        }))
+    }
+
+    /// Hands over the header and rows of CSV, unless it is empty.
+    fn with_rows<T>(
+        &self,
+        bytes: &[u8],
+        take: impl FnOnce(&Header, &mut Delimited) -> Result<T, Error>,
+    ) -> Result<Option<T>, Error> {
+        let text = delimited::tidy(text::decode(bytes));
+        let Some(header) = Header::find(&text, &self.roles)? else { return Ok(None) };
+        let separator = header.separator.unwrap_or(b',');
+        let text = delimited::unpadded(&text, separator);
+        let mut rows = Delimited::new(&text, separator);
+        rows.read_block(&mut Vec::new(), header.records)?;
+        take(&header, &mut rows).map(Some)
+    }
+
+    fn place(&self, header: &Header, records: &mut impl Records) -> Result<Placements, Error> {
+        let (mut block, mut next) = (Vec::new(), Vec::new());
+        records.read_block(&mut block, SAMPLE_ROWS)?;
+        let layout = Layout::new(header, &block, self)?;
+        let mut store = Store::new(&layout, self.random_yaw);
+        while !block.is_empty() {
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| store.add(&block));
+                records.read_block(&mut next, BLOCK_ROWS)
+            })?;
+            limits::check("rows or more", store.count(), self.limits.instances)?;
+            std::mem::swap(&mut block, &mut next);
+        }
+        store.finish()
     }
 
     fn group_values(&self) -> &[String] {
         self.groups.as_ref().map_or(&[], |(_, values)| values)
     }
-}
 
-/// Gathers the pieces of a table, in order.
-struct Store {
-    /// Each group's batch and the run still to be added to it. The rows in no group come last.
-    groups: Vec<(Batch, Vec<Instance>)>,
-    rows: Vec<RowNumbers>,
-    records: u64,
-    next_line: u64,
-    skipped: Tally,
-    defaulted: Tally,
-    random_yaw: Option<u32>,
-    random_phase: bool,
-}
-
-impl Store {
-    fn append(&mut self, pieces: Vec<Piece>) {
-        for piece in pieces {
-            for Row { mut instance, group, index } in piece.rows {
-                let row = self.records + index;
-                if let Some(seed) = self.random_yaw {
-                    instance = instance.yaw(random_angle(row, u64::from(seed) + 1));
-                }
-                if self.random_phase {
-                    instance = instance.wind_phase(random_angle(row, 0));
-                }
-                self.rows[group].push(row as u32);
-                let (batch, run) = &mut self.groups[group];
-                run.push(instance);
-                if run.len() == RUN {
-                    batch.extend(run.drain(..));
-                }
-            }
-            self.skipped.append(piece.skipped, self.next_line);
-            self.defaulted.append(piece.defaulted, self.next_line);
-            self.records += piece.records;
-            self.next_line += piece.lines;
-        }
-    }
-
-    fn finish(self, layout: Layout) -> Placements {
-        let sized_by_height = layout.has(Quantity::Height) || layout.has(Quantity::Size);
-        let (mut warnings, rows) = (layout.warnings, self.records);
-        if rows == 0 {
-            warnings.push("the table is empty: it has a header but no rows".to_owned());
-        }
-        if self.skipped.count > 0 {
-            warnings.push(format!("skipped {} of {rows} rows: {}", self.skipped.count, self.skipped.list()));
-        }
-        if self.defaulted.count > 0 {
-            warnings.push(format!("empty cells took their defaults: {}", self.defaulted.list()));
-        }
-        let complete = |(mut batch, run): (Batch, Vec<Instance>)| {
-            batch.extend(run);
-            batch
-        };
-        let mut groups: Vec<_> = self.groups.into_iter().map(complete).collect();
-        let batch = groups.pop().unwrap_or_default();
-        Placements {
-            batch,
-            groups,
-            sized_by_height,
-            origin: layout.origin,
-            warnings,
-            rows: self.rows,
-            bearings: layout.bearings,
-        }
+    fn wanted_columns(&self) -> Vec<&str> {
+        let others = self.groups.iter().map(|it| &it.0).chain(self.height.iter().map(|it| &it.0));
+        self.roles.given.iter().map(|it| &it.1).chain(others).map(String::as_str).collect()
     }
 }
 
-/// Radians from 0 to 2π, by the SplitMix64 finaliser.
-fn random_angle(row: u64, stream: u64) -> f32 {
-    let mut hash = (row ^ (stream << 32)).wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    hash = (hash ^ (hash >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    hash = (hash ^ (hash >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-    (hash >> 40) as f32 * (TAU / (1 << 24) as f32)
+fn refuse_other_formats(bytes: &[u8]) -> Result<(), Error> {
+    refuse_lfs_pointer(bytes)?;
+    let cause = match bytes {
+        [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] => {
+            "this is a workbook or an archive, not text; save the sheet as CSV"
+        }
+        [0, 0, 0x27, 0x0A, ..] => "this is a shapefile; export it as GeoJSON or CSV",
+        _ if bytes.starts_with(b"SQLite format") => {
+            "this is a GeoPackage or a database; export it as GeoJSON or CSV"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::malformed(cause))
 }

@@ -1,7 +1,5 @@
 //! Numbers as spreadsheets write them.
 
-use super::text::decode;
-
 /// The character between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -30,7 +28,7 @@ pub(super) enum Evidence {
     AmbiguousComma,
 }
 
-pub(super) fn evidence(field: &[u8]) -> Evidence {
+pub(super) fn evidence(field: &str) -> Evidence {
     let Some((text, _)) = tidy(field) else { return Evidence::None };
     match (ungroup(&text, DecimalMark::Point), ungroup(&text, DecimalMark::Comma)) {
         (Some(_), None) => Evidence::Only(DecimalMark::Point),
@@ -40,38 +38,21 @@ pub(super) fn evidence(field: &[u8]) -> Evidence {
     }
 }
 
-/// Reads a plain decimal, such as `-12.50`, to the nearest `f64`. `None` leaves it to [`parse_any`].
+/// Reads a plain decimal, such as `-12.50`. `None` leaves it to [`parse_any`].
 #[inline]
-pub(super) fn parse_plain(field: &[u8], mark: DecimalMark) -> Option<f64> {
-    const TENS: [f64; 16] =
-        [1., 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-    let (sign, digits) = match field {
-        [b'-', digits @ ..] => (-1.0, digits),
-        _ => (1.0, field),
+pub(super) fn parse_plain(field: &str, mark: DecimalMark) -> Option<f64> {
+    let parsed = match mark {
+        DecimalMark::Point => field.parse(),
+        DecimalMark::Comma if field.contains('.') => return None,
+        DecimalMark::Comma => field.replace(',', ".").parse::<f64>(),
     };
-    // Up to 15 digits and their power of ten are both exact, so one division rounds correctly.
-    if digits.len() > 15 || !digits.last()?.is_ascii_digit() {
-        return None;
-    }
-    let (mut whole, mut decimals) = (0u64, 0);
-    for (index, &byte) in digits.iter().enumerate() {
-        if byte.is_ascii_digit() {
-            whole = whole.wrapping_mul(10).wrapping_add(u64::from(byte & 15));
-        } else if byte == mark.byte() && decimals == 0 {
-            decimals = digits.len() - 1 - index;
-        } else {
-            return None;
-        }
-    }
-    Some(sign * whole as f64 / TENS[decimals])
+    parsed.ok().filter(|value| value.is_finite())
 }
 
 /// Reads a finite number in any spelling, and the unit that follows it, if any.
-pub(super) fn parse_any(field: &[u8], mark: DecimalMark) -> Option<(f64, String)> {
-    if mark == DecimalMark::Point
-        && let Some(value) = std::str::from_utf8(field).ok().and_then(|text| text.parse::<f64>().ok())
-    {
-        return value.is_finite().then(|| (value, String::new()));
+pub(super) fn parse_any(field: &str, mark: DecimalMark) -> Option<(f64, String)> {
+    if let Some(value) = parse_plain(field, mark) {
+        return Some((value, String::new()));
     }
     let (text, unit) = tidy(field)?;
     // A value that can be read only with the other mark is not ambiguous.
@@ -88,15 +69,14 @@ pub(super) fn narrow(c: char) -> char {
 }
 
 /// Splits a field into a number with an ASCII sign in front and a space for each blank, and its unit.
-fn tidy(field: &[u8]) -> Option<(String, String)> {
+fn tidy(field: &str) -> Option<(String, String)> {
     let ascii = |c| match narrow(c) {
         '−' | '–' => '-',
         '\'' | '’' => ' ',
         c if c.is_whitespace() => ' ',
         c => c,
     };
-    let text: String =
-        decode(field).chars().filter(|c| !matches!(c, '\u{200B}' | '\u{FEFF}')).map(ascii).collect();
+    let text: String = field.chars().filter(|c| !matches!(c, '\u{200B}' | '\u{FEFF}')).map(ascii).collect();
     let text = text.trim();
     let number = text.trim_end_matches(|c: char| c.is_alphabetic() || matches!(c, '°' | '%'));
     let unit = text[number.len()..].to_lowercase();

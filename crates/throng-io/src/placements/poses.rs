@@ -5,12 +5,11 @@ use std::path::Path;
 use glam::{DVec3, Mat3, Mat4};
 use throng_scene::Camera;
 
-use super::PlacementsReader;
 use super::columns::Quantity::{Fov, TargetX, TargetY, TargetZ};
-use super::header::Header;
 use super::layout::Layout;
-use super::rows::{Fault, neutral_values};
-use super::text::{Blocks, Records};
+use super::record::{Record, Records, SAMPLE_ROWS};
+use super::rows::{Fault, Reading};
+use super::{PlacementsReader, refuse_other_formats};
 use crate::{Error, Limits, read_file};
 
 /// Where a camera stands and which way it looks: one row of a table.
@@ -42,21 +41,27 @@ impl CameraPath {
     }
 
     fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        let text = Blocks::new(bytes)?.into_whole_text()?;
-        let no_poses = || Error::malformed("the table has no poses");
-        let header = Header::find(&text)?.ok_or_else(no_poses)?;
+        refuse_other_formats(bytes)?;
         let reader = PlacementsReader { cameras: true, ..PlacementsReader::new() };
-        let layout = Layout::new(&header, &text[header.bytes..], &reader)?;
-        let mut records = Records::new(&text[header.bytes..], layout.separator);
-        let (mut fields, mut poses) = (Vec::new(), Vec::new());
-        while let Some(line) = records.next(&mut fields) {
-            if !fields.is_empty() {
-                let error =
-                    |fault| Error::malformed(layout.explain(fault, &fields)).at_line(header.lines + line + 1);
-                poses.push(CameraPose::of_row(&layout, &fields).map_err(error)?);
+        let path = reader.with_rows(bytes, |header, records| {
+            let (mut block, mut poses) = (Vec::new(), Vec::new());
+            records.read_block(&mut block, SAMPLE_ROWS)?;
+            let layout = Layout::new(header, &block, &reader)?;
+            while !block.is_empty() {
+                for row in &block {
+                    match CameraPose::of_row(&layout, row) {
+                        Ok(pose) => poses.push(pose),
+                        Err(_) if row.is_comment() => {}
+                        Err(fault) => {
+                            return Err(Error::malformed(layout.explain(fault, row)).at_line(row.number));
+                        }
+                    }
+                }
+                records.read_block(&mut block, SAMPLE_ROWS)?;
             }
-        }
-        if poses.is_empty() { Err(no_poses()) } else { Ok(Self { poses, warnings: layout.warnings }) }
+            Ok(Self { poses, warnings: layout.warnings })
+        })?;
+        path.filter(|path| !path.poses.is_empty()).ok_or_else(|| Error::malformed("the table has no poses"))
     }
 }
 
@@ -71,10 +76,10 @@ impl CameraPose {
         posed.fov(self.fov.unwrap_or(2.0 * lens.y_axis.y.recip().atan())).near(lens.w_axis.z)
     }
 
-    fn of_row(layout: &Layout, fields: &[&[u8]]) -> Result<Self, Fault> {
-        let mut values = neutral_values();
-        layout.read(fields, &mut values)?;
-        let placed = layout.instance(&values)?;
+    fn of_row(layout: &Layout, row: &Record) -> Result<Self, Fault> {
+        let mut reading = Reading::new();
+        layout.read(row, &mut reading)?;
+        let (placed, values) = (layout.instance(&reading, 0)?, reading.values);
         let target = [TargetX, TargetY, TargetZ].map(|axis| values[axis as usize]);
         let rotation = match layout.has(TargetX) {
             true => Camera::look_at(placed.position, target).rotation(),

@@ -5,155 +5,90 @@ use throng_model::linear_from_srgb;
 use throng_scene::Instance;
 
 use super::columns::{QUANTITIES, Quantity::*};
-use super::layout::{Layout, Position};
+use super::layout::Layout;
 use super::number::{DecimalMark, parse_plain};
-use super::text::{Records, decode, excerpt};
-
-/// How many lines a note lists, and for how many of them it gives the reason.
-const LINES_LISTED: usize = 30;
-const REASONS_GIVEN: usize = 5;
-
-/// A good row.
-pub(super) struct Row {
-    pub instance: Instance,
-    pub group: usize,
-    /// Its place among the piece's rows, good or bad, so that mending one row does not reshuffle the others.
-    pub index: u64,
-}
-
-/// What a run of records held. Lines are counted from its start.
-#[derive(Default)]
-pub(super) struct Piece {
-    pub rows: Vec<Row>,
-    pub records: u64,
-    pub lines: u64,
-    pub skipped: Tally,
-    pub defaulted: Tally,
-}
-
-/// A count of rows that something happened to, and the lines and reasons of the first.
-#[derive(Default)]
-pub(super) struct Tally {
-    pub count: u64,
-    first: Vec<(u64, String)>,
-}
-
-impl Tally {
-    fn add(&mut self, line: u64, reason: impl FnOnce() -> String) {
-        self.count += 1;
-        if self.first.len() < LINES_LISTED {
-            self.first.push((line, reason()));
-        }
-    }
-
-    pub fn append(&mut self, other: Self, first_line: u64) {
-        self.count += other.count;
-        let room = LINES_LISTED - self.first.len();
-        self.first.extend(other.first.into_iter().take(room).map(|(line, why)| (first_line + line, why)));
-    }
-
-    pub fn list(&self) -> String {
-        let item = |(index, (line, reason)): (usize, &(u64, String))| match index < REASONS_GIVEN {
-            true => format!("line {line} ({reason})"),
-            false => format!("line {line}"),
-        };
-        let listed = self.first.iter().enumerate().map(item).collect::<Vec<_>>().join(", ");
-        match self.count - self.first.len() as u64 {
-            0 => listed,
-            more => format!("{listed} and {more} more"),
-        }
-    }
-}
+use super::point;
+use super::record::{Record, excerpt};
 
 /// Why a row is bad. Most are only counted, so the words are made later.
+#[derive(Clone, Copy)]
 pub(super) enum Fault {
     TooWide,
     Missing(usize),
     NotANumber(usize),
+    NotAPoint(usize),
+    NoHeight,
     Other(&'static str),
 }
 
-impl Layout {
-    pub fn parse(&self, text: &[u8]) -> Piece {
-        let mut piece = Piece { rows: Vec::with_capacity(text.len() / 24), ..Piece::default() };
-        let (mut records, mut fields) = (Records::new(text, self.separator), Vec::new());
-        let mut values = neutral_values();
-        while let Some(line) = records.next(&mut fields) {
-            if fields.is_empty() {
-                continue;
-            }
-            match self.read(&fields, &mut values).and_then(|empty| Ok((self.instance(&values)?, empty))) {
-                Ok((instance, empty)) => {
-                    piece.rows.push(Row { instance, group: self.group(&fields), index: piece.records });
-                    if let Some(column) = empty {
-                        piece.defaulted.add(line, || format!("`{}`", self.columns[column].heading.text));
-                    }
-                }
-                // Only now is `#` a comment: it can also start an ID or a spreadsheet's error value.
-                Err(_) if matches!(fields[0], [b'#'] | [b'#', b' ' | b'#' | b'a'..=b'z' | b'0'..=b'9', ..]) =>
-                {
-                    continue;
-                }
-                Err(fault) => piece.skipped.add(line, || self.explain(fault, &fields)),
-            }
-            piece.records += 1;
-        }
-        piece.lines = records.lines();
-        piece
-    }
+/// The numbers of one row.
+pub(super) struct Reading {
+    pub values: [f64; QUANTITIES],
+    /// Its places in the table's own system: one, unless a cell holds several.
+    pub places: Vec<[f64; 3]>,
+    /// A column that was empty and took its default.
+    pub defaulted: Option<usize>,
+    /// Why it took the stated height.
+    pub lacks_height: Option<Fault>,
+}
 
-    /// Returns a column that was empty and took its default, if any.
-    pub fn read(&self, fields: &[&[u8]], values: &mut [f64; QUANTITIES]) -> Result<Option<usize>, Fault> {
-        if fields.len() > self.width {
+impl Reading {
+    pub fn new() -> Self {
+        let mut values = [0.0; QUANTITIES];
+        [Scale, Sx, Sy, Sz, Height].into_iter().for_each(|quantity| values[quantity as usize] = 1.0);
+        Self { values, places: Vec::new(), defaulted: None, lacks_height: None }
+    }
+}
+
+impl Layout {
+    pub fn read(&self, row: &Record, reading: &mut Reading) -> Result<(), Fault> {
+        if row.cells.len() > self.width && row.width() > self.width {
             return Err(Fault::TooWide);
         }
-        let mut empty = None;
+        (reading.defaulted, reading.lacks_height) = (None, None);
+        let values = &mut reading.values;
         for (number, column) in self.columns.iter().enumerate() {
-            let field = fields.get(column.index).copied().unwrap_or_default();
-            values[column.quantity as usize] = match parse_plain(field, self.mark) {
-                Some(value) => value * column.factor,
-                None if field.is_empty() => {
-                    empty = empty.or(Some(number));
-                    column.default.ok_or(Fault::Missing(number))?
+            let cell = row.get(column.index);
+            let value = match parse_plain(cell, self.mark) {
+                Some(value) => Ok(value * column.factor),
+                None if cell.is_empty() => {
+                    reading.defaulted = reading.defaulted.or(column.default.map(|_| number));
+                    column.default.ok_or(Fault::Missing(number))
                 }
                 None => {
-                    let mark = if self.either_mark && field.contains(&b',') {
-                        DecimalMark::Comma
-                    } else {
-                        self.mark
-                    };
-                    column.read(field, mark).ok_or(Fault::NotANumber(number))?
+                    let mark =
+                        if self.either_mark && cell.contains(',') { DecimalMark::Comma } else { self.mark };
+                    column.read(cell, mark).ok_or(Fault::NotANumber(number))
                 }
             };
+            if !matches!(column.quantity, Height | Size) {
+                values[column.quantity as usize] = value?;
+                continue;
+            }
+            let [times, power] = self.size;
+            let height =
+                value.map(|value| if column.quantity == Size { times * value.powf(power) } else { value });
+            match height.and_then(|height| if height > 0.0 { Ok(height) } else { Err(Fault::NoHeight) }) {
+                Ok(height) => values[Height as usize] = height,
+                Err(fault) => {
+                    (values[Height as usize], reading.lacks_height) =
+                        (self.default_height.ok_or(fault)?, Some(fault));
+                }
+            }
         }
-        Ok(empty)
+        self.read_places(row, &reading.values, &mut reading.places).map_err(Fault::NotAPoint)
     }
 
-    pub fn instance(&self, values: &[f64; QUANTITIES]) -> Result<Instance, Fault> {
-        let value = |quantity| values[quantity as usize];
-        let position = match self.position {
-            Position::World => [value(X), value(Y) + value(Elevation), value(Z)],
-            Position::Map([east, north, up]) => [value(east), value(up), -value(north)],
-            Position::Globe([longitude, latitude, up], plane) => {
-                if value(latitude).abs() > 90.0 || value(longitude).abs() > 360.0 {
-                    return Err(Fault::Other("not a latitude and longitude"));
-                }
-                let [east, north] = plane.project(value(latitude), value(longitude));
-                [east, value(up), -north]
-            }
-        };
-        let mut instance = Instance::at(position);
-
-        let height = match (self.has(Size), self.has(Height)) {
-            (true, _) => self.size[0] * value(Size).powf(self.size[1]),
-            (_, true) => value(Height),
-            _ => 1.0,
-        };
-        if height.is_nan() || height <= 0.0 {
-            return Err(Fault::Other("its height is not above zero"));
-        }
+    /// The instance at one of a row's places.
+    pub fn instance(&self, reading: &Reading, place: usize) -> Result<Instance, Fault> {
+        let value = |quantity| reading.values[quantity as usize];
+        let mut instance = Instance::at(self.in_world(reading.places[place]).map_err(Fault::Other)?);
+        let height = value(Height);
         let scale = [Sx, Sy, Sz].map(|axis| (value(axis) * value(Scale) * height) as f32);
-        if !scale.iter().all(|factor| factor.is_normal()) {
+        // One zero makes it flat, and two leave nothing.
+        if scale.iter().filter(|factor| factor.is_normal()).count() < 2
+            || !scale.iter().all(|it| it.is_finite())
+        {
             return Err(Fault::Other("its scale is zero or out of range"));
         }
         instance = instance.stretch(scale);
@@ -179,36 +114,38 @@ impl Layout {
         Ok(instance.tint(value(Tint) as f32).wind_phase(value(Phase) as f32))
     }
 
-    fn group(&self, fields: &[&[u8]]) -> usize {
-        let Some((column, groups)) = &self.groups else { return self.other_group };
-        let text = decode(fields.get(*column).copied().unwrap_or_default());
-        let text = text.trim();
-        let lower = text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
-        let group = if lower { groups.get(text) } else { groups.get(&text.to_lowercase()) };
-        group.copied().unwrap_or(self.other_group)
-    }
-
-    pub fn explain(&self, fault: Fault, fields: &[&[u8]]) -> String {
-        let name = |column: usize| &self.columns[column].heading.text;
+    pub fn explain(&self, fault: Fault, row: &Record) -> String {
+        let name = |column: usize| excerpt(&self.columns[column].heading.text);
         match fault {
             Fault::TooWide => {
-                let hint =
-                    if self.separator == b',' { "; decimal commas need semicolons or quotes" } else { "" };
-                format!("{} cells under {} headings{hint}", fields.len(), self.width)
+                let hint = if self.separator == Some(b',') {
+                    "; decimal commas need semicolons or quotes"
+                } else {
+                    ""
+                };
+                format!("{} cells under {} headings{hint}", row.width(), self.width)
             }
-            Fault::Missing(column) => format!("`{}` is empty", name(column)),
+            Fault::Missing(column) => format!("{} is empty", name(column)),
             Fault::NotANumber(column) => {
-                let field = excerpt(fields[self.columns[column].index]);
-                format!("`{}` is `{field}`, not a number", name(column))
+                format!("{} is {}, not a number", name(column), excerpt(row.get(self.columns[column].index)))
             }
+            Fault::NotAPoint(index) => match (row.get(index), point::shape_of(row.get(index))) {
+                ("", _) => "it has no position".to_owned(),
+                (_, Some(shape)) => format!("it is a {shape}, not a point"),
+                (cell, None) => format!("{} is not a point", excerpt(cell)),
+            },
+            Fault::NoHeight => "its height is not above zero".to_owned(),
             Fault::Other(reason) => reason.to_owned(),
         }
     }
-}
 
-/// What each quantity is in a table that has no column for it.
-pub(super) fn neutral_values() -> [f64; QUANTITIES] {
-    let mut values = [0.0; QUANTITIES];
-    [Scale, Sx, Sy, Sz].into_iter().for_each(|quantity| values[quantity as usize] = 1.0);
-    values
+    /// Whether a stated height would mend it.
+    pub fn is_of_height(&self, fault: Fault) -> bool {
+        match fault {
+            Fault::Missing(column) | Fault::NotANumber(column) => {
+                matches!(self.columns[column].quantity, Height | Size)
+            }
+            other => matches!(other, Fault::NoHeight),
+        }
+    }
 }

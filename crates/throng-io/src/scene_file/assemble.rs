@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use glam::Vec3;
-use throng_model::Model;
+use glam::{DVec3, Vec3};
+use throng_model::{Model, Revision};
+use throng_scene::internal::Role;
 use throng_scene::{Batch, Ground, Instance, Key, NoteKind, Notes, Placement, Scatter, Scene};
 
-use super::assets::{Assets, LoadedModel};
+use super::assets::{Assets, Form};
 use super::floor::Floor;
 use super::lands;
 use super::plan::Plan;
@@ -18,13 +19,15 @@ use super::spin::Spin;
 use super::table::Value;
 use super::thing::{BatchPlan, Kind, Thing};
 use crate::placements::RowNumbers;
-use crate::{Land, Placements};
+use crate::{Land, Loaded, Placements};
 
 pub(super) struct Assembly<'p> {
     pub scene: Scene,
     pub spins: Vec<Spin>,
     pub notes: Notes,
     pub rows: HashMap<Key, RowNumbers>,
+    /// For the batches of model files: the names of their nodes.
+    pub names: HashMap<Key, Arc<[String]>>,
     /// For the things that say.
     pub lock_borders: HashMap<Key, bool>,
     /// The objects that are height maps, each with its place among the lands.
@@ -34,16 +37,20 @@ pub(super) struct Assembly<'p> {
     assets: &'p Assets,
     keys: HashSet<String>,
     grounds: HashMap<String, Option<Arc<Ground>>>,
+    /// Models with their feet at their origins, by what they were.
+    footed: HashMap<Revision, Model>,
 }
 
 impl<'p> Assembly<'p> {
     pub fn new(plan: &Plan, assets: &'p Assets, tables: Vec<Option<Placements>>, notes: Notes) -> Self {
-        let (rows, lock_borders, lands, lost_lands, keys, grounds) = Default::default();
+        let (rows, names, lock_borders, lands, lost_lands, keys, grounds, footed) = Default::default();
         let mut assembly = Self {
             scene: plan.scene.clone(),
             spins: Vec::new(),
             notes,
             rows,
+            names,
+            footed,
             lock_borders,
             lands,
             lost_lands,
@@ -53,8 +60,9 @@ impl<'p> Assembly<'p> {
         };
         let mut tables = tables.into_iter();
         for thing in &plan.things {
-            let model = thing.model.as_ref().and_then(|name| assets.model(name));
-            match (&thing.kind, model) {
+            let form = plan.form_for(thing);
+            let loaded = thing.model.as_ref().and_then(|name| assets.model(name, form));
+            match (&thing.kind, loaded.map(|loaded| assembly.model_for(thing, loaded)).as_ref().zip(loaded)) {
                 (Kind::Batch(batch), _) => {
                     tables.next().flatten().into_iter().for_each(|table| assembly.table(thing, batch, table));
                 }
@@ -63,23 +71,18 @@ impl<'p> Assembly<'p> {
                 {
                     assembly.land(thing, *instance);
                 }
-                (Kind::Object(instance), Some(model)) if plan.needs_whole_model(thing) => {
-                    assembly.object(thing, model.whole(), *instance);
+                (Kind::Object(instance), Some((model, _))) if form == Form::Whole => {
+                    assembly.object(thing, model, exactly(thing, *instance, model.origin()));
                 }
-                (Kind::Object(instance), Some(model)) => assembly.instanced_object(thing, model, *instance),
-                (Kind::Scatter(rule, mask), Some(model)) => {
-                    assembly.scatter(thing, model.whole(), rule, mask)
+                (Kind::Object(instance), Some((_, loaded))) => {
+                    assembly.instanced_object(thing, loaded, *instance)
                 }
-                (Kind::Socket(socket), Some(model)) => {
+                (Kind::Scatter(rule, mask), Some((model, _))) => assembly.scatter(thing, model, rule, mask),
+                (Kind::Socket(socket), Some((model, _))) => {
                     assembly.rows.extend(
                         assembly.rows.get(socket.holder()).map(|rows| (Key::from(&thing.name), rows.clone())),
                     );
-                    assembly.place(
-                        thing,
-                        thing.name.clone(),
-                        model.whole(),
-                        Placement::Socket(socket.clone()),
-                    );
+                    assembly.place(thing, thing.name.clone(), model, Placement::Socket(socket.clone()), None);
                 }
                 (_, None) => {}
             }
@@ -92,6 +95,19 @@ impl<'p> Assembly<'p> {
             );
         }
         assembly
+    }
+
+    fn model_for(&mut self, thing: &Thing, Loaded { model, .. }: &Loaded) -> Model {
+        let stand = || {
+            let mut footed = model.clone();
+            footed.put_foot_at_origin();
+            footed
+        };
+        if thing.foot {
+            self.footed.entry(model.revision()).or_insert_with(stand).clone()
+        } else {
+            model.clone()
+        }
     }
 
     fn surface_of(&mut self, name: &str) -> Option<Arc<Ground>> {
@@ -176,24 +192,26 @@ impl<'p> Assembly<'p> {
                 "it is not over its `on` object, so it keeps its own height",
             );
         }
-        self.place(thing, thing.name.clone(), model, instance.into());
+        self.place(thing, thing.name.clone(), model, instance.into(), None);
     }
 
     /// The instances that a model file holds become batches of their own.
-    fn instanced_object(&mut self, thing: &Thing, model: &LoadedModel, at: Instance) {
-        let (rest, batches) = (&model.apart.model, &model.apart.batches);
+    fn instanced_object(&mut self, thing: &Thing, loaded: &Loaded, at: Instance) {
+        let Loaded { model: rest, batches, names, .. } = loaded;
         if batches.is_empty() || rest.triangles() > 0 {
-            self.place(thing, thing.name.clone(), rest, at.into());
+            self.place(thing, thing.name.clone(), rest, exactly(thing, at, rest.origin()).into(), None);
         }
-        for (index, (model, batch)) in batches.iter().enumerate() {
+        for (index, ((model, batch), names)) in batches.iter().zip(names).enumerate() {
             let within = |(_, inner): (usize, &Instance)| {
-                let mut instance = at;
-                instance.position = at.transform().transform_point3(inner.position);
+                let mut instance = at.colour(inner.colour);
+                instance.position += thing.exact_basis * inner.position;
                 instance.basis = at.basis * inner.basis;
                 instance
             };
-            let batch: Batch = batch.iter().map(within).collect();
-            self.place(thing, format!("{}/{}", thing.name, index + 1), model, batch.into());
+            let key = format!("{}/{}", thing.name, index + 1);
+            self.names.entry(Key::from(&key)).or_insert_with(|| names.clone());
+            let placed = batch.iter().map(within).collect::<Batch>().with_role(batch.role());
+            self.place(thing, key, model, placed.into(), Some(rest).filter(|_| batch.role() == Role::Parts));
         }
     }
 
@@ -204,7 +222,8 @@ impl<'p> Assembly<'p> {
         if thing.model.is_none() && !batch.is_empty() {
             let message =
                 format!("skipped {} rows that match none of `models`; `model` would draw them", batch.len());
-            self.notes.warn_of(NoteKind::SceneFile, &file, message);
+            let note = if groups.iter().all(Batch::is_empty) { Notes::error_of } else { Notes::warn_of };
+            note(&mut self.notes, NoteKind::SceneFile, &file, message);
         }
         let unused = plan.models.iter().zip(&groups).filter(|(_, rows)| rows.is_empty());
         let unused: Vec<_> = unused.map(|((value, _), _)| format!("`{value}`")).collect();
@@ -212,7 +231,10 @@ impl<'p> Assembly<'p> {
             self.notes.warn_of(
                 NoteKind::SceneFile,
                 &file,
-                format!("no row has the `model_by` value {}", unused.join(" or ")),
+                format!(
+                    "no row has the `model_by` value {}; one that ends in `*` matches the start of a cell",
+                    unused.join(" or ")
+                ),
             );
         }
 
@@ -224,7 +246,8 @@ impl<'p> Assembly<'p> {
         for (key, name, (mut batch, numbers)) in
             others.into_iter().chain(chosen).filter(|(.., (rows, _))| !rows.is_empty())
         {
-            let Some(model) = self.assets.model(name).map(LoadedModel::whole) else { continue };
+            let Some(loaded) = self.assets.model(name, Form::Whole) else { continue };
+            let model = &self.model_for(thing, loaded);
             let metres = if sized_by_height { Some(1.0) } else { thing.height };
             let scale = plan.scale * metres.map_or(1.0, |metres| metres / self.height_of(model, &key));
             // What plays once is not staggered, which would skip its start.
@@ -244,7 +267,7 @@ impl<'p> Assembly<'p> {
             if !self.keys.contains(&key) {
                 self.rows.insert(Key::from(&key), numbers);
             }
-            self.place(thing, key, model, batch.into());
+            self.place(thing, key, model, batch.into(), None);
         }
         if let missed @ 1.. = missed.into_inner() {
             let name =
@@ -259,11 +282,19 @@ impl<'p> Assembly<'p> {
         rule.mask = mask.as_ref().and_then(|path| self.assets.image(path).cloned());
         // Without its mask it would grow where it was told not to.
         if rule.density > 0.0 && rule.mask.is_some() == mask.is_some() {
-            self.place(thing, thing.name.clone(), model, rule.into());
+            self.place(thing, thing.name.clone(), model, rule.into(), None);
         }
     }
 
-    fn place(&mut self, thing: &Thing, key: String, model: &Model, placement: Placement) {
+    /// `whole` is the model whose material slots the thing means, if `model` is only a piece of it.
+    fn place(
+        &mut self,
+        thing: &Thing,
+        key: String,
+        model: &Model,
+        placement: Placement,
+        whole: Option<&Model>,
+    ) {
         if !self.keys.insert(key.clone()) {
             return self.notes.warn_of(
                 NoteKind::DuplicateKey,
@@ -272,7 +303,7 @@ impl<'p> Assembly<'p> {
             );
         }
         let placed = self.scene.place(key, model, placement);
-        thing.look.apply(placed, self.assets, &mut self.notes);
+        thing.look.apply(placed, whole, self.assets, &mut self.notes);
         self.lock_borders.extend(thing.lock_borders.map(|lock| (placed.key.clone(), lock)));
         if thing.spin != 0.0 {
             self.spins.push(Spin::new(placed.key.clone(), &mut placed.placement, thing.spin));
@@ -280,7 +311,7 @@ impl<'p> Assembly<'p> {
     }
 
     fn height_of(&mut self, model: &Model, key: &str) -> f32 {
-        let size = model.bounds().size();
+        let size = model.about_own_origin().bounds().size();
         if size.y.is_normal() && size.y > 1e-5 * size.max_element() {
             return size.y;
         }
@@ -291,4 +322,11 @@ impl<'p> Assembly<'p> {
         );
         1.0
     }
+}
+
+/// Corrects an object for what single precision does to a model's far origin.
+fn exactly(thing: &Thing, mut instance: Instance, origin: DVec3) -> Instance {
+    instance.position +=
+        (instance.position + thing.exact_basis * origin) - instance.moved_to(origin).position;
+    instance
 }

@@ -35,7 +35,7 @@ impl ModelName {
 
 /// What could be loaded. The rest has left an error in the notes.
 pub(super) struct Assets {
-    pub models: BTreeMap<ModelName, LoadedModel>,
+    pub models: BTreeMap<(ModelName, Form), Loaded>,
     /// The models that are height maps, in the order that their `company` counts in. One that failed is `None`.
     pub lands: Vec<(ModelName, Option<Land>)>,
     pub images: BTreeMap<PathBuf, Texture>,
@@ -44,22 +44,20 @@ pub(super) struct Assets {
     pub model_failure: Option<Error>,
 }
 
-pub(super) struct LoadedModel {
-    /// The file's instances stay instances.
-    pub apart: Loaded,
-    /// With them merged in. It is made only for a use that needs one model.
-    pub merged: Option<Model>,
-}
-
-impl LoadedModel {
-    pub fn whole(&self) -> &Model {
-        self.merged.as_ref().unwrap_or(&self.apart.model)
-    }
+/// What a thing needs of a model file that may hold instances.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Form {
+    /// Its instances and its repeated meshes are batches.
+    Apart,
+    /// Only its instances are.
+    Instanced,
+    /// One model.
+    Whole,
 }
 
 impl Assets {
-    pub fn model(&self, name: &ModelName) -> Option<&LoadedModel> {
-        self.models.get(name)
+    pub fn model(&self, name: &ModelName, form: Form) -> Option<&Loaded> {
+        self.models.get(&(name.clone(), form))
     }
 
     /// With its place among the lands.

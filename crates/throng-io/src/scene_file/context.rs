@@ -7,4 +7,6 @@ pub(super) struct Context<'c> {
     pub folder: &'c Path,
     pub rigs: &'c [(&'c str, Rig)],
     pub origin: Option<[f64; 2]>,
+    /// Of the map that the world is.
+    pub epsg: Option<u32>,
 }

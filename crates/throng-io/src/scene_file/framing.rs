@@ -71,8 +71,9 @@ impl Extent {
 
     /// Gives the box round any instance of `placed`.
     fn around(placed: &Placed) -> impl Fn(&Instance) -> Option<Self> + use<> {
-        let bounds = placed.model.bounds();
+        let (bounds, origin) = (placed.model.about_own_origin().bounds(), placed.model.origin());
         move |instance| {
+            let instance = instance.moved_to(origin);
             let Mat3 { x_axis, y_axis, z_axis } = instance.basis;
             let half = Mat3::from_cols(x_axis.abs(), y_axis.abs(), z_axis.abs()) * bounds.size() / 2.0;
             let centre = instance.position + (instance.basis * bounds.centre()).as_dvec3();

@@ -38,20 +38,21 @@ pub(super) fn build(
         let usage = usages.entry(placed.model.revision()).or_insert_with(unused);
         usage.keys.push(placed.key.clone());
         usage.lock_borders = usage.lock_borders.max(lock_borders.get(&placed.key).copied());
+        let origin = placed.model.origin();
         match &placed.placement {
             _ if is_land(&placed.key) => {}
-            Placement::One(instance) => usage.copies.push(instance.transform()),
-            Placement::Batch(batch) => {
-                usage.copies.extend(batch.iter().take(ROWS_TRIED).map(|(_, row)| row.transform()))
-            }
+            Placement::One(instance) => usage.copies.push(instance.moved_to(origin).transform()),
+            Placement::Batch(batch) => usage
+                .copies
+                .extend(batch.iter().take(ROWS_TRIED).map(|(_, row)| row.moved_to(origin).transform())),
             _ => {}
         }
     }
     let mut usages: Vec<Usage> = usages.into_values().collect();
     let placed: Vec<(&Model, &[DAffine3])> =
-        usages.iter().map(|usage| (&usage.model, &usage.copies[..])).collect();
+        usages.iter().map(|usage| (usage.model.about_own_origin(), &usage.copies[..])).collect();
     let tiles = Model::meet_at_borders(&placed);
-    usages.par_iter_mut().zip(tiles).for_each(|(usage, is_tile)| {
+    usages.par_iter_mut().zip(tiles).with_max_len(1).for_each(|(usage, is_tile)| {
         let options = LevelOptions::default().lock_borders(usage.lock_borders.unwrap_or(is_tile));
         usage.model.build_levels_reporting(options, progress);
     });

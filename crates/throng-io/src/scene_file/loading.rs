@@ -7,14 +7,14 @@ use rayon::prelude::*;
 use throng_model::Model;
 use throng_scene::{Batch, NoteKind, Notes, Shader};
 
-use super::assets::{Assets, LoadedModel, ModelName};
+use super::assets::{Assets, Form, ModelName};
 use super::plan::Plan;
 use super::source::{nearest, text_of};
 use super::thing::{BatchPlan, Kind};
 use super::{SceneOptions, lands};
 use crate::land::Delivery;
 use crate::limits::Budget;
-use crate::{Error, ErrorKind, Land, ModelLoader, Placements, PlacementsReader, images, read_file};
+use crate::{Error, ErrorKind, Land, Loaded, ModelLoader, Placements, PlacementsReader, images, read_file};
 
 /// Also returns the table of each batch, in the plan's order.
 pub(super) fn load(
@@ -22,11 +22,10 @@ pub(super) fn load(
     options: &SceneOptions,
     notes: &mut Notes,
 ) -> (Assets, Vec<Option<Placements>>) {
-    let mut models = BTreeMap::new();
+    let mut models = BTreeMap::<&ModelName, BTreeSet<Form>>::new();
     let (mut images, mut shaders, mut batches) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
     for thing in &plan.things {
-        let whole = plan.needs_whole_model(thing);
-        thing.models().for_each(|name| *models.entry(name).or_insert(false) |= whole);
+        thing.models().for_each(|name| _ = models.entry(name).or_default().insert(plan.form_for(thing)));
         images.extend(thing.look.images());
         shaders.extend(thing.look.shader_path());
         match &thing.kind {
@@ -35,7 +34,7 @@ pub(super) fn load(
             Kind::Object(_) | Kind::Socket(_) => {}
         }
     }
-    let lands = lands::load(plan.things.iter().flat_map(|thing| thing.models()), plan.origin, options);
+    let lands = lands::load(plan, options, notes);
     models.retain(|name, _| lands.iter().all(|land| land.0 != **name));
     let sites: Vec<&Land> = lands.iter().filter_map(|land| Some(&land.1.as_ref().ok()?.0)).collect();
     let loader = options.loader();
@@ -44,10 +43,10 @@ pub(super) fn load(
     let shader = |path: &Path| Ok(Shader::new(text_of(&read(path)?)).with_name(path.display().to_string()));
     let ((mut models, images), tables) = rayon::join(
         || {
-            let model = |(name, whole): (&ModelName, bool)| (name.clone(), load_model(name, whole, &loader));
+            let model = |(name, forms)| load_model(name, forms, &loader);
             let image = |path: &PathBuf| (path.clone(), image(path).map_err(|error| error.in_file(path)));
             rayon::join(
-                || models.into_par_iter().map(model).collect::<Vec<_>>(),
+                || models.into_par_iter().flat_map_iter(model).collect::<Vec<_>>(),
                 || images.into_par_iter().map(image).collect::<Vec<_>>(),
             )
         },
@@ -56,8 +55,7 @@ pub(super) fn load(
     let shaders = shaders.into_iter().map(|path| (path.clone(), shader(path))).collect();
 
     let land = |(name, delivery): (ModelName, Delivery)| {
-        let as_model = |(land, _): (Land, _)| LoadedModel { apart: land.model.into(), merged: None };
-        models.push((name.clone(), delivery.clone().map(as_model)));
+        models.push(((name.clone(), Form::Whole), delivery.clone().map(|(land, _)| land.model.into())));
         let (land, fault) = delivery.ok().unzip();
         fault.flatten().inspect(|error| note(error, notes));
         (name, land)
@@ -69,7 +67,7 @@ pub(super) fn load(
         images: sift(images, notes),
         shaders: sift(shaders, notes),
     };
-    for model in assets.models.values().map(|loaded| &loaded.apart.model) {
+    for model in assets.models.values().map(|loaded| &loaded.model) {
         model.warnings().iter().for_each(|warning| notes.warn_of(NoteKind::Model, model.name(), warning));
     }
     let noted = |(table, batch): (Result<Placements, Error>, &BatchPlan)| {
@@ -118,18 +116,31 @@ fn similar_name(path: &Path) -> Option<String> {
     (likeness > 0.7 && nearest != name).then(|| nearest.to_owned())
 }
 
-fn load_model(name: &ModelName, whole: bool, loader: &ModelLoader) -> Result<LoadedModel, Error> {
-    match name {
+/// A file that holds no instances is the same in every form, and is loaded once.
+fn load_model(
+    name: &ModelName,
+    forms: BTreeSet<Form>,
+    loader: &ModelLoader,
+) -> Vec<((ModelName, Form), Result<Loaded, Error>)> {
+    let load = |form: Form| match name {
         ModelName::Builtin(name) => {
-            let model = Model::builtin(name).expect("the name is one of the built-ins'");
-            Ok(LoadedModel { apart: model.into(), merged: None })
+            Ok(Model::builtin(name).expect("the name is one of the built-ins'").into())
         }
-        ModelName::File(path) | ModelName::Draped([path, _]) => {
-            let apart = loader.open(path)?;
-            let merge = || loader.clone().merge_instances(true).open(path).map(|loaded| loaded.model);
-            Ok(LoadedModel { merged: (whole && !apart.batches.is_empty()).then(merge).transpose()?, apart })
-        }
+        ModelName::File(path) | ModelName::Draped([path, _]) => loader
+            .clone()
+            .instance_repeats(form == Form::Apart)
+            .merge_instances(form == Form::Whole)
+            .open(path),
+    };
+    let mut loaded: Vec<((ModelName, Form), Result<Loaded, Error>)> = Vec::new();
+    for form in forms {
+        let last = loaded
+            .last()
+            .map(|it| &it.1)
+            .filter(|last| !last.as_ref().is_ok_and(|it| !it.batches.is_empty()));
+        loaded.push(((name.clone(), form), last.cloned().unwrap_or_else(|| load(form))));
     }
+    loaded
 }
 
 fn load_tables(
@@ -149,14 +160,19 @@ fn load_tables(
     };
     let mut tables: Vec<_> = batches.par_iter().enumerate().map(open).collect();
 
-    // Tables in degrees must share one origin to line up.
-    let shared = tables.iter().flatten().find_map(|table| table.origin);
+    // Tables that are tied to the Earth must share one map, or else one origin, to line up.
+    let map = tables.iter().flatten().find_map(|table| table.epsg);
+    let origin = tables.iter().flatten().find_map(|table| table.origin).filter(|_| map.is_none());
     for (index, batch) in batches.iter().enumerate() {
-        let origin = tables[index].as_ref().ok().and_then(|table| table.origin);
+        let is_apart =
+            |table: &Placements| table.bearings.is_anchored && (table.epsg, table.origin) != (map, origin);
         if firsts[index] != index {
             tables[index] = tables[firsts[index]].as_ref().map(separate_copy).map_err(Error::clone);
-        } else if let Some([latitude, longitude]) = shared.filter(|_| origin.is_some() && origin != shared) {
-            tables[index] = reader(batch).origin(latitude, longitude).open(&batch.path);
+        } else if tables[index].as_ref().is_ok_and(is_apart) {
+            let on_map = map.into_iter().fold(reader(batch), PlacementsReader::world_epsg);
+            let shared =
+                origin.into_iter().fold(on_map, |it, [latitude, longitude]| it.origin(latitude, longitude));
+            tables[index] = shared.open(&batch.path);
         }
     }
     tables

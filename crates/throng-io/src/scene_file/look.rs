@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use throng_model::{Map, Material};
+use throng_model::{Map, Material, Model};
 use throng_scene::{Billboard, Blend, Light, NoteKind, Notes, Placed, Playback, Rig, Shader, Style};
 
 use super::assets::Assets;
@@ -44,6 +44,9 @@ struct MaterialEdit<'a> {
     slot: Option<Selector<'a>>,
     edits: Vec<Edit>,
     maps: Vec<(PathBuf, MapSlot, u8)>,
+    alpha_map: Option<PathBuf>,
+    /// Whether levels must be built with it in mind, so that it is made to the model itself.
+    shapes_levels: bool,
 }
 
 impl<'a> Look<'a> {
@@ -65,18 +68,17 @@ impl<'a> Look<'a> {
             light: table.table("light", lighting::light)?,
             rig,
             clips: Clips::read(table)?,
-            hidden: table
-                .read("hide", |value| {
-                    value.items().unwrap_or_else(|| vec![value]).into_iter().map(Value::text).collect()
-                })?
-                .unwrap_or_default(),
+            hidden: table.read("hide", Value::texts)?.unwrap_or_default(),
             materials: table.tables("material", |table| MaterialEdit::read(table, context))?,
             shader: ShaderPlan::read(table, context)?,
         })
     }
 
     pub fn images(&self) -> impl Iterator<Item = &PathBuf> {
-        let maps = self.materials.iter().flat_map(|material| material.maps.iter().map(|map| &map.0));
+        let maps = self
+            .materials
+            .iter()
+            .flat_map(|material| material.maps.iter().map(|map| &map.0).chain(&material.alpha_map));
         maps.chain(self.shader.iter().flat_map(|shader| &shader.textures))
     }
 
@@ -88,7 +90,15 @@ impl<'a> Look<'a> {
         !self.hidden.is_empty()
     }
 
-    pub fn apply(&self, placed: &mut Placed, assets: &Assets, notes: &mut Notes) {
+    /// Whether it moves vertices by where they are in the model, so that pieces of one would come apart.
+    pub fn bends_model(&self) -> bool {
+        self.shader.is_some()
+            || self.style.billboard.is_some()
+            || self.style.sway.is_some_and(|sway| sway > 0.0)
+    }
+
+    /// If `placed` is a piece of a `whole`, slots and clips are that one's.
+    pub fn apply(&self, placed: &mut Placed, whole: Option<&Model>, assets: &Assets, notes: &mut Notes) {
         let model = placed.hide(&self.hidden).model.clone();
         placed.style = self.style.clone();
         placed.colour = self.colour.unwrap_or(placed.colour);
@@ -101,23 +111,30 @@ impl<'a> Look<'a> {
         if let Some(shader) = self.shader.as_ref().and_then(|plan| plan.build(assets)) {
             placed.shader(&shader);
         }
-        match self.clips.playback(&model) {
-            Ok(playback) => placed.playback = playback.unwrap_or(Playback::NONE),
+        let named = whole.unwrap_or(&model);
+        match self.clips.playback(named) {
+            Ok(playback) => placed.playback = playback.filter(|_| whole.is_none()).unwrap_or(Playback::NONE),
             Err(message) => notes.error_of(NoteKind::MissingClip, &placed.key, message),
         }
         for edit in &self.materials {
-            let names: Vec<_> = model.materials().iter().map(|material| material.name.as_str()).collect();
-            let slots = match edit.slot.map(|slot| slot.find("material", names, &model)) {
-                None => 0..model.materials().len(),
-                Some(Ok(slot)) => slot..slot + 1,
-                Some(Err(message)) => {
+            let names: Vec<_> = named.materials().iter().map(|material| material.name.as_str()).collect();
+            let chosen = match edit.slot.map(|slot| slot.find("material", names, named)).transpose() {
+                Ok(chosen) => chosen,
+                Err(message) => {
                     notes.warn_of(NoteKind::MissingSlot, &placed.key, message);
                     continue;
                 }
             };
-            for slot in slots {
-                let mut material = placed.style.material(&model, slot).cloned().unwrap_or_default();
-                edit.apply(&mut material, assets);
+            let is_meant = |&slot: &usize| match (chosen, whole) {
+                (Some(chosen), Some(whole)) => model.materials()[slot] == whole.materials()[chosen],
+                _ => chosen.is_none_or(|chosen| chosen == slot),
+            };
+            for slot in (0..model.materials().len()).filter(is_meant) {
+                let material = placed.style.material(&placed.model, slot).cloned().unwrap_or_default();
+                let material = edit.apply(material, assets);
+                if edit.shapes_levels {
+                    placed.model.set_material(slot, material.clone());
+                }
                 placed.material(slot, material);
             }
         }
@@ -208,7 +225,12 @@ impl<'a> MaterialEdit<'a> {
             Some(&[first, second]) => Ok([first.colour()?, second.colour()?]),
             _ => Err(value.expected("two colours", "[[1, 1, 1], [1, 0.8, 0.4]]")),
         })?;
+        let keep_normals = table.read("keep_normals", Value::switch)?;
+        let vertex_colours = table.read("vertex_colours", Value::switch)?;
+        let alpha_map = table.read("alpha_map", |value| value.path(context.folder))?;
         let edits = [
+            edit(keep_normals, |m, keep| m.keep_normals = keep),
+            edit(vertex_colours, |m, shown| m.vertex_colours = shown),
             edit(table.read("colour", Value::colour)?, |m, colour| m.colour[..3].copy_from_slice(&colour)),
             edit(table.read("emissive", Value::colour)?, |m, colour| m.emissive = colour),
             edit(table.number("metallic", SHARE)?, |m, share| m.metallic = share),
@@ -234,15 +256,18 @@ impl<'a> MaterialEdit<'a> {
             slot: table.read("slot", Selector::read)?,
             edits: edits.into_iter().flatten().collect(),
             maps,
+            shapes_levels: keep_normals.is_some() || vertex_colours.is_some() || alpha_map.is_some(),
+            alpha_map,
         })
     }
 
-    fn apply(&self, material: &mut Material, assets: &Assets) {
-        self.edits.iter().for_each(|edit| edit(material));
+    fn apply(&self, mut material: Material, assets: &Assets) -> Material {
+        self.edits.iter().for_each(|edit| edit(&mut material));
         for (path, slot, uv_set) in &self.maps {
             if let Some(texture) = assets.image(path) {
-                slot(material).insert(texture.clone().into()).uv_set = *uv_set;
+                slot(&mut material).insert(texture.clone().into()).uv_set = *uv_set;
             }
         }
+        self.alpha_map.iter().filter_map(|path| assets.image(path)).fold(material, Material::with_alpha_map)
     }
 }

@@ -23,9 +23,10 @@ mod spin;
 mod table;
 mod thing;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use glam::DVec3;
 use throng_model::{Model, Progress};
@@ -38,8 +39,9 @@ use self::plan::Plan;
 use self::source::Source;
 use self::spin::Spin;
 use self::table::Table;
+use crate::model_file::name_among;
 use crate::placements::RowNumbers;
-use crate::{Error, Limits, ModelLoader, land, limits, read_file};
+use crate::{Error, Limits, ModelLoader, foreign, land, limits, ply, read_file};
 
 /// Some hundreds of thousands of objects. More belong in a table of placements.
 const MOST_BYTES: u64 = 64 << 20;
@@ -120,6 +122,7 @@ pub struct SceneFile {
     notes: Notes,
     files: Vec<PathBuf>,
     rows: HashMap<Key, RowNumbers>,
+    names: HashMap<Key, Arc<[String]>>,
 }
 
 impl SceneFile {
@@ -135,17 +138,21 @@ impl SceneFile {
             return Self::of_model(path, options);
         }
         let bytes = read_file(path, &options.limits).map_err(with_suggestion)?;
+        if ["csv", "tsv", "geojson", "geojsonl"].contains(&extension.as_str()) {
+            let cause =
+                "this is a table, not a scene; name it in a scene file, under [[batch]], as `placements`";
+            return Err(Error::malformed(cause).in_file(path));
+        }
         if extension != "toml"
             && (bytes.starts_with(b"glTF")
                 || land::recognises(&bytes)
+                || ply::recognises(&bytes)
                 || bytes.trim_ascii_start().starts_with(b"{"))
         {
             return Self::of_model(path, options);
         }
-        if ["csv", "tsv"].contains(&extension.as_str()) {
-            let cause =
-                "this is a table, not a scene; name it in a scene file, under [[batch]], as `placements`";
-            return Err(Error::malformed(cause).in_file(path));
+        if let Some(error) = foreign::explain(&bytes, Some(path)) {
+            return Err(error.in_file(path));
         }
         if options.clip.is_some() {
             let cause = "a clip can be chosen only for a model that is shown alone; give a thing of this scene a `clip`";
@@ -179,7 +186,7 @@ impl SceneFile {
         let (assets, tables) = loading::load(plan, options, &mut notes);
         let mut assembly = Assembly::new(plan, &assets, tables, notes);
         let ground = assembly.ground(plan.camera.above);
-        let Assembly { mut scene, spins, mut notes, rows, lock_borders, lands, .. } = assembly;
+        let Assembly { mut scene, spins, mut notes, rows, names, lock_borders, lands, .. } = assembly;
         if options.build_levels {
             levels::build(
                 &mut scene,
@@ -189,7 +196,17 @@ impl SceneFile {
             );
         }
         let flight = plan.camera.resolve(&scene, options.aspect, ground, &mut notes);
-        (Self { scene, flight, spins, notes, files: plan.files(), rows }, assets.model_failure)
+        let mut files = plan.files();
+        files.extend(
+            assets
+                .models
+                .values()
+                .flat_map(|loaded| loaded.side_files())
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .cloned(),
+        );
+        (Self { scene, flight, spins, notes, files, rows, names }, assets.model_failure)
     }
 
     /// The scene at a moment. It depends on `seconds` alone, not on which moments were asked for before.
@@ -215,12 +232,18 @@ impl SceneFile {
         self.rows.get(&key.into()).map(RowNumbers::iter)
     }
 
+    /// For a batch that a model file holds, the name of the node that placed one of its instances.
+    pub fn name(&self, key: impl Into<Key>, instance: usize) -> Option<&str> {
+        name_among(self.names.get(&key.into())?, instance)
+    }
+
     /// What was left out or is in doubt.
     pub fn notes(&self) -> &Notes {
         &self.notes
     }
 
-    /// The scene file and each file it names, whether or not it loaded: what to watch, to reload on a change.
+    /// The scene file, each file it names, whether or not it loaded, and the side files that its models read: what to
+    /// watch, to reload on a change.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
     }

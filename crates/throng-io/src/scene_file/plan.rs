@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use throng_scene::Scene;
 
-use super::assets::ModelName;
+use super::assets::{Form, ModelName};
 use super::camera::CameraPlan;
 use super::context::Context;
 use super::lighting;
@@ -21,6 +21,8 @@ pub(super) struct Plan<'a> {
     pub camera: CameraPlan<'a>,
     /// The latitude and longitude of the world's origin, if the file says.
     pub origin: Option<[f64; 2]>,
+    /// The EPSG code of the map that the world is, likewise.
+    pub epsg: Option<u32>,
     /// Objects first, since the others may stand on them.
     pub things: Vec<Thing<'a>>,
     /// The names of the things that something stands on, or is held by.
@@ -42,6 +44,15 @@ impl<'a> Plan<'a> {
                 }
                 origin => Ok(origin),
             })?;
+        let epsg = root.read("crs", |value| match value.crs()? {
+            crs if crs.is_in_degrees() => Err(value
+                .mistake("is in degrees, but the world is a map")
+                .hint("a [[batch]] takes a `crs` of its own")),
+            _ if origin.is_some() => {
+                Err(value.mistake("and `origin` are two different worlds").hint("remove one of them"))
+            }
+            crs => Ok(crs.code),
+        })?;
         let mut scene = Scene::default();
         let camera = root.table("camera", |table| CameraPlan::read(table, &mut scene))?.unwrap_or_default();
         root.table("lod", |table| {
@@ -54,12 +65,12 @@ impl<'a> Plan<'a> {
         lighting::read_air(&mut root, &mut scene)?;
         lighting::read_lights(&mut root, &mut scene)?;
         let rigs = root.tables("rig", lighting::named_rig)?;
-        let context = Context { folder, rigs: &rigs, origin };
+        let context = Context { folder, rigs: &rigs, origin, epsg };
         let things = thing::read_all(&mut root, &context)?;
         root.finish()?;
         let mut grounds = grounds(&things, &camera)?;
         grounds.extend(holders(&things)?);
-        Ok(Self { scene, camera, origin, things, grounds })
+        Ok(Self { scene, camera, origin, epsg, things, grounds })
     }
 
     /// A scene of one model.
@@ -69,16 +80,28 @@ impl<'a> Plan<'a> {
             scene: Scene::default(),
             camera: CameraPlan::default(),
             origin: None,
+            epsg: None,
             things,
             grounds: HashSet::new(),
         }
     }
 
-    /// Whether the instances inside `thing`'s model file must be merged, since it is measured or moved as one.
-    pub fn needs_whole_model(&self, thing: &Thing) -> bool {
+    /// The instances inside `thing`'s model file must be merged if it is measured or moved as one.
+    pub fn form_for(&self, thing: &Thing) -> Form {
         let plain =
             thing.on.is_none() && thing.height.is_none() && thing.spin == 0.0 && !thing.look.names_parts();
-        !(matches!(thing.kind, Kind::Object(_)) && plain) || self.grounds.contains(thing.name.as_str())
+        match thing.kind {
+            Kind::Object(_)
+                if plain && !thing.foot && !thing.merge && !self.grounds.contains(thing.name.as_str()) =>
+            {
+                if thing.look.bends_model() {
+                    Form::Instanced
+                } else {
+                    Form::Apart
+                }
+            }
+            _ => Form::Whole,
+        }
     }
 
     /// Each file that is named.

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use encoding_rs::{UTF_8, WINDOWS_1252};
 use toml::Spanned;
 use toml::de::DeTable;
 
-use crate::Error;
+use crate::{Error, text};
 
 /// A mistake at a place in the text.
 #[derive(Debug)]
@@ -52,10 +51,9 @@ pub(super) fn nearest<'a>(found: &str, known: impl IntoIterator<Item = &'a str>)
         .reduce(|best, next| if next.1 > best.1 { next } else { best })
 }
 
-/// A text file as editors save it: UTF-8, UTF-16 with a byte-order mark, or Windows-1252, with any line ends.
+/// A text file, with its line ends made alike.
 pub(super) fn text_of(bytes: &[u8]) -> String {
-    let encoding = if std::str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
-    encoding.decode(bytes).0.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n")
+    text::decode(bytes).replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n")
 }
 
 pub(super) struct Source {
@@ -70,7 +68,7 @@ impl Source {
         let shown = text_of(bytes);
         if shown.bytes().take(256).filter(|&byte| byte < 9).count() > 2 {
             return Err(Error::malformed(
-                "this is neither a scene file (TOML text) nor a glTF, GLB or OBJ model",
+                "this is neither a scene file (TOML text) nor a glTF, GLB, OBJ, PLY or STL model",
             ));
         }
         let parsed = shown.split('"').map(with_forward_slashes).collect::<Vec<_>>().join("\"");

@@ -7,6 +7,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::source::Mistake;
+use crate::geography::{Crs, epsg_code};
 
 pub(super) type Parsed<T> = Result<T, Mistake>;
 
@@ -222,6 +223,18 @@ impl<'a> Value<'a> {
             }
             interval => Ok(interval),
         }
+    }
+
+    /// An EPSG code, as a number or as `"EPSG:25832"`.
+    pub fn crs(self) -> Parsed<Crs> {
+        let code = self.text().map_or_else(|_| self.whole().ok(), epsg_code);
+        let code = code.ok_or_else(|| self.expected("an EPSG code", "25832"))?;
+        Crs::new(code).map_err(|error| self.mistake(&format!("cannot be used: {error}")))
+    }
+
+    /// One text, or a list of them.
+    pub fn texts(self) -> Parsed<Vec<&'a str>> {
+        self.items().unwrap_or_else(|| vec![self]).into_iter().map(Self::text).collect()
     }
 
     pub fn switch(self) -> Parsed<bool> {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use glam::{EulerRot, Quat, Vec3};
+use glam::{DMat3, DVec3, EulerRot, Quat, Vec3};
 use throng_model::Model;
 use throng_scene::{Instance, Scatter, Socket};
 
@@ -11,6 +11,7 @@ use super::context::Context;
 use super::look::Look;
 use super::table::Allowed::{Any, Between, NotNegative, Positive};
 use super::table::{Parsed, SHARE, Table, Value};
+use crate::placements::{ROLES, is_role};
 use crate::{DecimalMark, PlacementsReader, Up};
 
 pub(super) struct Thing<'a> {
@@ -26,6 +27,14 @@ pub(super) struct Thing<'a> {
     /// Radians a second.
     pub spin: f64,
     pub lock_borders: Option<bool>,
+    /// Whether its model is moved to stand on its origin.
+    pub foot: bool,
+    /// Whether its file's instances and repeats stay one model.
+    pub merge: bool,
+    /// An object's basis in double precision, which survey coordinates need.
+    pub exact_basis: DMat3,
+    /// The system that its height map is said to be in.
+    pub epsg: Option<u32>,
     pub look: Look<'a>,
 }
 
@@ -63,6 +72,10 @@ pub(super) fn read_all<'a>(root: &mut Table<'a>, context: &Context) -> Parsed<Ve
                 height: None,
                 spin: 0.0,
                 lock_borders: table.read("lock_borders", Value::switch)?,
+                foot: table.read("foot", Value::switch)?.unwrap_or(false),
+                merge: false,
+                exact_basis: DMat3::IDENTITY,
+                epsg: None,
                 look: Look::read(table, context)?,
             };
             read(table, context, thing)
@@ -86,6 +99,10 @@ impl<'a> Thing<'a> {
             height: None,
             spin: 0.0,
             lock_borders: None,
+            foot: false,
+            merge: false,
+            exact_basis: DMat3::IDENTITY,
+            epsg: None,
             look: Look::playing(clip),
         }
     }
@@ -98,15 +115,17 @@ impl<'a> Thing<'a> {
 
 const MODEL_EXAMPLE: &str = "model = \"tree.glb\"";
 
-fn transform(table: &mut Table) -> Parsed<Instance> {
+/// Also returns its basis in double precision.
+fn transform(table: &mut Table) -> Parsed<(Instance, DMat3)> {
     let position = table.read("position", Value::point)?.unwrap_or_default();
-    let [x, y, z] =
-        table.read("rotation", Value::point)?.unwrap_or_default().map(|angle| angle.to_radians() as f32);
-    Ok(Instance::at(position).stretch(scale(table)?).rotate(Quat::from_euler(EulerRot::ZYX, z, y, x)))
+    let [x, y, z] = table.read("rotation", Value::point)?.unwrap_or_default().map(f64::to_radians);
+    let (scale, rotation) = (scale(table)?, Quat::from_euler(EulerRot::ZYX, z as f32, y as f32, x as f32));
+    let exact = DMat3::from_euler(EulerRot::ZYX, z, y, x) * DMat3::from_diagonal(scale);
+    Ok((Instance::at(position).stretch(scale.as_vec3()).rotate(rotation), exact))
 }
 
 fn socket<'a>(table: &mut Table<'a>, _: &Context, thing: Thing<'a>) -> Parsed<Thing<'a>> {
-    let (joint, offset) = (table.read("joint", Value::text)?, transform(table)?);
+    let (joint, offset) = (table.read("joint", Value::text)?, transform(table)?.0);
     table.require(thing.model.as_ref(), MODEL_EXAMPLE)?;
     let holder = table.require(thing.on, "on = \"army\"")?.text()?;
     let socket = Socket::on(holder, table.require(joint, "joint = \"right hand\"")?).offset(offset);
@@ -114,9 +133,11 @@ fn socket<'a>(table: &mut Table<'a>, _: &Context, thing: Thing<'a>) -> Parsed<Th
 }
 
 fn object<'a>(table: &mut Table<'a>, context: &Context, mut thing: Thing<'a>) -> Parsed<Thing<'a>> {
-    let instance = transform(table)?.tint(table.number("tint", SHARE)?.unwrap_or(0.0));
+    let (instance, exact_basis) = transform(table)?;
+    let instance = instance.tint(table.number("tint", SHARE)?.unwrap_or(0.0));
+    let merge = table.read("merge", Value::switch)?.unwrap_or(false);
     let (height, spin) = (table.number("height", Positive)?, spin(table)?);
-    let drape = table.get("drape");
+    let (drape, epsg) = (table.get("drape"), table.read("crs", Value::crs)?.map(|crs| crs.code));
     if let (model, Some(drape)) = (table.require(thing.model.as_ref(), MODEL_EXAMPLE)?, drape) {
         let ModelName::File(heights) = model else {
             return Err(drape
@@ -125,22 +146,12 @@ fn object<'a>(table: &mut Table<'a>, context: &Context, mut thing: Thing<'a>) ->
         };
         thing.model = Some(ModelName::Draped([heights.clone(), drape.path(context.folder)?]));
     }
-    Ok(Thing { kind: Kind::Object(instance), height, spin, ..thing })
+    Ok(Thing { kind: Kind::Object(instance), height, spin, epsg, merge, exact_basis, ..thing })
 }
 
 fn batch<'a>(table: &mut Table<'a>, context: &Context, mut thing: Thing<'a>) -> Parsed<Thing<'a>> {
-    let mut reader = PlacementsReader::new();
     let path = table.read("placements", |value| value.path(context.folder))?;
-    if let Some([latitude, longitude]) = context.origin {
-        reader = reader.origin(latitude, longitude);
-    }
-    if let Some(up) = table.read("up", |value| value.choice(&[("y", Up::Y), ("z", Up::Z)]))? {
-        reader = reader.up(up);
-    }
-    let marks = [(".", DecimalMark::Point), (",", DecimalMark::Comma)];
-    if let Some(mark) = table.read("decimal", |value| value.choice(&marks))? {
-        reader = reader.decimal_mark(mark);
-    }
+    let mut reader = reader(table, context)?;
     let seed = table.read("seed", Value::whole)?.unwrap_or(0);
     if table.read("yaw", |value| value.choice(&[("random", ())]))?.is_some() {
         reader = reader.random_yaw(seed);
@@ -148,14 +159,19 @@ fn batch<'a>(table: &mut Table<'a>, context: &Context, mut thing: Thing<'a>) -> 
     match table.get("height") {
         Some(value) if value.is_text() => reader = reader.height_from(value.text()?, 1.0, 1.0),
         Some(value) if value.is_table() => {
-            let (column, times, power) = value.table(height_rule)?;
-            reader = reader.height_from(column, times, power);
+            let (column, [times, power], default) = value.table(height_rule)?;
+            reader = default
+                .into_iter()
+                .fold(reader.height_from(column, times, power), PlacementsReader::default_height);
         }
-        Some(value) => thing.height = Some(value.number(Positive)? as f32),
+        Some(value) => {
+            let metres = value.number(Positive)?;
+            (thing.height, reader) = (Some(metres as f32), reader.default_height(metres));
+        }
         None => {}
     }
     let (column, models) = (table.read("model_by", Value::text)?, table.get("models"));
-    let (scale, spin) = (scale(table)?, spin(table)?);
+    let (scale, spin) = (scale(table)?.as_vec3(), spin(table)?);
 
     let path = table.require(path, "placements = \"trees.csv\"")?;
     let mut chosen = Vec::new();
@@ -172,11 +188,39 @@ fn batch<'a>(table: &mut Table<'a>, context: &Context, mut thing: Thing<'a>) -> 
     Ok(Thing { kind: Kind::Batch(BatchPlan { path, reader, models: chosen, scale }), spin, ..thing })
 }
 
-fn height_rule<'a>(table: &mut Table<'a>) -> Parsed<(&'a str, f64, f64)> {
+/// The keys that say how a table is read.
+fn reader(table: &mut Table, context: &Context) -> Parsed<PlacementsReader> {
+    let mut reader = context.epsg.into_iter().fold(PlacementsReader::new(), PlacementsReader::world_epsg);
+    if let Some([latitude, longitude]) = context.origin {
+        reader = reader.origin(latitude, longitude);
+    }
+    if let Some(crs) = table.read("crs", Value::crs)? {
+        reader = reader.epsg(crs.code);
+    }
+    if let Some(up) = table.read("up", |value| value.choice(&[("y", Up::Y), ("z", Up::Z)]))? {
+        reader = reader.up(up);
+    }
+    let marks = [(".", DecimalMark::Point), (",", DecimalMark::Comma)];
+    if let Some(mark) = table.read("decimal", |value| value.choice(&marks))? {
+        reader = reader.decimal_mark(mark);
+    }
+    let columns = table.read("columns", |value| value.entries("{ x = \"POINT_X\", y = \"POINT_Y\" }"))?;
+    for (role, heading) in columns.unwrap_or_default() {
+        if !is_role(role) {
+            return Err(heading.mistake("is not a role that a column can have").suggest(role, ROLES));
+        }
+        reader = reader.column(role, heading.text()?);
+    }
+    Ok(table.read("ignore", Value::texts)?.into_iter().flatten().fold(reader, PlacementsReader::ignore))
+}
+
+/// The column, `times` and `power`, and the height of a row that has none.
+fn height_rule<'a>(table: &mut Table<'a>) -> Parsed<(&'a str, [f64; 2], Option<f64>)> {
     let column = table.read("column", Value::text)?;
     let times = table.read("times", |value| value.number(Positive))?.unwrap_or(1.0);
     let power = table.read("power", |value| value.number(Any))?.unwrap_or(1.0);
-    Ok((table.require(column, "column = \"dbh_mm\"")?, times, power))
+    let default = table.read("default", |value| value.number(Positive))?;
+    Ok((table.require(column, "column = \"dbh_mm\"")?, [times, power], default))
 }
 
 fn scatter<'a>(table: &mut Table<'a>, context: &Context, thing: Thing<'a>) -> Parsed<Thing<'a>> {
@@ -199,12 +243,12 @@ fn scatter<'a>(table: &mut Table<'a>, context: &Context, thing: Thing<'a>) -> Pa
     Ok(Thing { kind: Kind::Scatter(rule.into(), mask), ..thing })
 }
 
-fn scale(table: &mut Table) -> Parsed<Vec3> {
+fn scale(table: &mut Table) -> Parsed<DVec3> {
     let factors = table.read("scale", |value| match value.items() {
         Some(_) => value.point(),
         None => Ok([value.number(Any)?; 3]),
     })?;
-    Ok(factors.map_or(Vec3::ONE, |factors| factors.map(|factor| factor as f32).into()))
+    Ok(factors.map_or(DVec3::ONE, DVec3::from))
 }
 
 fn spin(table: &mut Table) -> Parsed<f64> {

@@ -38,7 +38,7 @@ impl Gltf {
         Self::of(&TRIANGLE)
     }
 
-    /// An indexed hill of 800 triangles, enough to be given levels.
+    /// An indexed hill of 882 triangles, enough to be given levels.
     pub fn hill() -> Self {
         let height = |x: f32, z: f32| (x * 2.0).sin() * (z * 3.0).cos() * 0.2;
         let model = Model::height_field(21, 21, [2.0, 2.0], height, Default::default()).unwrap();

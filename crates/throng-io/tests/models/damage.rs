@@ -28,7 +28,7 @@ fn other_kinds_of_file_are_named() {
     assert_refused(b"", "empty");
     assert_refused(b"\n<!DOCTYPE html><html>", "web page");
     assert_refused(b"Kaydara FBX Binary  \0", "FBX");
-    assert_refused(b"\x89PNG\r\n\x1a\n", "not a glTF, GLB or OBJ");
+    assert_refused(b"\x89PNG\r\n\x1a\n", "not a glTF, GLB, OBJ");
     assert_refused(b"{\"name\": 1}", "not glTF");
     assert_refused(b"{\"asset\": {\"version\": \"1.0\"}}", "version \"1.0\"");
     assert_refused(format!("{{\"a\":{}", "[".repeat(100_000)).as_bytes(), "JSON is not valid");
@@ -100,7 +100,8 @@ fn bad_data_is_refused_but_a_bad_uv_is_forgiven() {
 #[test]
 fn meshopt_claims_are_checked_before_decoding() {
     for (mode, count, stride, words) in [
-        ("ATTRIBUTES", 4_000_000_000_u64, 12, "cannot hold"),
+        ("ATTRIBUTES", 4_000_000_000_u64, 12, "the limit is"),
+        ("ATTRIBUTES", 400_000_000, 12, "cannot hold"),
         ("ATTRIBUTES", 3, 6, "does not go with"),
         ("ATTRIBUTES", 3, 260, "does not go with"),
         ("TRIANGLES", 4, 2, "does not go with"),

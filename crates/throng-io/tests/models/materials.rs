@@ -31,7 +31,6 @@ fn factors_and_maps_arrive_and_share_one_texture() {
         "occlusionTexture": { "index": 0, "texCoord": 1, "strength": 0.5 },
         "emissiveFactor": [1, 0.5, 0],
         "extensions": {
-            "KHR_materials_unlit": {},
             "KHR_materials_specular": { "specularFactor": 0.25 },
             "KHR_materials_emissive_strength": { "emissiveStrength": 4 },
         },
@@ -39,7 +38,7 @@ fn factors_and_maps_arrive_and_share_one_texture() {
     assert_eq!((material.name.as_str(), material.colour), ("brass", [0.5, 0.25, 0.0, 1.0]));
     assert_eq!([material.metallic, material.roughness, material.specular], [1.0, 0.25, 0.25]);
     assert_eq!([material.normal_scale, material.occlusion_strength], [2.0, 0.5]);
-    assert_eq!((material.emissive, material.unlit, material.cutoff), ([4.0, 2.0, 0.0], true, None));
+    assert_eq!((material.emissive, material.unlit, material.cutoff), ([4.0, 2.0, 0.0], false, None));
     let (normal, occlusion) = (material.normal_map.unwrap(), material.occlusion_map.unwrap());
     assert_eq!((normal.uv_set, occlusion.uv_set), (0, 1));
     assert_eq!(normal.texture.revision(), material.metallic_roughness_map.unwrap().texture.revision());
@@ -111,4 +110,23 @@ fn a_damaged_image_falls_back_or_is_left_out() {
     gltf.json["textures"][0]["source"].take();
     assert_eq!(gltf.model().materials()[0].colour_map, None);
     assert_warns(&gltf.model(), "image 1");
+}
+
+#[test]
+fn an_unlit_material_does_not_glow_and_filters_and_switches_are_saved() {
+    let mut gltf = Gltf::triangle();
+    gltf.set_texture(json!({ "uri": data_uri(&png(&[[9; 4]])) }));
+    (gltf.json["samplers"], gltf.json["textures"][0]["sampler"]) = (json!([{ "minFilter": 9728 }]), 0.into());
+    gltf.json["materials"][0]["emissiveFactor"] = json!([0.5, 0, 0]);
+    gltf.json["materials"][0]["extensions"]["KHR_materials_unlit"] = json!({});
+    let mut model = gltf.model();
+    let material = model.material_mut(0).unwrap();
+    let map = material.colour_map.as_ref().unwrap();
+    assert!(material.unlit);
+    assert_eq!(
+        (material.emissive, map.shrink_nearest, map.mipmaps),
+        ([0.0; 3], true, throng_model::Mipmaps::Off)
+    );
+    (material.keep_normals, material.vertex_colours, material.emissive) = (true, false, [0.25; 3]);
+    assert_eq!(crate::common::save_and_load(&model, "switches").materials(), model.materials());
 }

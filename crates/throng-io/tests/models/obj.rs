@@ -114,3 +114,18 @@ fn materials_and_their_maps_load_and_save() {
     assert_eq!(save_and_load(&model, "obj"), model);
     assert!(contains(&model.to_glb().unwrap(), &bark));
 }
+
+#[test]
+fn an_opacity_map_needs_no_colour_map_and_loses_no_texels_to_a_small_one() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("mask.png"), png(&[[255; 4], [0, 0, 0, 255]])).unwrap();
+    fs::write(folder.path().join("red.png"), png(&[[255, 0, 0, 255]])).unwrap();
+    for (more, [r, g, b]) in [("", [255; 3]), ("map_Kd red.png", [255, 0, 0])] {
+        fs::write(folder.path().join("a.mtl"), format!("newmtl a\nmap_d mask.png\n{more}")).unwrap();
+        let text = format!("mtllib a.mtl\nusemtl a\n{POINTS}f 1 2 3");
+        let model = loader().asset_root(folder.path()).read(text.as_bytes()).unwrap().model;
+        let material = &model.materials()[0];
+        assert_eq!(material.colour_map.as_ref().unwrap().texture.pixels(), [r, g, b, 255, r, g, b, 0]);
+        assert_eq!(material.cutoff, Some(0.5));
+    }
+}

@@ -48,6 +48,8 @@ fn every_dialect_reads_as_the_plain_table() {
         PLAIN.replace("x,", "x (mm),").replace("1234.5", "1234500").replace("0.125", "125"),
         PLAIN.replace("oak", "\"an \"\"old\"\",\nold oak\""),
         PLAIN.replace("oak", "\"6 oak"),
+        PLAIN.replace("oak", " \"oak, or ash\""),
+        format!("{PLAIN}\x1a"),
         format!("Survey of 3 May, plot 7\nAxes, x, y\n\n{PLAIN}"),
     ];
     let encoded = [
@@ -79,9 +81,8 @@ fn a_decimal_comma_after_thousands_of_whole_numbers_is_still_one() {
 
 #[test]
 fn unquoted_decimal_commas_are_not_misread() {
-    let found = table("x,y,z\n1,5,2,5,3,5\n");
-    assert!(found.batch.is_empty());
-    assert_mentions(&found.warnings[0], &["line 2", "decimal commas"]);
+    let error = PlacementsReader::new().read(&b"x,y,z\n1,5,2,5,3,5\n"[..]).unwrap_err();
+    assert_mentions(error, &["line 2", "decimal commas"]);
 }
 
 #[test]
@@ -125,4 +126,41 @@ fn damage_never_gives_an_instance_that_is_not_finite() {
         rows += found.batch.len();
     }
     assert!(rows > 300, "only {rows} rows survived, which tests little");
+}
+
+#[test]
+fn a_stray_quote_swallows_no_rows() {
+    let found = table(
+        "x,y,note,yaw\r\n0,0,\"6 oak,0\r\n1,0,\"7 ash,0\r\n2,0,\"a\r\nb\",0\r\n\r\n?,0,,0\r\n3,0,\"8 elm,0",
+    );
+    assert!(positions(&found.batch).iter().map(|at| at[0]).eq([0.0, 1.0, 2.0, 3.0]), "{found:?}");
+    assert_mentions(&found.warnings[1], &["skipped 1 of 5", "line 7"]);
+}
+
+#[test]
+fn western_text_is_known_wherever_it_first_comes() {
+    let plain = "0,0,oak\n".repeat(600_000);
+    for name in [
+        "chêne",
+        "Épicéa",
+        "café",
+        "Gemeine Föhre",
+        "añil",
+        "Süßkirsche",
+        "rødgran",
+        "ipê",
+        "O’Brien",
+        "20°",
+        "cœur",
+    ] {
+        for before in ["", &plain].into_iter().take(if name == "chêne" { 2 } else { 1 }) {
+            let text = format!("x,y,kind\n{before}1,2,{name}");
+            let reader = PlacementsReader::new().group_by("kind", [name]);
+            assert_eq!(
+                reader.read(&*encoding_rs::WINDOWS_1252.encode(&text).0).unwrap().groups[0].len(),
+                1,
+                "{name}"
+            );
+        }
+    }
 }

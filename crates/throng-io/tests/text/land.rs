@@ -308,3 +308,28 @@ fn a_damaged_height_map_is_an_error_or_land_and_never_a_panic() {
     }
     assert!((150..600).contains(&refused), "{refused}");
 }
+
+#[test]
+fn degrees_and_other_maps_land_on_projected_terrain() {
+    // One place, by GDAL 3.10: in the land's system, in degrees, and in Virginia's feet.
+    let (dem, right) = (PARK.heights(slope), DVec3::new(747_010.5, 299.125, -4_308_993.0));
+    let (degrees, feet) = ("lat,lon\n38.89510470138,-78.15186464378", "x,y\n11582000.832,7009218.259");
+    let unnamed = Sheet { system: 32767, ..PARK }.heights(slope);
+    let both = "x,y,lat,lon\n11582000.832,7009218.259,38.89510470138,-78.15186464378";
+    for (dem, table, on_land, on_trees) in [
+        (&dem, degrees, "", ""),
+        (&dem, feet, "", "crs = 2283"),
+        (&unnamed, degrees, "crs = 32617\n", ""),
+        (&dem, both, "", ""),
+    ] {
+        let files = [("dem.tif", &dem[..]), ("trees.csv", table.as_bytes())];
+        let mut file = open(format!("{LAND}{on_land}{TREES}{on_trees}"), &files).unwrap();
+        let tree = instances(&file.scene_at(0.0), "trees")[0].position;
+        assert!(
+            tree.abs_diff_eq(right, 0.01) && file.notes().is_empty() == (table != both),
+            "{table}: {tree} {}",
+            file.notes()
+        );
+    }
+    assert_mentions(trees_on(&unnamed, degrees, "").1, &["[[object]]", "crs = "]);
+}

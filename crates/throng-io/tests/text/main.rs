@@ -2,6 +2,7 @@
 
 mod dialects;
 mod figures;
+mod inventories;
 mod land;
 mod levels;
 mod mistakes;

@@ -95,14 +95,14 @@ fn an_empty_table_is_a_warning() {
 
 #[test]
 fn what_is_not_a_table_of_placements_is_explained() {
-    let endless = [&b"x,y\n1,2\n"[..], &[b'7'; 3 << 20]].concat();
+    let endless = [&b"x,y\n1,2,"[..], &[b'7'; 3 << 20]].concat();
     for (bytes, cause) in [
         (&b"1,2,3\n4,5,6\n"[..], "no header"),
         (b"name,age\nAsh,3\n", "`name`, `age`"),
         (b"x,y,X\n1,2,3\n", "mean the same"),
         (b"PK\x03\x04....", "save the sheet as CSV"),
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
-        (&endless, "line 3"),
+        (&endless, "line 2"),
     ] {
         assert_mentions(PlacementsReader::new().read(bytes).unwrap_err(), &[cause]);
     }

@@ -1,5 +1,7 @@
 //! Levels that the user supplies or sizes.
 
+use glam::DVec3;
+
 use super::{Level, Origin, Switch, chain};
 use crate::{Model, ModelError, Node, Part};
 
@@ -12,6 +14,16 @@ impl Model {
         self.check_no_automatic_levels()?;
         if simpler.triangles() == 0 {
             return Err(ModelError::Invalid("the level has no triangles".into()));
+        }
+        if self.origin() != DVec3::ZERO || simpler.origin() != DVec3::ZERO {
+            let (mut nearby, gap) = (simpler.about_own_origin().clone(), simpler.origin() - self.origin());
+            if gap != DVec3::ZERO {
+                nearby.shift(gap.as_vec3());
+            }
+            self.edit_nearby(|model| model.add_level(&nearby, switch))?;
+            // Its file's nodes are not measured from its origin, as the level's are.
+            self.forget_source();
+            return Ok(());
         }
         let same_rig = self.skins() == simpler.skins() && self.nodes() == simpler.nodes();
         if !same_rig && simpler.parts().iter().any(|part| part.skin.is_some()) {
@@ -45,7 +57,7 @@ impl Model {
         if !(ratio > 0.0 && ratio < 1.0) {
             return Err(ModelError::Invalid(format!("a level's ratio must be between 0 and 1, not {ratio}")));
         }
-        let level = chain::at_ratio(self, ratio).ok_or_else(|| {
+        let level = chain::at_ratio(self.about_own_origin(), ratio).ok_or_else(|| {
             ModelError::Invalid(format!("the model could not be reduced to {ratio} of its triangles"))
         })?;
         self.push_level(level, switch)

@@ -73,7 +73,12 @@ impl Figure {
             Vec4::from((Vec2::from(first), Vec2::from(second)))
         };
         let colour = |source: &Source| {
-            vertices(source).colours.get(source.vertex as usize).map_or(Vec4::ONE, |&c| c.into())
+            let shows = model.materials()[parts[source.part as usize].material].vertex_colours;
+            vertices(source)
+                .colours
+                .get(source.vertex as usize)
+                .filter(|_| shows)
+                .map_or(Vec4::ONE, |&c| c.into())
         };
         let all = || parts.iter().map(|part| part.mesh.vertices());
         let has_uvs = all().any(|own| !own.uv0.is_empty() || !own.uv1.is_empty());

@@ -43,7 +43,7 @@ impl Model {
     /// The impostor of the rest pose, which also serves an animated model wherever nothing moves it.
     #[doc(hidden)]
     pub fn rest_impostor(&self) -> Option<Impostor> {
-        let texel = || 2.0 * self.bounding_sphere().radius / Impostor::VIEW_SIZE as f32;
+        let texel = || 2.0 * self.about_own_origin().bounding_sphere().radius / Impostor::VIEW_SIZE as f32;
         self.geometry().impostor.map(|_| Impostor {
             error: self.measured_impostor_error().unwrap_or_else(texel),
             views: Impostor::VIEWS,
@@ -69,25 +69,29 @@ impl Model {
             self.set_tolerance(pixels);
         }
         let options = LevelOptions { tolerance: None, ..options };
-        if !self.has_levels_for(options) {
-            self.clear_levels();
-            let worthwhile = self.triangles() >= LevelOptions::FEWEST_TRIANGLES
-                && self.bounds().size().length().is_normal();
-            let task = progress.begin(self.triangles() as u64);
-            let origin = Origin::Built(options, self.materials().to_vec());
-            let graph = worthwhile.then(|| graph::build(self, options, &task)).flatten();
-            if graph.is_none_or(|graph| self.crown(graph, options, origin.clone()).is_err()) {
-                self.clear_levels();
-                let Chain { levels, impostor_error } =
-                    if worthwhile { chain::build(self, options, 0) } else { Chain::default() };
-                self.install(levels, impostor_error, origin);
-            }
+        if !self.about_own_origin().has_levels_for(options) {
+            self.edit_nearby(|model| model.build_afresh(options, progress));
         }
         let last = &self.levels()[self.levels().len() - 1].parts;
         let simpler = |(i, full): &(usize, &Part)| {
             last.get(*i).is_none_or(|part| part.mesh.triangles() < full.mesh.triangles())
         };
         self.parts().iter().enumerate().filter(simpler).count()
+    }
+
+    fn build_afresh(&mut self, options: LevelOptions, progress: &Progress) {
+        self.clear_levels();
+        let worthwhile =
+            self.triangles() >= LevelOptions::FEWEST_TRIANGLES && self.bounds().size().length().is_normal();
+        let task = progress.begin(self.triangles() as u64);
+        let origin = Origin::Built(options, self.materials().to_vec());
+        let graph = worthwhile.then(|| graph::build(self, options, &task)).flatten();
+        if graph.is_none_or(|graph| self.crown(graph, options, origin.clone()).is_err()) {
+            self.clear_levels();
+            let Chain { levels, impostor_error } =
+                if worthwhile { chain::build(self, options, 0) } else { Chain::default() };
+            self.install(levels, impostor_error, origin);
+        }
     }
 
     fn has_levels_for(&self, options: LevelOptions) -> bool {

@@ -132,7 +132,7 @@ fn maps(material: &Material) -> [Option<(&Map, Encoding)>; 6] {
 
 /// Whether two materials lay the same textures in the same way.
 pub(super) fn same_maps(a: &Material, b: &Material) -> bool {
-    maps(a) == maps(b)
+    maps(a) == maps(b) && (a.vertex_colours, a.keep_normals) == (b.vertex_colours, b.keep_normals)
 }
 
 impl Paint {

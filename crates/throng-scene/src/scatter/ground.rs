@@ -78,6 +78,7 @@ pub struct Ground {
 impl Ground {
     /// The full mesh of `model`, at rest, placed as `instance`.
     pub fn new(model: &Model, instance: &Instance) -> Self {
+        let (model, instance) = (model.about_own_origin(), instance.moved_to(model.origin()));
         let (origin, basis, caster) = (instance.position, instance.drawn_basis(), model.caster().clone());
         let ground = Self { origin, basis, caster, min: Vec3::ZERO, max: Vec3::ZERO };
         let corner = |sign: f32| {

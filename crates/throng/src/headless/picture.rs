@@ -36,10 +36,11 @@ pub struct Image {
 }
 
 impl Image {
-    /// Writes a PNG. The file is replaced whole or not at all.
+    /// Writes a JPEG for `.jpg` or `.jpeg`, linear OpenEXR for `.exr`, and a PNG for any other name. A missing folder is
+    /// made, and the file is replaced whole or not at all.
     #[cfg(feature = "io")]
     pub fn save(&self, path: impl AsRef<std::path::Path>) -> Result<(), crate::Error> {
-        Ok(throng_io::save_png(path, [self.width, self.height], &self.pixels)?)
+        Ok(throng_io::save_image(path, [self.width, self.height], &self.pixels)?)
     }
 }
 

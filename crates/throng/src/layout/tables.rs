@@ -63,6 +63,10 @@ constants! { CONSTANTS:
     PART_SEALED = 128;
     /// Its model is compact, and has a stream of colours and second UVs.
     PART_MORE = 256;
+    /// Its back faces keep their normals.
+    PART_KEEPS_NORMALS = 512;
+    /// Its vertex colours are not colours.
+    PART_UNPAINTED = 1024;
 
     WRAP_REPEAT = 0;
     WRAP_CLAMP = 1;

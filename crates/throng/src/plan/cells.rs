@@ -93,7 +93,8 @@ pub fn cell_bounds(scene: &Scene) -> Vec<[DVec3; 2]> {
     let mut boxes = Vec::new();
     for placed in scene.placed().iter().filter(|placed| placed.style.visible) {
         if let Placement::Batch(batch) = &placed.placement {
-            let (sphere, cells) = (placed.style.sphere(&placed.model), batch.cells());
+            let batch = &batch.moved_to(placed.model.origin());
+            let (sphere, cells) = (placed.style.sphere(placed.model.about_own_origin()), batch.cells());
             boxes.extend(
                 cells
                     .cells

@@ -125,15 +125,16 @@ impl Storer<'_, '_> {
             rings.grow(self.upload, pages, fills, recipe, [&group.model, ground], self.eye)?;
         let traits = Traits { range: Some(range), ..Traits::default() };
         let mut copies = Copies { cells, stored, traits, ..Copies::default() };
+        let digits = if range < 1.0 { 2 } else { 0 };
         if range < wanted.min(1e9) {
             let message = format!(
-                "its range is shortened from {wanted} m to {range:.0} m to fit the memory budget of a scatter"
+                "its range is shortened from {wanted} m to {range:.digits$} m to fit the memory budget of a scatter"
             );
             copies.notes.warn_of(NoteKind::Memory, &group.key, message);
         }
         if is_out_of_range && group.style.visible {
             let message = format!(
-                "none of it is drawn: the camera is farther than its range, {range:.0} m, from its ground"
+                "none of it is drawn: the camera is farther than its range, {range:.digits$} m, from its ground"
             );
             copies.notes.warn_of(NoteKind::OutOfRange, &group.key, message);
         }

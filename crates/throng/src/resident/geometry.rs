@@ -6,12 +6,14 @@ use bytemuck::cast_slice;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use throng_model::{Model, Revision};
+use throng_scene::internal::Group;
 use wgpu::BufferUsages;
 
 use super::motion::Motion;
 use super::palette::PaletteLayout;
 use super::parcels::{Parcel, parcels};
 use super::shards::{Contents, Deal, Node, Piece};
+use super::tangents::Bumps;
 use super::upload::Upload;
 use super::vertices::{Flattened, slot_flags};
 use crate::gpu::Context;
@@ -57,13 +59,24 @@ pub struct Geometry {
     pub slot_flags: Vec<Flags>,
     /// Whether shaders can read it as storage.
     pub fits_binding: bool,
+    bumps: Bumps,
     /// For each shard.
     edges: OnceLock<Vec<Buffer>>,
 }
 
+/// A model's geometry, and the tangents that its materials need made.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Key(Revision, Bumps);
+
+impl Key {
+    fn of(Group { model, style, .. }: &Group) -> Self {
+        Self(model.geometry_revision(), Bumps::of(model, style))
+    }
+}
+
 pub struct Geometries {
-    pub known: Cache<Revision, Arc<Geometry>>,
-    pub shelf: Shelf<Revision, Packed>,
+    pub known: Cache<Key, Arc<Geometry>>,
+    pub shelf: Shelf<Key, Packed>,
     pub vertices: Pool,
     pub triangles: Pool,
     pub motion: Pool,
@@ -80,6 +93,7 @@ pub struct Packed {
     meshes: Meshes,
     motion: Motion,
     palette: PaletteLayout,
+    bumps: Bumps,
     slot_flags: Vec<Flags>,
 }
 
@@ -102,22 +116,23 @@ impl Meshes {
 }
 
 impl Packed {
-    pub fn stock(shelf: &Shelf<Revision, Self>, model: &Model) {
-        shelf.stock(model.geometry_revision(), model.life(), || {
-            let packed = Self::new(model);
+    pub fn stock(shelf: &Shelf<Key, Self>, group: &Group) {
+        let key = Key::of(group);
+        shelf.stock(key.clone(), group.model.life(), || {
+            let packed = Self::new(&group.model, &key.1);
             let [rows, triangles, _] = packed.units();
             let bytes = (16 * rows + 12 * triangles) as usize + size_of_val(&*packed.motion.texels);
             (packed, bytes)
         });
     }
 
-    fn new(model: &Model) -> Self {
+    fn new(model: &Model, bumps: &Bumps) -> Self {
         let palette = PaletteLayout::of(model);
         let mut motion = Motion::new(model, &palette);
-        let plain = || Meshes::Plain(Flattened::new(model, &palette, &mut motion.texels));
-        let meshes = parcels(model).map_or_else(plain, Meshes::Compact);
+        let plain = || Meshes::Plain(Flattened::new(model, bumps, &palette, &mut motion.texels));
+        let meshes = parcels(model, bumps).map_or_else(plain, Meshes::Compact);
         motion.add_clips(model);
-        Self { meshes, motion, palette, slot_flags: slot_flags(model) }
+        Self { meshes, motion, palette, bumps: bumps.clone(), slot_flags: slot_flags(model) }
     }
 
     /// Its units in each pool.
@@ -131,7 +146,7 @@ impl Packed {
 }
 
 impl Geometries {
-    pub fn new(context: &Context, has_storage: bool, shelf: Shelf<Revision, Packed>) -> Self {
+    pub fn new(context: &Context, has_storage: bool, shelf: Shelf<Key, Packed>) -> Self {
         let shared =
             if has_storage { BufferUsages::STORAGE | BufferUsages::COPY_SRC } else { BufferUsages::empty() };
         let bytes = if has_storage { context.largest_binding() } else { context.limits.max_buffer_size };
@@ -156,35 +171,34 @@ impl Geometries {
         [&mut self.vertices, &mut self.triangles, &mut self.motion]
     }
 
-    fn packed(&self, model: &Model) -> Packed {
-        self.shelf.take(&model.geometry_revision()).unwrap_or_else(|| Packed::new(model))
+    fn packed(&self, key: &Key, model: &Model) -> Packed {
+        self.shelf.take(key).unwrap_or_else(|| Packed::new(model, &key.1))
     }
 
     /// Packs the models that are new on all cores, and uploads them. One that is refused is left for `get` to report.
-    pub fn prefetch<'a>(&mut self, upload: &mut Upload<'_>, models: impl Iterator<Item = &'a Model>) {
+    pub fn prefetch<'a>(&mut self, upload: &mut Upload<'_>, groups: impl Iterator<Item = &'a Group>) {
         let mut listed = FxHashSet::default();
-        let is_new = |model: &&Model| {
-            !self.known.contains(&model.geometry_revision()) && listed.insert(model.geometry_revision())
-        };
-        let models: Vec<_> = models.filter(is_new).collect();
-        let packed: Vec<_> = models.par_iter().map(|model| self.packed(model)).collect();
+        let is_new = |(key, _): &(Key, _)| !self.known.contains(key) && listed.insert(key.clone());
+        let models: Vec<_> = groups.map(|group| (Key::of(group), &group.model)).filter(is_new).collect();
+        let packed: Vec<_> = models.par_iter().map(|(key, model)| self.packed(key, model)).collect();
         let units: Vec<_> = packed.iter().map(Packed::units).collect();
         for (index, pool) in self.pools().into_iter().enumerate() {
             pool.expected =
                 units.iter().map(|units| units[index]).sum::<u64>().try_into().unwrap_or(u32::MAX);
         }
-        for (model, packed) in models.into_iter().zip(packed) {
+        for ((key, model), packed) in models.into_iter().zip(packed) {
             if let Ok(geometry) = self.store(upload, model, packed) {
-                self.known.get(model.geometry_revision(), upload.context.clock.call, |_| geometry);
+                self.known.get(key, upload.context.clock.call, |_| geometry);
             }
         }
     }
 
-    pub fn get(&mut self, upload: &mut Upload<'_>, model: &Model) -> Result<Arc<Geometry>, Refusal> {
+    pub fn get(&mut self, upload: &mut Upload<'_>, group: &Group) -> Result<Arc<Geometry>, Refusal> {
+        let (key, model) = (Key::of(group), &group.model);
         let mut known = std::mem::take(&mut self.known);
         let call = upload.context.clock.call;
         let found = known
-            .try_get(model.geometry_revision(), call, |_| self.store(upload, model, self.packed(model)))
+            .try_get(key.clone(), call, |_| self.store(upload, model, self.packed(&key, model)))
             .cloned();
         self.known = known;
         found
@@ -262,6 +276,7 @@ impl Geometries {
             has_more,
             slot_flags: packed.slot_flags,
             fits_binding: bytes <= context.largest_binding(),
+            bumps: packed.bumps,
             edges: OnceLock::new(),
         }))
     }
@@ -285,7 +300,13 @@ impl Geometries {
             buffer
         };
         geometry.edges.get_or_init(|| {
-            Packed::new(model).meshes.deal(model, self.shard_bytes).1.into_iter().map(upload).collect()
+            Packed::new(model, &geometry.bumps)
+                .meshes
+                .deal(model, self.shard_bytes)
+                .1
+                .into_iter()
+                .map(upload)
+                .collect()
         })
     }
 }

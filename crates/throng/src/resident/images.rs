@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{UVec2, Vec2};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use throng_model::{Blocks, MipKind, Wrap};
+use throng_model::{Blocks, Map, MipKind, Mipmaps, Wrap};
 use wgpu::FilterMode;
 
 use super::layers::{Fit, Fitting, Source};
@@ -53,9 +53,11 @@ impl Image {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Sampling {
-    pub wrap: [Wrap; 2],
-    pub nearest: bool,
-    pub anisotropic: bool,
+    wrap: [Wrap; 2],
+    /// When magnified, and when shrunk.
+    nearest: [bool; 2],
+    mipmaps: Mipmaps,
+    anisotropic: bool,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -190,19 +192,36 @@ impl Images {
 }
 
 impl Sampling {
+    pub fn of(map: &Map, wrap: [Wrap; 2], anisotropic: bool) -> Self {
+        let (nearest, mipmaps) = ([map.nearest, map.shrink_nearest], map.mipmaps);
+        Self {
+            wrap,
+            nearest,
+            mipmaps,
+            anisotropic: anisotropic && nearest == [false; 2] && mipmaps == Mipmaps::Linear,
+        }
+    }
+
     pub fn create(self, context: &Context) -> wgpu::Sampler {
         let [address_mode_u, address_mode_v] = self.wrap.map(|wrap| match wrap {
             Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
             Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
             Wrap::Repeat => wgpu::AddressMode::Repeat,
         });
+        let [mag_filter, min_filter] =
+            self.nearest.map(|it| if it { FilterMode::Nearest } else { FilterMode::Linear });
         context.device.create_sampler(&wgpu::SamplerDescriptor {
             address_mode_u,
             address_mode_v,
-            mag_filter: if self.nearest { FilterMode::Nearest } else { FilterMode::Linear },
-            min_filter: FilterMode::Linear,
-            mipmap_filter: wgpu::MipmapFilterMode::Linear,
-            anisotropy_clamp: if self.anisotropic && !self.nearest && !context.is_software { 4 } else { 1 },
+            mag_filter,
+            min_filter,
+            mipmap_filter: match self.mipmaps {
+                Mipmaps::Linear => wgpu::MipmapFilterMode::Linear,
+                _ => wgpu::MipmapFilterMode::Nearest,
+            },
+            // This rounds to the first mip. At 0, the device would take every image for magnified.
+            lod_max_clamp: if self.mipmaps == Mipmaps::Off { 0.25 } else { 32.0 },
+            anisotropy_clamp: if self.anisotropic && !context.is_software { 4 } else { 1 },
             ..Default::default()
         })
     }

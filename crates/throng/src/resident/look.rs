@@ -96,7 +96,7 @@ pub fn user_flags(shader: &Shader, device: &wgpu::Device) -> Flags {
 /// Uploads what is new in these groups' models, using every core.
 pub fn prefetch(stores: &mut Stores, upload: &mut Upload<'_>, groups: &[&Group]) {
     let drawn = || groups.iter().filter(|group| group.model.triangles() > 0);
-    stores.geometries.prefetch(upload, drawn().map(|group| &group.model));
+    stores.geometries.prefetch(upload, drawn().copied());
     let materials = drawn().flat_map(|group| materials_of(&group.model, &group.style));
     stores.images.prefetch(upload, &materials.flat_map(sources_of).flatten().collect::<Vec<_>>());
 }
@@ -109,7 +109,7 @@ impl Look {
         notes: &mut Notes,
     ) -> Result<Self, Refusal> {
         let Group { model, style, key, .. } = group;
-        let geometry = stores.geometries.get(upload, model)?;
+        let geometry = stores.geometries.get(upload, group)?;
         let mut images = Vec::new();
         for material in materials_of(model, style) {
             let own = images.push_mut([const { None }; 6]);

@@ -26,6 +26,7 @@ pub mod rows;
 mod scene;
 pub mod shards;
 mod stores;
+mod tangents;
 pub mod thing;
 mod tiling;
 mod tracks;

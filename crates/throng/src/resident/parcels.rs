@@ -9,7 +9,8 @@ use rayon::prelude::*;
 use throng_model::hierarchy::{NO_GROUP, Patch, cluster_ranges};
 use throng_model::{Model, Part, compact, sort_into_clusters};
 
-use super::attributes::{pack_colour, tangents_from_uvs};
+use super::attributes::{for_normals, pack_colour};
+use super::tangents::{Bumps, with_tangents};
 use crate::layout::tables::Cluster;
 
 /// Even with three vertices of its own for each triangle, a parcel then has fewer than 2¹⁶.
@@ -75,6 +76,7 @@ fn bounded(cluster: Cluster, positions: &[[f32; 3]], faces: &[[u32; 3]]) -> (Clu
 #[derive(Clone, Copy)]
 struct Packer<'a> {
     model: &'a Model,
+    bumps: &'a Bumps,
     level: usize,
     index: usize,
     has_more: bool,
@@ -100,14 +102,16 @@ impl Packer<'_> {
         let (part, placement) = (self.part(), self.model.placement(self.part()));
         let (vertices, is_mirrored) = (part.mesh.vertices(), placement.matrix3.determinant() < 0.0);
         let (mut used, mut faces) = compact(faces, vertices.len());
-        used.resize(used.len().next_multiple_of(2), used[0]);
-        let mut own = vertices.gather(&used);
-        if own.tangents.is_empty() {
-            own.tangents = tangents_from_uvs(&own, &self.model.materials()[part.material], &faces);
+        let bumped =
+            self.bumps.uv_set(part).map(|set| with_tangents(&vertices.gather(&used), set, &mut faces).0);
+        if let Some(bumped) = &bumped {
+            used = (0..bumped.len() as u32).collect();
         }
+        used.resize(used.len().next_multiple_of(2), used[0]);
+        let mut own = bumped.as_ref().unwrap_or(vertices).gather(&used);
         own.positions.iter_mut().for_each(|at| *at = placement.transform_point3((*at).into()).into());
         faces.iter_mut().filter(|_| is_mirrored).for_each(|face| face.swap(1, 2));
-        let for_normals = placement.matrix3.inverse().transpose();
+        let for_normals = for_normals(placement.matrix3);
         let shape = |(index, (position, &normal)): (usize, (&[f32; 3], &[f32; 3]))| {
             let tangent = own.tangents.get(index).map_or(Vec4::ZERO, |&tangent| tangent.into());
             let (normal, along) =
@@ -164,7 +168,7 @@ impl Packer<'_> {
 }
 
 /// Every level's, in order of level, material and mask bit. `None` if the model has no hierarchy.
-pub fn parcels(model: &Model) -> Option<Vec<Parcel>> {
+pub fn parcels(model: &Model, bumps: &Bumps) -> Option<Vec<Parcel>> {
     let (hierarchy, levels) = (model.hierarchy()?, model.levels());
     let mut sets = levels.iter().flat_map(|level| &level.parts).map(|part| part.mesh.vertices());
     let has_more = sets.any(|set| !set.colours.is_empty() || !set.uv1.is_empty());
@@ -173,10 +177,10 @@ pub fn parcels(model: &Model) -> Option<Vec<Parcel>> {
         let faces: Vec<_> = patches.iter().flat_map(|patch| hierarchy.faces(levels, patch)).collect();
         let patches: Vec<_> = patches.iter().map(|patch| (patch.source, patch.triangles.len())).collect();
         let level = hierarchy.groups[group as usize].level as usize;
-        Packer { model, level, index, has_more }.parcels(group, &faces, &patches)
+        Packer { model, bumps, level, index, has_more }.parcels(group, &faces, &patches)
     };
     let packers = |level: usize| {
-        (0..levels[level].parts.len()).map(move |index| Packer { model, level, index, has_more })
+        (0..levels[level].parts.len()).map(move |index| Packer { model, bumps, level, index, has_more })
     };
     let whole = (hierarchy.top() + 1..levels.len()).flat_map(packers);
     let whole: Vec<_> = whole.filter(|packer| packer.part().mesh.triangles() > 0).collect();

@@ -131,6 +131,8 @@ impl<'a> Common<'a> {
                     (tables::PART_MORE, look.geometry.has_more),
                     (tables::PART_DOUBLE_SIDED, material.double_sided || thing.stated.turns_inside_out),
                     (tables::PART_UNLIT, material.unlit),
+                    (tables::PART_KEEPS_NORMALS, material.keep_normals),
+                    (tables::PART_UNPAINTED, !material.vertex_colours),
                     (tables::PART_SEALED, is_sealed && material.double_sided && material.cutoff.is_none()),
                 ]),
             colour: material.colour.into(),
@@ -154,8 +156,7 @@ impl<'a> Common<'a> {
             let wrap =
                 [0, 1].map(|axis| if image.scale()[axis] < 1.0 { Wrap::Repeat } else { map.wrap[axis] });
             // Cut-out mips keep their coverage under plain filtering.
-            recipe.maps[index] =
-                Some((image.array(), Sampling { wrap, nearest: map.nearest, anisotropic: !is_cutout }));
+            recipe.maps[index] = Some((image.array(), Sampling::of(map, wrap, !is_cutout)));
         }
         let colour = look.images[slot][0].as_ref().map(|image| image.fit);
         if let Some(map) = &material.colour_map {

@@ -116,8 +116,8 @@ impl Ahead {
 
     /// Packs the groups' models and makes their images' mips, on the current thread pool.
     pub fn stock(&self, groups: &[&Group], fitting: Fitting) {
-        groups.par_iter().for_each(|Group { model, style, .. }| {
-            Packed::stock(&self.geometries, model);
+        groups.par_iter().for_each(|&group @ Group { model, style, .. }| {
+            Packed::stock(&self.geometries, group);
             let of_hooks = style.shader().into_iter().flat_map(|shader| shader.bound_textures().0);
             let sources =
                 materials_of(model, style).flat_map(sources_of).chain(of_hooks.map(hooks_source)).flatten();

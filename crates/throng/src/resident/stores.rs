@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use throng_model::Revision;
 use wgpu::BufferUsages;
 
-use super::geometry::{Geometries, Packed};
+use super::geometry::{self, Geometries, Packed};
 use super::images::{self, Images};
 use super::impostors::Impostors;
 use super::instances::Instances;
@@ -22,7 +21,7 @@ use crate::shader::pipelines::{Checked, Pipelines};
 #[derive(Clone)]
 pub struct Ahead {
     pub pipelines: Pipelines,
-    pub geometries: Shelf<Revision, Packed>,
+    pub geometries: Shelf<geometry::Key, Packed>,
     pub images: Shelf<images::Key, images::Mips>,
 }
 

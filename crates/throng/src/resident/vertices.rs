@@ -7,11 +7,12 @@ use glam::{Affine3A, Vec3, Vec4};
 use rayon::prelude::*;
 use throng_model::{Binding, Model, Part, Vertices};
 
-use super::attributes::{pack_colour, pack_halves, tangents_from_uvs};
+use super::attributes::{for_normals, pack_colour, pack_halves};
 use super::closed::in_closed_shells;
 use super::clusters::Clustered;
 use super::palette::PaletteLayout;
 use super::shards::{Contents, Piece, Run};
+use super::tangents::Bumps;
 use super::tracks::{Texel, texel};
 use crate::layout::tables::{Cluster, MIRRORED_AT_REST, MORPH_BITS};
 use crate::shader::flags::Flags;
@@ -86,12 +87,12 @@ fn closed_triangles(model: &Model, part: &Part) -> Vec<bool> {
 
 impl Flattened {
     /// Morph targets are appended to `motion`, the motion table.
-    pub fn new(model: &Model, layout: &PaletteLayout, motion: &mut Vec<Texel>) -> Self {
+    pub fn new(model: &Model, bumps: &Bumps, layout: &PaletteLayout, motion: &mut Vec<Texel>) -> Self {
         let mut flat = Self::default();
-        let mut added = HashMap::new();
+        let (levels, mut added) = (bumps.parts(model), HashMap::new());
         let mut pieces: BTreeMap<(usize, usize), BTreeMap<_, Vec<u32>>> = BTreeMap::new();
-        for (level, (own, bits)) in model.levels().iter().zip(model.mask_bits()).enumerate() {
-            for (part, &bit) in own.parts.iter().zip(bits).filter(|(part, _)| part.mesh.triangles() > 0) {
+        for (level, (own, bits)) in levels.iter().zip(model.mask_bits()).enumerate() {
+            for (part, &bit) in own.iter().zip(bits).filter(|(part, _)| part.mesh.triangles() > 0) {
                 let key = (Arc::as_ptr(part.mesh.vertices()), part.node, part.skin, part.material, bit);
                 let (first, mirrored) =
                     &*added.entry(key).or_insert_with(|| flat.add_vertices(model, layout, part, bit, motion));
@@ -143,11 +144,7 @@ impl Flattened {
             .map(|vertex| rest.basis(part, binding, vertex).determinant() < 0.0)
             .collect();
         let placed = if animated { Affine3A::IDENTITY } else { rest.joints[binding.first_joint] };
-        let for_normals = placed.matrix3.inverse().transpose();
-        let made_tangents = vertices.tangents.is_empty().then(|| {
-            tangents_from_uvs(vertices, &model.materials()[part.material], part.mesh.indices().as_chunks().0)
-        });
-        let tangents = made_tangents.as_ref().unwrap_or(&vertices.tangents);
+        let for_normals = for_normals(placed.matrix3);
 
         let first = self.streams[0].len() as u32;
         for (i, (&position, &normal)) in vertices.positions.iter().zip(&vertices.normals).enumerate() {
@@ -162,7 +159,7 @@ impl Flattened {
             let uv0 = vertices.uv0.get(i).copied().unwrap_or_default();
             self.streams[1].push(bytemuck::cast([uv0, vertices.uv1.get(i).copied().unwrap_or(uv0)]));
             let [rg, ba] = pack_colour(vertices.colours.get(i));
-            let tangent = tangents.get(i).map_or(Vec4::ZERO, |&tangent| tangent.into());
+            let tangent = vertices.tangents.get(i).map_or(Vec4::ZERO, |&tangent| tangent.into());
             let tangent = pack_direction(placed.transform_vector3(tangent.truncate()))
                 | u32::from((tangent.w < 0.0) != mirrored[i]) << 31;
             let morphs = match vertices.targets.is_empty() {

@@ -201,7 +201,7 @@ fn deform(stored: StoredVertex, instance: Instance) -> PlacedVertex {
     let volume = dot(side, basis[2]);
     let normal = normalize((cross(basis[2], basis[0] * v.normal.y - basis[1] * v.normal.x) + side * v.normal.z) / volume);
     let handedness = select(1.0, -1.0, (stored.paint.z >> 31u == 1u) != (volume < 0.0));
-    let colour = vec4f(instance.colour * tint_of(instance), 1.0) * v.colour;
+    let colour = vec4f(instance.colour * tint_of(instance), 1.0) * select(v.colour, vec4f(1.0), part_is(PART_UNPAINTED));
     var placed = PlacedVertex(position, normal, vec4f(basis * tangent, handedness), colour, vec4f(v.uv, v.uv1));
 #if WORLD
     placed = moved_in_world(placed, v.position, instance);

@@ -119,7 +119,7 @@ fn material_surface(f: Fragment) -> Surface {
         let bitangent = cross(normal, tangent) * sign(f.at.tangent.w);
         normal = normalize((tangent * bump.x + bitangent * bump.y) * part.normal_scale + normal * bump.z);
     }
-    s.normal = select(-normal, normal, f.front);
+    s.normal = select(-normal, normal, f.front || part_is(PART_KEEPS_NORMALS));
     s.occlusion = 1.0;
     if has_map(part.maps[3]) {
         s.occlusion = mix(1.0, sample_map(occlusion_map, occlusion_sampler, part.maps[3], f).r, part.occlusion_strength);

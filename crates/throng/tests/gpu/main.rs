@@ -28,6 +28,7 @@ macro_rules! test_on_paths {
 }
 
 mod canvas;
+mod field;
 mod fixtures;
 mod host;
 mod kinds;

@@ -2,15 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use glam::{Mat3, Mat4, Quat, Vec3};
 use serde_json::{Value, json};
-use throng_model::Node;
 
 use super::named_levels::NamedLevels;
 use crate::gltf::extensions::LOD;
 use crate::gltf::json::{Properties, label, out_of_range, push};
 use crate::gltf::level_table::OURS;
-use crate::gltf::tidy;
 use crate::warnings::Warnings;
 use crate::{Error, Limits, limits};
 
@@ -214,38 +211,4 @@ impl Hierarchy {
             && self.children[node].is_empty()
             && ["matrix", "translation", "rotation", "scale"].iter().all(|key| json[key].is_null())
     }
-}
-
-/// A node's name and transform.
-pub(in crate::gltf) fn read_node(json: &Value, warnings: &mut Warnings) -> Result<Node, Error> {
-    let mut node = Node::new(json.name(), None, json.vector("translation")?.unwrap_or_default().into());
-    node.rotation = json.vector("rotation")?.map_or(Quat::IDENTITY, |q| Quat::from_array(tidy::rotation(q)));
-    node.scale = json.vector("scale")?.map_or(Vec3::ONE, Vec3::from);
-    let matrix = json.vector("matrix")?.map(|matrix| Mat4::from_cols_array(&matrix));
-    if let Some(matrix) = matrix.filter(|matrix| *matrix != Mat4::IDENTITY) {
-        let linear = Mat3::from_mat4(matrix);
-        (node.scale, node.rotation) = decompose(linear);
-        node.translation = matrix.w_axis.truncate();
-        let rebuilt = Mat3::from_quat(node.rotation) * Mat3::from_diagonal(node.scale);
-        if !rebuilt.abs_diff_eq(linear, node.scale.abs().max_element() * 1e-3) {
-            warnings.add(format!("the matrix of node \"{:.80}\" has a shear, which is left out", node.name));
-        }
-    }
-    Ok(node)
-}
-
-/// Unlike glam's, this copes with a flattened axis.
-fn decompose(linear: Mat3) -> (Vec3, Quat) {
-    let columns = [linear.x_axis, linear.y_axis, linear.z_axis];
-    let mut order = [0, 1, 2];
-    order.sort_by(|&a, &b| columns[b].length_squared().total_cmp(&columns[a].length_squared()));
-    let [longest, middle, shortest] = order;
-    let mut axes = Vec3::AXES;
-    axes[longest] = columns[longest].normalize_or(axes[longest]);
-    let across = columns[middle] - axes[longest] * columns[middle].dot(axes[longest]);
-    axes[middle] = across.normalize_or(axes[longest].any_orthonormal_vector());
-    axes[shortest] = axes[(shortest + 1) % 3].cross(axes[(shortest + 2) % 3]);
-    let scale = Vec3::from_array([0, 1, 2].map(|axis| columns[axis].dot(axes[axis])));
-    let rotation = Quat::from_mat3(&Mat3::from_cols(axes[0], axes[1], axes[2]));
-    (scale, Quat::from_array(tidy::rotation(rotation.to_array())))
 }

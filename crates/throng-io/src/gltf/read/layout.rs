@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
-use glam::Affine3A;
+use glam::DAffine3;
 use serde_json::Value;
 use throng_model::Node;
 
-use super::hierarchy::{Hierarchy, read_node};
+use super::hierarchy::Hierarchy;
 use crate::gltf::json::{Properties, label};
+use crate::gltf::transform::{read_exact, read_node};
 use crate::warnings::Warnings;
 use crate::{Error, Limits, limits};
 
@@ -25,6 +26,8 @@ pub(super) struct Layout<'a> {
     hierarchy: &'a Hierarchy,
     limits: &'a Limits,
     pub nodes: Vec<Node>,
+    /// Their transforms, in double precision.
+    pub locals: Vec<DAffine3>,
     /// The file's node for each of the first `nodes`. The rest are copies, made for simpler levels.
     pub file_nodes: Vec<usize>,
     pub model_nodes: Vec<Option<usize>>,
@@ -55,12 +58,13 @@ impl<'a> Layout<'a> {
             hierarchy,
             limits,
             nodes: Vec::new(),
+            locals: Vec::new(),
             file_nodes,
             model_nodes,
             copies: HashMap::new(),
         };
         let read = |&node: &usize| layout.read(node, layout.parent_of(node), warnings);
-        layout.nodes = layout.file_nodes.iter().map(read).collect::<Result<_, _>>()?;
+        (layout.nodes, layout.locals) = layout.file_nodes.iter().map(read).collect::<Result<_, _>>()?;
         Ok(layout)
     }
 
@@ -68,12 +72,18 @@ impl<'a> Layout<'a> {
         self.hierarchy.parents[file_node].and_then(|parent| self.model_nodes[parent])
     }
 
-    fn read(&self, file_node: usize, parent: Option<usize>, warnings: &mut Warnings) -> Result<Node, Error> {
+    fn read(
+        &self,
+        file_node: usize,
+        parent: Option<usize>,
+        warnings: &mut Warnings,
+    ) -> Result<(Node, DAffine3), Error> {
         let json = &self.root["nodes"][file_node];
         let mut node =
             read_node(json, warnings).map_err(|error| error.within(label("node", file_node, json)))?;
         node.parent = parent;
-        Ok(node)
+        let exact = read_exact(json, &node)?;
+        Ok((node, exact))
     }
 
     /// The scene at a level, depth first. A node with fewer stand-ins stays at its last.
@@ -106,7 +116,7 @@ impl<'a> Layout<'a> {
         placed: &mut Vec<Placed>,
         warnings: &mut Warnings,
     ) -> Result<(), Error> {
-        let transform = |node: Node| (node.translation, node.rotation, node.scale);
+        let transform = |(node, _): (Node, _)| (node.translation, node.rotation, node.scale);
         let own_parent = self.parent_of(stand_in).or(self.parent_of(full_node));
         // One in the same place takes the full node's model node, and so follows its clips and morph weights.
         let in_place = own_parent == self.parent_of(full_node)
@@ -137,7 +147,9 @@ impl<'a> Layout<'a> {
         }
         let index = self.nodes.len();
         limits::check("nodes", index as u64 + 1, self.limits.objects)?;
-        self.nodes.push(self.read(file_node, parent, warnings)?);
+        let (node, exact) = self.read(file_node, parent, warnings)?;
+        self.nodes.push(node);
+        self.locals.push(exact);
         self.copies.insert((full_node, file_node), index);
         self.model_nodes[file_node].get_or_insert(index);
         Ok(index)
@@ -149,9 +161,15 @@ impl<'a> Layout<'a> {
     }
 
     /// From a model node's space to the model's, at rest.
-    pub fn world(&self, node: Option<usize>) -> Affine3A {
-        self.line(node).map(|node| &self.nodes[node]).fold(Affine3A::IDENTITY, |inner, node| {
-            Affine3A::from_scale_rotation_translation(node.scale, node.rotation, node.translation) * inner
-        })
+    pub fn world(&self, node: Option<usize>) -> DAffine3 {
+        self.line(node).fold(DAffine3::IDENTITY, |inner, node| self.locals[node] * inner)
+    }
+
+    /// A model node's name, or else that of the nearest above it that has one.
+    pub fn name_of(&self, node: Option<usize>) -> &str {
+        self.line(node)
+            .map(|node| self.nodes[node].name.as_str())
+            .find(|name| !name.is_empty())
+            .unwrap_or_default()
     }
 }

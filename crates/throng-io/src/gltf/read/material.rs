@@ -1,12 +1,12 @@
 //! Materials, with their images decoded in parallel.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::OnceLock;
 
 use glam::{Affine2, Vec2};
 use rayon::prelude::*;
 use serde_json::Value;
-use throng_model::{Map, Material, Texture, Wrap};
+use throng_model::{Map, Material, Mipmaps, Texture, Wrap};
 
 use crate::gltf::Document;
 use crate::gltf::extensions::{
@@ -19,6 +19,15 @@ use crate::warnings::Warnings;
 use crate::{Error, ErrorKind, images};
 
 pub(in crate::gltf) const NEAREST: usize = 9728;
+/// Each `minFilter`: whether it takes the nearest texel, and how it reads mips.
+pub(in crate::gltf) const SHRINKING: [(usize, (bool, Mipmaps)); 6] = [
+    (9987, (false, Mipmaps::Linear)),
+    (9986, (true, Mipmaps::Linear)),
+    (9985, (false, Mipmaps::Nearest)),
+    (9984, (true, Mipmaps::Nearest)),
+    (9729, (false, Mipmaps::Off)),
+    (NEAREST, (true, Mipmaps::Off)),
+];
 pub(in crate::gltf) const WRAPS: [(Wrap, usize); 3] =
     [(Wrap::Repeat, 10497), (Wrap::Clamp, 33071), (Wrap::Mirror, 33648)];
 
@@ -83,6 +92,14 @@ fn decode(
         }
         choices.push((texture, images));
     }
+    let sized = |&image: &usize| Some((image, images::size(document.images[image].as_ref().ok()?, budget)?));
+    let sizes: BTreeMap<usize, [u32; 2]> =
+        choices.iter().filter_map(|(_, images)| images.iter().find_map(sized)).collect();
+    for (&image, &size) in &sizes {
+        images::check_side(size, budget)
+            .map_err(|error| error.within(label("image", image, &root["images"][image])))?;
+    }
+    images::foresee(sizes.into_values(), budget)?;
     let decoded: Vec<OnceLock<Result<Texture, Error>>> =
         document.images.iter().map(|_| OnceLock::new()).collect();
     let decode_image = |image: usize| {
@@ -165,6 +182,12 @@ fn read(
     }
 
     let ours = &json["extras"][OURS];
+    // glTF has an unlit material show its base colour alone. One that was made in memory may glow as well.
+    if material.unlit && ours["translucency"].is_null() {
+        (material.emissive, material.emissive_map) = ([0.0; 3], None);
+    }
+    (material.keep_normals, material.vertex_colours) =
+        (ours["keepNormals"] == true, ours["vertexColours"] != false);
     material.translucency = match ours.number("translucency")? {
         Some(translucency) => translucency.clamp(0.0, 1.0),
         None if material.double_sided && has_holes(&material) => LEAF_TRANSLUCENCY,
@@ -231,6 +254,8 @@ fn read_map(
         };
         map.wrap = ["wrapS", "wrapT"].map(wrap);
         map.nearest = as_whole(&sampler["magFilter"]) == Some(NEAREST);
+        let shrinking = SHRINKING.iter().find(|(code, _)| as_whole(&sampler["minFilter"]) == Some(*code));
+        (map.shrink_nearest, map.mipmaps) = shrinking.unwrap_or(&SHRINKING[0]).1;
     }
     Ok(Some(map))
 }

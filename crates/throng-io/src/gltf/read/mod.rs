@@ -2,56 +2,73 @@
 
 pub(super) mod animation;
 mod geometry;
-pub(super) mod hierarchy;
+mod hierarchy;
 mod instancing;
 mod layout;
 pub(super) mod material;
 mod mesh;
 mod named_levels;
+mod origin;
+mod repeats;
+mod shape;
 mod switching;
 
 use std::sync::Arc;
 
-use glam::Affine3A;
 use throng_model::{Level, Material, Model, Part};
 
-use self::geometry::{Geometry, InstancedShape, Shape};
+use self::geometry::Geometry;
 use self::hierarchy::Hierarchy;
-use super::Document;
+pub(crate) use self::shape::Copies;
+use self::shape::{InstancedShape, Shape};
 use super::json::as_whole;
 use super::source::{Original, Source};
+use super::{Document, far};
 use crate::Error;
+use crate::foreign::POINT_CLOUD;
 use crate::limits::Budget;
 use crate::warnings::Warnings;
 
-/// What to do with nodes that have `EXT_mesh_gpu_instancing`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Instancing {
-    Batches,
-    Merge,
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Options {
+    /// Whether the model holds the file's instances too, leaving no batches.
+    pub merges: bool,
+    /// Whether nodes that repeat a mesh become a batch.
+    pub finds_repeats: bool,
+    pub keeps_levels: bool,
 }
 
 pub(crate) struct Contents {
     pub model: Model,
-    pub batches: Vec<(Model, Vec<Affine3A>)>,
+    pub batches: Vec<(Model, Copies)>,
 }
 
 pub(crate) fn read(
     mut document: Document,
-    mode: Instancing,
+    options: Options,
     budget: &Budget,
     warnings: &mut Warnings,
 ) -> Result<Contents, Error> {
+    far::rebase_vertices(&mut document, budget)?;
     let hierarchy = Hierarchy::read(&mut document.json, &budget.limits, warnings)?;
     let mut material_warnings = Warnings::default();
     let (geometry, materials) = rayon::join(
-        || geometry::read(&document, &hierarchy, mode, budget, warnings),
+        || geometry::read(&document, &hierarchy, options, budget, warnings),
         || material::read_all(&document, budget, &mut material_warnings),
     );
-    let (Geometry { shape, batches, origins }, materials) = (geometry?, materials?);
+    let (Geometry { shape, origin, batches, origins }, materials) = (geometry?, materials?);
     material_warnings.into_vec().into_iter().for_each(|warning| warnings.add(warning));
     if shape.levels[0].is_empty() && batches.iter().all(|batch| batch.shape.levels[0].is_empty()) {
-        warnings.add("the model has no triangles to draw");
+        let mut primitives = document.json["meshes"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .flat_map(|mesh| mesh["primitives"].as_array())
+            .flatten();
+        warnings.add(match primitives.any(|primitive| primitive["mode"] == 0) {
+            true => format!("the model has no triangles to draw: {POINT_CLOUD}"),
+            false => "the model has no triangles to draw".to_owned(),
+        });
     }
     let original =
         Arc::new(Original { document, meshes: origins.meshes, level_nodes: hierarchy.level_nodes });
@@ -63,10 +80,12 @@ pub(crate) fn read(
     }
     (source.nodes, source.skins, source.clips) = (origins.nodes, origins.skins, shape.clips.len());
     (source.holders, source.emptied_nodes) = (origins.holders, origins.emptied_nodes);
-    let model = assemble(shape, &materials, source, warnings)?;
+    (source.translations, source.origin) = (origins.translations, origin);
+    let model = assemble(shape, &materials, source, !origins.has_pivots, warnings)?;
 
-    let batch = |InstancedShape { file_node, mut shape, transforms }| {
-        let mut source = Source::new(original.clone());
+    let batch = |InstancedShape { file_nodes, mut shape, copies }| {
+        let (mut source, file_node) = (Source::new(original.clone()), file_nodes[0]);
+        source.repeats = if copies.are_nodes { file_nodes } else { Vec::new() };
         (source.nodes, source.batch_node) = (vec![file_node], Some(file_node));
         source.holders.insert((Some(0), None, "".into()), file_node);
         // A batch's model gets only the materials that it uses.
@@ -78,7 +97,7 @@ pub(crate) fn read(
                     source.materials.len() - 1
                 });
         }
-        Ok((assemble(shape, &materials, source, warnings)?, transforms))
+        Ok((assemble(shape, &materials, source, true, warnings)?, copies))
     };
     let drawn = batches.into_iter().filter(|batch| !batch.shape.levels[0].is_empty());
     Ok(Contents { model, batches: drawn.map(batch).collect::<Result<_, Error>>()? })
@@ -88,12 +107,13 @@ fn assemble(
     shape: Shape,
     materials: &[Material],
     mut source: Source,
+    fits_source: bool,
     warnings: &mut Warnings,
 ) -> Result<Model, Error> {
     // Saving replaces the nodes of simpler levels, which would strand the file's skins and clips that use them.
     let joints = shape.skins.iter().flat_map(|skin| skin.joints.iter().copied());
     let moved = shape.clips.iter().flat_map(|clip| &clip.channels).map(|channel| channel.node);
-    let can_save_over_source = joints.chain(moved).all(|node| node < source.nodes.len());
+    let can_save_over_source = fits_source && joints.chain(moved).all(|node| node < source.nodes.len());
 
     let mut builder = Model::builder();
     for material in &source.materials {
@@ -134,6 +154,7 @@ fn assemble(
         }
     }
     model.set_tolerance(shape.table.tolerance);
+    model.set_origin(source.origin);
     source.levels = Some((model.geometry_revision(), shape.table.version));
     if can_save_over_source {
         model.set_source(Arc::new(source));

@@ -12,7 +12,8 @@ use crate::gltf::level_table::OURS;
 /// The levels at which named nodes, and all under them, are drawn.
 #[derive(Debug, Default)]
 pub(super) struct NamedLevels {
-    spans: BTreeMap<usize, Range<usize>>,
+    /// With the name of the thing that each is a level of.
+    spans: BTreeMap<usize, (Range<usize>, String)>,
     /// How many there are after the full one.
     pub simpler: usize,
 }
@@ -65,13 +66,13 @@ impl NamedLevels {
         let starts: BTreeSet<u32> =
             things.values().filter_map(|levels| levels.keys().next().copied()).collect();
         let mut spans = BTreeMap::new();
-        for levels in things.values() {
+        for (name, levels) in &things {
             for (&number, nodes) in levels {
                 // A thing's last level stays, unless one with a new name takes over, as a billboard does from a tree.
                 let later = (std::ops::Bound::Excluded(number.max(finest)), std::ops::Bound::Unbounded);
                 let next = levels.range(later).next().map(|(next, _)| next).or(starts.range(later).next());
                 let span = level(number)..next.map_or(usize::MAX, |&next| level(next));
-                spans.extend(nodes.iter().map(|&node| (node, span.clone())));
+                spans.extend(nodes.iter().map(|&node| (node, (span.clone(), name.clone()))));
             }
         }
         Self { spans, simpler: numbers.len() - 1 }
@@ -79,6 +80,15 @@ impl NamedLevels {
 
     /// Whether a node is drawn at a level, if its name says.
     pub fn shows(&self, node: usize, level: usize) -> Option<bool> {
-        self.spans.get(&node).map(|span| span.contains(&level))
+        self.spans.get(&node).map(|(span, _)| span.contains(&level))
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = usize> {
+        self.spans.keys().copied()
+    }
+
+    /// What a node is a level of, if its name says.
+    pub fn thing(&self, node: usize) -> Option<&str> {
+        self.spans.get(&node).map(|(_, name)| name.as_str())
     }
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 use throng_model::{Level, Model, ModelError, Part, Switch};
 
 use crate::gltf::json::Properties;
-use crate::gltf::level_table::{LevelTable, SCREEN_COVERAGE, VERSION};
+use crate::gltf::level_table::{LevelTable, MESH_TABLE, OURS, SCREEN_COVERAGE, VERSION};
 use crate::warnings::Warnings;
 
 /// A model has at most 15 levels, the full one included.
@@ -12,7 +12,16 @@ pub(super) const MOST_SIMPLER_LEVELS: usize = 14;
 
 /// The table on `object`, unless it is unreadable.
 pub(super) fn own_table(object: &Value, warnings: &mut Warnings) -> Option<LevelTable> {
-    LevelTable::read(object).unwrap_or_else(|error| {
+    readable(&object["extras"][OURS], warnings)
+}
+
+/// The table that a mesh has for the nodes that repeat it.
+pub(super) fn mesh_table(mesh: &Value, warnings: &mut Warnings) -> Option<LevelTable> {
+    readable(&mesh["extras"][OURS][MESH_TABLE], warnings)
+}
+
+fn readable(table: &Value, warnings: &mut Warnings) -> Option<LevelTable> {
+    LevelTable::read(table).unwrap_or_else(|error| {
         warnings.add(format!("the table of level errors is ignored: {error}"));
         None
     })
@@ -82,9 +91,6 @@ pub(super) fn absorb(table: &mut LevelTable, batch: &LevelTable, scale: f32) {
     // It knows nothing of the merged copies.
     table.hierarchy = Value::Null;
     table.impostor |= batch.impostor;
-    table.impostor_error = table
-        .impostor_error
-        .into_iter()
-        .chain(batch.impostor_error.map(|error| error * scale))
-        .reduce(f32::max);
+    // An impostor of them all has far coarser texels than one of a copy.
+    table.impostor_error = None;
 }

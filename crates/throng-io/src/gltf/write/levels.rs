@@ -11,7 +11,9 @@ use throng_model::{Level, Model, Part};
 use super::Writer;
 use crate::gltf::extensions::{INSTANCING, LOD};
 use crate::gltf::json::{as_whole, child_mut, items_mut, remove, remove_extension};
-use crate::gltf::level_table::{HIERARCHY, LevelTable, MESH_LEVELS, OURS, SCREEN_COVERAGE, VERSION};
+use crate::gltf::level_table::{
+    HIERARCHY, LevelTable, MESH_LEVELS, MESH_TABLE, OURS, SCREEN_COVERAGE, VERSION,
+};
 use crate::gltf::source::Source;
 
 /// The view that the coverage hints for other tools assume: 1920 × 1080, and 60° from top to bottom.
@@ -69,15 +71,17 @@ impl Writer<'_> {
         for holder in holders.into_iter().filter(|_| levels.len() > 1) {
             let parts: Vec<Option<&Vec<&Part>>> = levels.iter().map(|level| level.get(&holder)).collect();
             let chain = self.add_chain(holder, name_of(holder), &parts, source);
-            *users.entry(chain.clone()).or_default() += 1;
-            chains.push((holder, chain));
+            let nodes = if source.repeats.is_empty() { &[holder] } else { &source.repeats[..] };
+            *users.entry(chain.clone()).or_default() += nodes.len();
+            chains.extend(nodes.iter().map(|&node| (holder, node, chain.clone())));
         }
+        let repeated = source.repeats.first().and_then(|&node| as_whole(&self.json["nodes"][node]["mesh"]));
         let (mut table_node, hints) = (source.batch_node, coverage_hints(model));
-        for (holder, chain) in chains {
+        for (holder, node, chain) in chains {
             if users[&chain] > MOST_NODES_WITH_STAND_INS && self.list_on_mesh(&chain) {
                 continue;
             }
-            let node = self.isolate(holder);
+            let node = self.isolate(node);
             // A node stays at its last stand-in, so one empty one is enough.
             let count = chain.simpler.iter().rposition(Option::is_some).map_or(1, |last| last + 2);
             let mut ids = Vec::new();
@@ -98,11 +102,11 @@ impl Writer<'_> {
         // Errors that were measured the old way are not passed off as new.
         let unchanged = source.levels.filter(|&(geometry, _)| geometry == model.geometry_revision());
         let version = unchanged.map_or(VERSION, |(_, version)| version);
-        let object = match table_node {
-            Some(node) => &mut self.json["nodes"][node],
-            None => &mut self.json,
+        let ours = match (repeated, table_node) {
+            (Some(mesh), _) => &mut extras_mut(&mut self.json["meshes"][mesh])[OURS][MESH_TABLE],
+            (None, Some(node)) => &mut extras_mut(&mut self.json["nodes"][node])[OURS],
+            (None, None) => &mut extras_mut(&mut self.json)[OURS],
         };
-        let ours = &mut extras_mut(object)[OURS];
         let is_holder = ours["holder"] == true;
         *ours = LevelTable::json_of(model, version);
         if let Some(bytes) = model.hierarchy_bytes() {
@@ -199,7 +203,7 @@ fn extras_mut(object: &mut Value) -> &mut Value {
 
 /// The share of the screen below which each simpler level takes over.
 fn coverage_hints(model: &Model) -> Vec<f32> {
-    let diameter = model.bounds().size().length();
+    let diameter = model.about_own_origin().bounds().size().length();
     let takes_over_at = |level: &Level| {
         let pixels_per_unit =
             level.distance.map_or(model.tolerance() / level.error, |distance| HINT_FOCAL_PIXELS / distance);

@@ -9,7 +9,7 @@ use super::Writer;
 use crate::gltf::extensions::{BASIS, EMISSIVE_STRENGTH, SPECULAR, TEXTURE_TRANSFORM, UNLIT, WEBP};
 use crate::gltf::json::{Properties, as_whole, child_mut, items_mut, push, remove};
 use crate::gltf::level_table::OURS;
-use crate::gltf::read::material::{NEAREST, WRAPS};
+use crate::gltf::read::material::{NEAREST, SHRINKING, WRAPS};
 use crate::{Error, images};
 
 const PNG: &str = "image/png";
@@ -86,6 +86,12 @@ impl Writer<'_> {
         if material.unlit {
             json["extensions"][UNLIT] = json!({});
         }
+        if material.keep_normals {
+            json["extras"][OURS]["keepNormals"] = true.into();
+        }
+        if !material.vertex_colours {
+            json["extras"][OURS]["vertexColours"] = false.into();
+        }
         if material.specular != 1.0 {
             json["extensions"][SPECULAR]["specularFactor"] = share(material.specular).into();
         }
@@ -128,6 +134,9 @@ impl Writer<'_> {
         let mut sampler = json!({ "wrapS": across, "wrapT": down });
         if map.nearest {
             sampler["magFilter"] = NEAREST.into();
+        }
+        if let Some((code, _)) = SHRINKING[1..].iter().find(|it| it.1 == (map.shrink_nearest, map.mipmaps)) {
+            sampler["minFilter"] = (*code).into();
         }
         let texture =
             json!({ "source": self.images[&revision], "sampler": push(&mut self.json, "samplers", sampler) });

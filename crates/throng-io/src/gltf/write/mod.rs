@@ -41,6 +41,8 @@ struct Writer<'a> {
     /// The meshes added, by their parts' name, triangles and materials.
     meshes: HashMap<(Arc<str>, Vec<PartKey>), usize>,
     images: HashMap<Revision, usize>,
+    /// How many of the original's nodes hold each of its meshes.
+    users: HashMap<usize, usize>,
     /// Whether each node is moved by a clip; morph weights do not count.
     moving: Vec<bool>,
     /// The other nodes that take each node's morph weights.
@@ -77,6 +79,7 @@ pub(crate) fn write(model: &Model, batches: &[&Model], levels: Levels) -> Result
         with_unheld_attributes: HashMap::new(),
         meshes: HashMap::new(),
         images: HashMap::new(),
+        users: HashMap::new(),
         moving: Vec::new(),
         followers: HashMap::new(),
     };
@@ -84,7 +87,7 @@ pub(crate) fn write(model: &Model, batches: &[&Model], levels: Levels) -> Result
     if matches!(levels, Levels::Only(1..)) {
         let sources = batches.iter().filter_map(|batch| source_of(batch));
         let ours = sources.filter(|own| Arc::ptr_eq(&own.original, &original)).chain([&source]);
-        for &holder in ours.flat_map(|source| source.holders.values()) {
+        for &holder in ours.flat_map(|source| source.holders.values().chain(&source.repeats)) {
             remove(&mut writer.json["nodes"][holder], "mesh");
         }
     }
@@ -105,6 +108,9 @@ pub(crate) fn write(model: &Model, batches: &[&Model], levels: Levels) -> Result
     writer.carry_animations()?;
     for clip in model.clips().iter().skip(source.clips) {
         writer.add_clip(clip, &source);
+    }
+    if model.origin() != source.origin {
+        writer.add_origin(model.origin() - source.origin);
     }
     writer.finish()
 }
@@ -127,6 +133,7 @@ impl Writer<'_> {
         };
         written.iter().try_for_each(|level| self.lend_unheld_attributes(model.parts(), level))?;
         self.add_meshes(&written[0].parts, model, source);
+        self.share_mesh(&source.repeats);
         if levels == Levels::All {
             self.add_levels(model, source);
         }

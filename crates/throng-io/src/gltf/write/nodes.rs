@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use glam::DVec3;
 use serde_json::{Value, json};
 use throng_model::{Model, Node, Part, Property};
 
@@ -9,10 +10,11 @@ use super::Writer;
 use super::data::Usage;
 use crate::Error;
 use crate::gltf::extensions::INSTANCING;
+use crate::gltf::far::may_be_far;
 use crate::gltf::json::{Properties, as_whole, child_mut, items_mut, push, remove};
 use crate::gltf::level_table::OURS;
-use crate::gltf::read::hierarchy::read_node;
 use crate::gltf::source::{Anchor, Source};
+use crate::gltf::transform::{read_exact, read_node};
 use crate::gltf::{Accessor, tidy};
 use crate::warnings::Warnings;
 
@@ -27,12 +29,24 @@ impl Writer<'_> {
                 }
             }
         }
-        for index in 0..count {
+        for mesh in self.json.list("nodes")?.iter().filter_map(|node| as_whole(&node["mesh"])) {
+            *self.users.entry(mesh).or_default() += 1;
+        }
+        let exact = |json: &Value| read_exact(json, &read_node(json, &mut Warnings::default())?);
+        let locals = self.json.list("nodes")?.iter().map(exact).collect::<Result<Vec<_>, _>>()?;
+        let is_far = locals.iter().any(|local| may_be_far(local.translation));
+        for (index, local) in locals.into_iter().enumerate() {
             let mut json = self.json["nodes"][index].take();
             // A matrix may not be animated, and a rotation must be of unit length.
             let node = read_node(&json, &mut Warnings::default())?;
             if remove(&mut json, "matrix").is_some() {
-                set_transform(&mut json, &node);
+                set_transform(&mut json, &node, Some(local.translation));
+                // At survey coordinates, single precision would move its children by a hand's breadth.
+                if is_far && !json["children"].is_null() && local.matrix3.determinant().is_normal() {
+                    let (scale, rotation, _) = local.to_scale_rotation_translation();
+                    (json["scale"], json["rotation"]) =
+                        (json!(scale.to_array()), json!(rotation.normalize().to_array()));
+                }
             } else if json.vector("rotation")?.is_some_and(|rotation| rotation != node.rotation.to_array()) {
                 json["rotation"] = json!(node.rotation.to_array());
             }
@@ -88,9 +102,9 @@ impl Writer<'_> {
 
     pub(super) fn add_nodes(&mut self, model: &Model, source: &mut Source) {
         let known = source.nodes.len();
-        for node in &model.nodes()[known..] {
+        for (index, node) in model.nodes().iter().enumerate().skip(known) {
             let mut json = if node.name.is_empty() { json!({}) } else { json!({ "name": node.name }) };
-            set_transform(&mut json, node);
+            set_transform(&mut json, node, source.translations.get(index).copied());
             source.nodes.push(self.push_node(json));
         }
         for (index, node) in model.nodes().iter().enumerate().skip(known) {
@@ -99,6 +113,28 @@ impl Writer<'_> {
         for channel in model.clips().iter().flat_map(|clip| &clip.channels) {
             self.moving[source.nodes[channel.node]] |= channel.property != Property::Weights;
         }
+    }
+
+    /// Hangs the whole scene on one more node, at a model's origin.
+    pub(super) fn add_origin(&mut self, origin: DVec3) {
+        let roots = remove(self.scene_mut(), "nodes");
+        let node =
+            self.push_node(json!({ "name": "origin", "translation": origin.to_array(), "children": roots }));
+        self.attach(node, None);
+    }
+
+    /// Gives the nodes that repeat a mesh the one that the first of them has, and leaves no other node with it.
+    pub(super) fn share_mesh(&mut self, repeats: &[usize]) {
+        let Some(mut mesh) = repeats.first().and_then(|&first| as_whole(&self.json["nodes"][first]["mesh"]))
+        else {
+            return;
+        };
+        if self.users.get(&mesh).is_some_and(|&users| users > repeats.len()) {
+            let copy = self.json["meshes"][mesh].clone();
+            mesh = push(&mut self.json, "meshes", copy);
+            self.json["meshes"][mesh].get_mut("extras").map(|extras| remove(extras, OURS));
+        }
+        repeats.iter().for_each(|&node| self.json["nodes"][node]["mesh"] = mesh.into());
     }
 
     pub(super) fn add_skins(&mut self, model: &Model, source: &mut Source) {
@@ -223,17 +259,22 @@ fn anchor_of(part: &Part) -> Anchor {
     (part.node, part.skin.filter(|_| !part.mesh.vertices().joints.is_empty()), part.name.clone())
 }
 
-fn set_transform(json: &mut Value, node: &Node) {
+/// `translation` replaces the node's own.
+fn set_transform(json: &mut Value, node: &Node, translation: Option<DVec3>) {
     let rotation = tidy::rotation(node.rotation.to_array());
-    let properties: [(&str, &[f32], &[f32]); 3] = [
-        ("translation", &node.translation.to_array(), &[0.0; 3]),
-        ("rotation", &rotation, &[0.0, 0.0, 0.0, 1.0]),
-        ("scale", &node.scale.to_array(), &[1.0; 3]),
+    let properties = [
+        (
+            "translation",
+            json!(translation.unwrap_or(node.translation.as_dvec3()).to_array()),
+            json!([0.0, 0.0, 0.0]),
+        ),
+        ("rotation", json!(rotation), json!([0.0, 0.0, 0.0, 1.0])),
+        ("scale", json!(node.scale.to_array()), json!([1.0, 1.0, 1.0])),
     ];
     for (key, value, default) in properties {
         remove(json, key);
         if value != default {
-            json[key] = json!(value);
+            json[key] = value;
         }
     }
 }

@@ -1,20 +1,21 @@
 //! Deciding, from the header and the first rows, which columns are used and how their numbers are read.
 
-mod site;
+mod groups;
+mod position;
+mod sets;
+mod system;
 
-use std::collections::HashMap;
-
-pub(crate) use self::site::Bearings;
-use super::columns::{Heading, QUANTITIES, Quantity, Quantity::*, Unit};
+use self::groups::Groups;
+use self::position::{PointColumn, Position};
+pub(crate) use self::system::Bearings;
+use self::system::Conversion;
+use super::PlacementsReader;
+use super::columns::{Heading, QUANTITIES, Quantity, Quantity::*, ROLES};
 use super::header::Header;
 use super::number::{DecimalMark, Evidence, evidence, parse_any};
-use super::text::{Records, excerpt};
-use super::{PlacementsReader, Up};
+use super::point;
+use super::record::{Record, excerpt};
 use crate::Error;
-use crate::geography::TangentPlane;
-
-/// How many rows are looked at for the decimal mark and for the range of the values.
-const SAMPLE_ROWS: usize = 2000;
 
 /// A column of numbers that is in use.
 pub(super) struct Column {
@@ -27,42 +28,60 @@ pub(super) struct Column {
     pub heading: Heading,
 }
 
-/// Which quantities give the position.
-#[derive(Clone, Copy)]
-pub(super) enum Position {
-    World,
-    /// East, north and up.
-    Map([Quantity; 3]),
-    /// Longitude, latitude and up.
-    Globe([Quantity; 3], TangentPlane),
-}
-
 pub(super) struct Layout {
     pub columns: Vec<Column>,
     /// How many cells the header has.
     pub width: usize,
-    pub separator: u8,
+    pub separator: Option<u8>,
     pub mark: DecimalMark,
     /// The first rows had no fractions to go by, so a later comma is as good a decimal mark as a point.
     pub either_mark: bool,
-    pub position: Position,
+    position: Position,
+    point: Option<PointColumn>,
+    conversion: Option<Conversion>,
     pub origin: Option<[f64; 2]>,
+    /// Of the map that positions end up on.
+    pub epsg: Option<u32>,
     pub bearings: Bearings,
     /// Colours are sRGB from 0 to 255.
     pub byte_colours: bool,
     /// `times` and `power` for the `Size` column.
     pub size: [f64; 2],
-    /// The column that sorts rows into groups, and the group of each lower-case value.
-    pub groups: Option<(usize, HashMap<String, usize>)>,
-    pub other_group: usize,
+    pub default_height: Option<f64>,
+    pub groups: Groups,
     pub warnings: Vec<String>,
     present: [bool; QUANTITIES],
 }
 
-type Sample<'a> = [(u64, Vec<&'a [u8]>)];
-
 impl Layout {
-    pub fn new(header: &Header, rows: &[u8], reader: &PlacementsReader) -> Result<Self, Error> {
+    pub fn new(header: &Header, sample: &[Record], reader: &PlacementsReader) -> Result<Self, Error> {
+        let (mut header, mut warnings) = (header.clone(), Vec::new());
+        for (role, name) in &reader.roles.given {
+            if Quantity::of_role(role).is_none() {
+                return Err(Error::malformed(format!(
+                    "`{role}` is not a role; there are {}",
+                    ROLES.join(", ")
+                )));
+            }
+            header.column(name, &format!("to be `{role}`"))?;
+        }
+        let missing = reader.roles.ignored.iter().filter_map(|name| header.column(name, "to ignore").err());
+        warnings.extend(missing.map(|error| error.cause().to_owned()));
+        for (index, heading) in header.headings.iter_mut().enumerate() {
+            let cells = || sample.iter().map(|row| row.get(index)).filter(|cell| !cell.is_empty()).take(50);
+            if 2 * cells().filter(|cell| point::is_evident(cell)).count() > cells().count() {
+                heading.quantity = Some(Point);
+            }
+        }
+        reader.roles.apply(&mut header.headings);
+        let mut layout =
+            sets::choose(&header, sample, |header| Self::of_one_set(header, sample, reader), reader)?;
+        layout.warnings.extend(warnings);
+        Ok(layout)
+    }
+
+    /// For a header that has one set of coordinates.
+    fn of_one_set(header: &Header, sample: &[Record], reader: &PlacementsReader) -> Result<Self, Error> {
         let mut layout = Self {
             columns: Vec::new(),
             width: header.headings.len(),
@@ -70,76 +89,31 @@ impl Layout {
             mark: DecimalMark::Point,
             either_mark: false,
             position: Position::World,
+            point: None,
+            conversion: None,
             origin: None,
+            epsg: None,
             bearings: Bearings::default(),
             byte_colours: false,
             size: [1.0; 2],
-            groups: None,
-            other_group: reader.group_values().len(),
+            default_height: reader.default_height,
+            groups: Groups::default(),
             warnings: Vec::new(),
             present: [false; QUANTITIES],
         };
-        let (mut records, mut fields, mut sample) =
-            (Records::new(rows, header.separator), Vec::new(), Vec::new());
-        while let Some(line) = records.next(&mut fields).filter(|_| sample.len() < SAMPLE_ROWS) {
-            if !fields.is_empty() {
-                sample.push((header.lines + line + 1, fields.clone()));
-            }
-        }
-        let degrees = layout.choose_position(header, reader.up)?;
+        let in_degrees = layout.choose_position(header, sample, reader)?;
         layout.choose_looks(header, reader)?;
         layout.name_unused(header);
-        layout.mark = reader.decimal_mark.unwrap_or_else(|| layout.infer_mark(&sample));
-        let degrees = degrees || layout.adopt(&reader.sites, &sample, reader.up.is_none());
-        layout.bearings = layout.bearings(&sample);
-        if let (true, Position::Map(axes)) = (degrees, layout.position) {
-            let middle = [axes[1], axes[0]].map(|axis| median(layout.values(&sample, axis)));
-            let origin = reader.origin.unwrap_or(middle);
-            (layout.position, layout.origin) =
-                (Position::Globe(axes, TangentPlane::at(origin)), Some(origin));
-        }
-        layout.check_ranges(&sample, reader);
+        let stated = reader.decimal_mark.or(header.separator.is_none().then_some(DecimalMark::Point));
+        layout.mark = stated.unwrap_or_else(|| layout.infer_mark(sample));
+        layout.choose_system(header, sample, reader, in_degrees)?;
+        layout.check_ranges(sample, reader);
         Ok(layout)
     }
 
     #[inline]
     pub fn has(&self, quantity: Quantity) -> bool {
         self.present[quantity as usize]
-    }
-
-    /// Returns whether the position is in degrees.
-    fn choose_position(&mut self, header: &Header, up: Option<Up>) -> Result<bool, Error> {
-        let heading = |quantity| header.headings.iter().find(|h| h.quantity == Some(quantity));
-        let has = |quantity| heading(quantity).is_some();
-        let in_degrees =
-            |q| heading(q).is_some_and(|h| matches!(Unit::named(&h.unit), Some(Unit::Degrees(_))));
-        let degrees_in_xy = in_degrees(X) && in_degrees(Y);
-        let pair =
-            [[X, Y], [X, Z], [Easting, Northing]].into_iter().find(|pair| pair.iter().all(|&q| has(q)));
-        let [east, north] = pair.unwrap_or([Longitude, Latitude]);
-        if north == Z && up == Some(Up::Z) {
-            return Err(in_header(header, format!("Z is up, but there is no `y` among {}", header.list())));
-        }
-        if north == Z && !has(Elevation) {
-            self.warnings.push("there is no `y` column, so every row stands at y = 0".to_owned());
-        }
-        if east == X && has(Z) && up != Some(Up::Z) && !degrees_in_xy {
-            self.take(header, &[X, Z, if has(Y) { Y } else { Elevation }], None)?;
-            return Ok(false);
-        }
-        let vertical = if has(Z) { Z } else { Elevation };
-        if degrees_in_xy {
-            for (axis, quantity) in [(X, Longitude), (Y, Latitude)] {
-                let index = header.headings.iter().position(|h| h.quantity == Some(axis));
-                index.into_iter().for_each(|index| self.add(header, index, quantity, None));
-            }
-            self.position = Position::Map([Longitude, Latitude, vertical]);
-        } else {
-            self.take(header, &[east, north], None)?;
-            self.position = Position::Map([east, north, vertical]);
-        }
-        self.take(header, &[vertical], (vertical == Elevation).then_some(0.0))?;
-        Ok(self.has(Latitude))
     }
 
     fn choose_looks(&mut self, header: &Header, reader: &PlacementsReader) -> Result<(), Error> {
@@ -156,14 +130,15 @@ impl Layout {
                     "a target needs `target_x`, `target_y` and `target_z`; there are {}",
                     header.list()
                 );
-                return Err(in_header(header, cause));
+                return Err(header.error(cause));
             }
             return self.take(header, &[TargetX, TargetY, TargetZ, Fov], None);
         }
+        let is_chosen_height = |heading: &Heading| heading.is_chosen && heading.quantity == Some(Height);
         if let Some((column, times, power)) = &reader.height {
-            self.add(header, find(header, column, "heights")?, Size, None);
+            self.add(header, header.column(column, "to choose heights by")?, Size, None);
             self.size = [*times, *power];
-        } else if [Scale, Sx, Sy, Sz].iter().any(has) {
+        } else if [Scale, Sx, Sy, Sz].iter().any(has) && !header.headings.iter().any(is_chosen_height) {
             self.take(header, &[Scale, Sx, Sy, Sz], Some(1.0))?;
         } else {
             self.take(header, &[Height], None)?;
@@ -173,8 +148,7 @@ impl Layout {
         }
         self.take(header, &[Tint, Phase], Some(0.0))?;
         if let Some((column, values)) = &reader.groups {
-            let groups = values.iter().enumerate().map(|(group, value)| (value.trim().to_lowercase(), group));
-            self.groups = Some((find(header, column, "models")?, groups.collect()));
+            self.groups = Groups::new(header.column(column, "to choose models by")?, values);
         }
         Ok(())
     }
@@ -186,9 +160,10 @@ impl Layout {
             match (found.next(), found.next()) {
                 (Some((i, a)), Some((j, b))) => {
                     let (a, b, i, j) = (&a.text, &b.text, i + 1, j + 1);
-                    let cause =
-                        format!("columns {i} (`{a}`) and {j} (`{b}`) mean the same; rename or remove one");
-                    return Err(in_header(header, cause));
+                    let cause = format!(
+                        "columns {i} (`{a}`) and {j} (`{b}`) mean the same; choose one with `columns` or `ignore`"
+                    );
+                    return Err(header.error(cause));
                 }
                 (Some((index, _)), None) => self.add(header, index, quantity, default),
                 _ => {}
@@ -213,23 +188,25 @@ impl Layout {
     fn name_unused(&mut self, header: &Header) {
         let used = |index| {
             self.columns.iter().any(|c| c.index == index)
-                || self.groups.as_ref().is_some_and(|g| g.0 == index)
+                || [self.groups.column, self.point.as_ref().map(|point| point.index)].contains(&Some(index))
         };
-        let unused = header.headings.iter().enumerate().filter(|(i, h)| !used(*i) && !h.text.is_empty());
-        let names: Vec<_> = unused.map(|(_, h)| format!("`{}`", excerpt(h.text.as_bytes()))).collect();
+        let is_ignored =
+            |heading: &Heading| heading.text.is_empty() || heading.is_chosen && heading.quantity.is_none();
+        let unused = header.headings.iter().enumerate().filter(|(i, h)| !used(*i) && !is_ignored(h));
+        let names: Vec<_> = unused.map(|(_, h)| excerpt(&h.text)).collect();
         if !names.is_empty() {
             self.warnings.push(format!("unused columns: {}", names.join(", ")));
         }
     }
 
-    fn infer_mark(&mut self, sample: &Sample) -> DecimalMark {
+    fn infer_mark(&mut self, sample: &[Record]) -> DecimalMark {
         let (mut points, mut commas, mut ambiguous) = (0, 0, None);
-        for (line, fields) in sample.iter().filter(|(_, fields)| fields.len() <= self.width) {
-            for field in self.columns.iter().filter_map(|column| fields.get(column.index)) {
+        for row in sample.iter().filter(|row| row.width() <= self.width) {
+            for field in self.columns.iter().map(|column| row.get(column.index)) {
                 match evidence(field) {
                     Evidence::Only(DecimalMark::Point) => points += 1,
                     Evidence::Only(DecimalMark::Comma) => commas += 1,
-                    Evidence::AmbiguousComma => ambiguous = ambiguous.or(Some((*line, *field))),
+                    Evidence::AmbiguousComma => ambiguous = ambiguous.or(Some((row.number, field))),
                     Evidence::None => {}
                 }
             }
@@ -238,14 +215,14 @@ impl Layout {
             true => DecimalMark::Comma,
             false => DecimalMark::Point,
         };
-        self.either_mark = points + commas == 0 && ambiguous.is_none() && self.separator != b',';
+        self.either_mark = points + commas == 0 && ambiguous.is_none() && self.separator != Some(b',');
         // Semicolons are what spreadsheets use when the comma is taken, so they settle it.
-        let settled = (points > 0) != (commas > 0) || points + commas == 0 && self.separator == b';';
+        let settled = (points > 0) != (commas > 0) || points + commas == 0 && self.separator == Some(b';');
         if let Some((line, field)) = ambiguous.filter(|_| !settled) {
             let (read, other) =
                 if mark == DecimalMark::Comma { ("decimal", '.') } else { ("thousands", ',') };
             self.warnings.push(format!(
-                "line {line}: `{}` is ambiguous, and its comma was read as a {read} mark; \
+                "line {line}: {} is ambiguous, and its comma was read as a {read} mark; \
                  if that is wrong, set decimal = \"{other}\"",
                 excerpt(field)
             ));
@@ -253,14 +230,14 @@ impl Layout {
         mark
     }
 
-    fn values(&self, sample: &Sample, quantity: Quantity) -> Vec<f64> {
+    fn values(&self, sample: &[Record], quantity: Quantity) -> Vec<f64> {
         let Some(column) = self.columns.iter().find(|c| c.quantity == quantity) else { return Vec::new() };
-        sample.iter().filter_map(|(_, fields)| column.read(fields.get(column.index)?, self.mark)).collect()
+        sample.iter().filter_map(|row| column.read(row.get(column.index), self.mark)).collect()
     }
 
     /// Looks for values that are numbers, but probably not the ones meant.
-    fn check_ranges(&mut self, sample: &Sample, reader: &PlacementsReader) {
-        let [x, y, z] = [X, Y, Z].map(|axis| self.values(sample, axis));
+    fn check_ranges(&mut self, sample: &[Record], reader: &PlacementsReader) {
+        let [y, z] = [Y, Z].map(|axis| self.values(sample, axis));
         let typical = |values: &[f64]| median(values.to_vec()).abs();
         if matches!(self.position, Position::World)
             && reader.up.is_none()
@@ -276,19 +253,9 @@ impl Layout {
                 typical(&y)
             ));
         }
-        let huddled = |values: &[f64], most: f64| {
-            let middle = median(values.to_vec());
-            (2.0..most).contains(&middle.abs()) && values.iter().all(|value| (value - middle).abs() < 0.2)
-        };
-        if self.origin.is_none()
-            && x.len() >= 5
-            && huddled(&x, 180.0)
-            && huddled(&y, 90.0)
-            && x[0] != x[1]
-            && y[0] != y[1]
-        {
+        if self.conversion.is_none() && self.epsg.is_none() && self.looks_like_degrees(sample) {
             let advice = "`x` and `y` look like degrees, but were read as metres; \
-                          if they are degrees, name them `longitude` and `latitude`";
+                          if they are degrees, set crs = 4326, or name them `longitude` and `latitude`";
             self.warnings.push(advice.to_owned());
         }
         // Linear colours can pass 1 in glowing things, but are not then all whole numbers.
@@ -304,22 +271,11 @@ impl Layout {
 
 impl Column {
     /// Reads a number in any spelling, in the quantity's own unit.
-    pub fn read(&self, field: &[u8], mark: DecimalMark) -> Option<f64> {
+    pub fn read(&self, field: &str, mark: DecimalMark) -> Option<f64> {
         let (value, unit) = parse_any(field, mark)?;
         let as_headed = unit.is_empty() || unit == self.heading.unit;
         Some(value * if as_headed { self.factor } else { self.quantity.factor(&unit)? })
     }
-}
-
-fn find(header: &Header, column: &str, purpose: &str) -> Result<usize, Error> {
-    let position = |exact| header.headings.iter().position(|heading| heading.answers_to(column, exact));
-    position(true).or_else(|| position(false)).ok_or_else(|| {
-        in_header(header, format!("no column `{column}` to choose {purpose} by; there are {}", header.list()))
-    })
-}
-
-fn in_header(header: &Header, cause: String) -> Error {
-    Error::malformed(cause).at_line(header.lines)
 }
 
 fn median(mut values: Vec<f64>) -> f64 {

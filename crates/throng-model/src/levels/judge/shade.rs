@@ -127,7 +127,9 @@ impl Surface for Faces<'_> {
                     finish.colour *=
                         Vec3A::from_vec4(colour.at(fragment.at - facets[fragment.shown as usize].first));
                 }
-                *spot = Spot::new(&paint.material, finish, Vec3A::from_vec4(normals[point]));
+                let side =
+                    if paint.material.keep_normals { facets[fragment.shown as usize].side } else { 1.0 };
+                *spot = Spot::new(&paint.material, finish, Vec3A::from_vec4(normals[point]) * side);
             }
             found(batch, &spots[..count]);
             fragments = &fragments[count..];

@@ -95,8 +95,14 @@ impl View {
         let shades = face.map(|i| {
             let normal =
                 (sheet.normal_matrix * Vec3::from(sheet.vertices.normals[i as usize])).normalize_or_zero();
-            let lit = 0.3 + 0.9 * normal.dot(if front { light } else { -light }).max(0.0);
-            let paint = sheet.vertices.colours.get(i as usize).map_or(Vec4::ONE, |&colour| colour.into());
+            let lit =
+                0.3 + 0.9 * normal.dot(if front || material.keep_normals { light } else { -light }).max(0.0);
+            let paint = sheet
+                .vertices
+                .colours
+                .get(i as usize)
+                .filter(|_| material.vertex_colours)
+                .map_or(Vec4::ONE, |&colour| colour.into());
             paint * Vec4::from(material.colour) * Vec3::splat(lit).extend(1.0)
         });
         let card = sheet.cards.get(face[0] as usize).copied().unwrap_or(NO_CARD);

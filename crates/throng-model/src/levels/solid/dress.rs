@@ -152,7 +152,11 @@ fn with_own_vertices(sample: &Sample, body: &Body, part: usize, faces: &[[Corner
         if corner.uvs.is_finite() && corner.colour.is_finite() {
             set(&mut vertices.uv0, i, Some(corner.uvs.xy().into()));
             set(&mut vertices.uv1, i, Some(corner.uvs.zw().into()));
-            set(&mut vertices.colours, i, Some(corner.colour.into()));
+            set(
+                &mut vertices.colours,
+                i,
+                Some(corner.colour.into()).filter(|_| model.materials()[own.material].vertex_colours),
+            );
         }
         set(&mut vertices.joints, i, from.joints.get(j).copied().filter(|_| binding.skinned));
         set(&mut vertices.weights, i, from.weights.get(j).copied().filter(|_| binding.skinned));

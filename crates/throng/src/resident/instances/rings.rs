@@ -21,6 +21,9 @@ use crate::resident::upload::Upload;
 
 /// A scatter takes at most this much, and at most half the memory budget.
 const SCATTER_BYTES: u64 = 512 << 20;
+/// A scatter is refused if its copies would cover each point of the ground more often than this, and are many.
+const MOST_OVERLAP: f32 = 500.0;
+const MANY_TILES: u64 = 64;
 const TILE_SLOTS: usize = PLANTS_PER_TILE as usize;
 
 #[derive(Clone, Default)]
@@ -173,6 +176,14 @@ impl Ring {
             field.extent().min(IVec2::splat(across))
         };
         let mut range = recipe.range.min(1e9);
+        let size = model.bounds().size() * field.scales()[0].midpoint(field.scales()[1]);
+        let (density, overlap) = (recipe.scatter.density, recipe.scatter.density * size.x * size.z);
+        if overlap > MOST_OVERLAP && side_for(range).as_u64vec2().element_product() > MANY_TILES {
+            return Err(Refusal::unusable(format!(
+                "at {density} a square metre, {overlap:.0} copies would stand over every point, and the limit is \
+                 {MOST_OVERLAP}: lower its density or its height"
+            )));
+        }
         while side_for(range).as_u64vec2().element_product() > allowed {
             range *= 0.97;
             if range < 1e-3 {

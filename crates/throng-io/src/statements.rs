@@ -1,11 +1,11 @@
-//! The line syntax that OBJ and MTL share.
+//! The line syntax that OBJ, MTL and STL share.
 
-use std::borrow::Cow;
+use std::str::FromStr;
 
 use crate::Error;
 
 /// A line that is not blank or a comment.
-pub(super) struct Statement<'a> {
+pub(crate) struct Statement<'a> {
     /// Counted from 1.
     pub line: u64,
     pub keyword: &'a str,
@@ -13,11 +13,7 @@ pub(super) struct Statement<'a> {
     pub rest: &'a str,
 }
 
-pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    String::from_utf8_lossy(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes))
-}
-
-pub(super) fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
+pub(crate) fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
     let ending = if text.contains('\n') { '\n' } else { '\r' };
     let (mut rest, mut lines) = (text, 0);
     std::iter::from_fn(move || {
@@ -31,7 +27,8 @@ pub(super) fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
                     break;
                 }
             }
-            let statement = rest[..length].trim_ascii();
+            // DOS programs end a file with Ctrl-Z.
+            let statement = rest[..length].trim_matches(|c: char| c.is_whitespace() || c == '\x1a');
             rest = &rest[length..];
             if !statement.is_empty() && !statement.starts_with('#') {
                 let (keyword, rest) = statement.split_once([' ', '\t']).unwrap_or((statement, ""));
@@ -50,8 +47,8 @@ impl<'a> Statement<'a> {
     }
 
     /// Up to `N` numbers, the rest zero, and how many there were.
-    pub fn numbers<const N: usize>(&self) -> Result<([f32; N], usize), Error> {
-        let (mut numbers, mut count) = ([0.0; N], 0);
+    pub fn numbers<T: FromStr + Copy + Default, const N: usize>(&self) -> Result<([T; N], usize), Error> {
+        let (mut numbers, mut count) = ([T::default(); N], 0);
         for (number, word) in numbers.iter_mut().zip(self.words()) {
             // Some exporters follow the system's locale, and write decimal commas.
             let parsed = word.parse().or_else(|_| word.replace(',', ".").parse());

@@ -1,43 +1,34 @@
 //! The parts of every level, and the batches, that a file's scene holds.
 
+mod batches;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use glam::Affine3A;
+use glam::{DAffine3, DVec3};
 use serde_json::Value;
-use throng_model::{Clip, Mesh, Node, Part, Skin};
+use throng_model::{Mesh, Part};
 
 use super::hierarchy::Hierarchy;
+use super::instancing::{self, Instances};
 use super::layout::{Layout, Placed};
 use super::mesh::{MeshReader, Primitive};
+use super::repeats;
+use super::shape::{InstancedShape, Shape};
 use super::switching::{self, MOST_SIMPLER_LEVELS};
-use super::{Instancing, animation, instancing};
-use crate::gltf::Document;
-use crate::gltf::extensions::INSTANCING;
+use super::{Options, animation, origin};
+use crate::gltf::extensions::{INSTANCING, RTC};
 use crate::gltf::json::{Properties, as_whole, label};
 use crate::gltf::level_table::{LevelTable, MESH_LEVELS, OURS};
 use crate::gltf::source::Anchor;
+use crate::gltf::{Document, origin_of};
 use crate::limits::{self, Budget};
 use crate::warnings::Warnings;
 use crate::{Error, ErrorKind};
 
-/// A model without its materials. A part's slot is its material's index in the file, or one past the last.
-pub(super) struct Shape {
-    /// The full model first.
-    pub levels: Vec<Vec<Part>>,
-    pub table: LevelTable,
-    pub nodes: Vec<Node>,
-    pub skins: Vec<Skin>,
-    pub clips: Vec<Clip>,
-}
-
-pub(super) struct InstancedShape {
-    pub file_node: usize,
-    pub shape: Shape,
-    pub transforms: Vec<Affine3A>,
-}
-
 pub(super) struct Geometry {
     pub shape: Shape,
+    /// What that is measured from.
+    pub origin: DVec3,
     pub batches: Vec<InstancedShape>,
     pub origins: Origins,
 }
@@ -50,6 +41,9 @@ pub(super) struct Origins {
     pub holders: BTreeMap<Anchor, usize>,
     pub emptied_nodes: Vec<usize>,
     pub meshes: HashMap<(usize, usize), Mesh>,
+    pub translations: Vec<DVec3>,
+    /// Whether merged instances are measured from a point that the file knows nothing of.
+    pub has_pivots: bool,
 }
 
 struct Reader<'a> {
@@ -60,7 +54,12 @@ struct Reader<'a> {
     layout: Layout<'a>,
     meshes: MeshReader<'a>,
     /// By the full node that has the extension.
-    instances: HashMap<usize, Vec<Affine3A>>,
+    instances: HashMap<usize, Instances>,
+    /// The nodes that are drawn as batches, and so are no part of the model.
+    apart: HashSet<usize>,
+    /// By model node: what its merged instances are measured from.
+    pivots: HashMap<usize, DVec3>,
+    options: Options,
     skin_indices: HashMap<usize, usize>,
     origins: Origins,
 }
@@ -68,7 +67,7 @@ struct Reader<'a> {
 pub(super) fn read(
     document: &Document,
     hierarchy: &Hierarchy,
-    mode: Instancing,
+    options: Options,
     budget: &Budget,
     warnings: &mut Warnings,
 ) -> Result<Geometry, Error> {
@@ -76,6 +75,9 @@ pub(super) fn read(
         layout: Layout::new(&document.json, hierarchy, &budget.limits, warnings)?,
         meshes: MeshReader::new(document, budget),
         instances: HashMap::new(),
+        apart: HashSet::new(),
+        pivots: HashMap::new(),
+        options,
         skin_indices: HashMap::new(),
         origins: Origins::default(),
         document,
@@ -85,28 +87,41 @@ pub(super) fn read(
     };
     let full = reader.layout.at_level(0, reader.warnings)?;
     reader.read_instances(&full)?;
-    let (instanced, plain): (Vec<Placed>, Vec<Placed>) =
-        full.iter().partition(|placed| reader.instances.contains_key(&placed.file_node));
-    let shape = match mode {
-        Instancing::Merge => {
-            reader.read_shape(&full, &instanced, mode).map_err(|error| match error.kind() {
-                ErrorKind::TooLarge if !instanced.is_empty() => {
-                    error.within("with its instances merged, not as batches")
-                }
-                _ => error,
-            })?
+    let mut instanced = full.clone();
+    instanced.retain(|placed| reader.instances.contains_key(&placed.file_node));
+    let (merged, instanced) = if options.merges { (instanced, Vec::new()) } else { (Vec::new(), instanced) };
+    let repeats = match options.finds_repeats && !options.merges {
+        true => repeats::find(&document.json, hierarchy, &reader.layout, &full, options.keeps_levels),
+        false => Vec::new(),
+    };
+    reader
+        .apart
+        .extend(instanced.iter().chain(repeats.iter().flat_map(|it| &it.nodes)).map(|it| it.file_node));
+    reader.apart.extend(repeats.iter().flat_map(|repeat| &repeat.named_levels));
+    let mut shape = reader.read_shape(&full, &merged).map_err(|error| match error.kind() {
+        ErrorKind::TooLarge if !merged.is_empty() => {
+            error.within("with its instances merged, not as batches")
         }
-        Instancing::Batches => reader.read_shape(&plain, &[], mode)?,
+        _ => error,
+    })?;
+    let mut batches: Vec<_> =
+        instanced.iter().map(|placed| reader.read_batch(placed, &shape.clips)).collect();
+    batches.extend(repeats.iter().map(|repeat| reader.read_repeat(repeat)));
+    let mut batches = batches.into_iter().collect::<Result<Vec<_>, _>>()?;
+
+    let centre = DVec3::from(document.json["extensions"][RTC].exact("center")?.unwrap_or_default());
+    batches.iter_mut().flat_map(|batch| &mut batch.copies.transforms).for_each(|it| it.translation += centre);
+    let Reader { layout, meshes, pivots, origins, .. } = reader;
+    let translations = layout.locals.iter().map(|local| local.translation).collect();
+    let origins = Origins {
+        nodes: layout.file_nodes,
+        meshes: meshes.loaded,
+        translations,
+        has_pivots: !pivots.is_empty(),
+        ..origins
     };
-    let batches = match mode {
-        Instancing::Merge => Vec::new(),
-        Instancing::Batches => instanced
-            .iter()
-            .map(|placed| reader.read_batch(placed, &shape.clips))
-            .collect::<Result<_, _>>()?,
-    };
-    let origins = Origins { nodes: reader.layout.file_nodes, meshes: reader.meshes.loaded, ..reader.origins };
-    Ok(Geometry { shape, batches, origins })
+    let origin = centre + origin::recentre(&mut shape, &layout.locals, pivots);
+    Ok(Geometry { shape, origin, batches, origins })
 }
 
 impl<'a> Reader<'a> {
@@ -125,12 +140,12 @@ impl<'a> Reader<'a> {
                     .add(format!("{name} has {INSTANCING} but no mesh, so there is nothing to instance"));
                 continue;
             }
-            let transforms = instancing::read(self.document, extension, self.budget);
-            match transforms.map_err(|error| error.within(format_args!("{name}: {INSTANCING}")))? {
-                Some(transforms) => {
-                    total += transforms.len() as u64;
+            let instances = instancing::read(self.document, extension, self.budget);
+            match instances.map_err(|error| error.within(format_args!("{name}: {INSTANCING}")))? {
+                Some(instances) => {
+                    total += instances.transforms.len() as u64;
                     limits::check("instances", total, self.budget.limits.instances)?;
-                    self.instances.insert(file_node, transforms);
+                    self.instances.insert(file_node, instances);
                 }
                 None => self
                     .warnings
@@ -160,32 +175,65 @@ impl<'a> Reader<'a> {
         most.min(MOST_SIMPLER_LEVELS)
     }
 
-    fn read_shape(&mut self, full: &[Placed], merged: &[Placed], mode: Instancing) -> Result<Shape, Error> {
+    /// What is left of a table once the file's levels are dropped, if they are.
+    fn kept(&self, table: Option<LevelTable>) -> Option<LevelTable> {
+        let bare =
+            |table| LevelTable { levels: Vec::new(), impostor: false, hierarchy: Value::Null, ..table };
+        if self.options.keeps_levels { table } else { table.map(bare) }
+    }
+
+    /// The table of the whole file, with those of the instances and repeats that the model holds folded in.
+    fn read_table(&mut self, full: &[Placed]) -> Option<LevelTable> {
+        let root = &self.document.json;
+        let mut table = switching::own_table(root, self.warnings)?;
+        let scale = |it: DAffine3| {
+            [0, 1, 2].map(|axis| it.matrix3.col(axis).length() as f32).into_iter().fold(0.0, f32::max)
+        };
+        let mut scales = BTreeMap::<usize, f32>::new();
+        for placed in full {
+            let (json, world) = (self.node(placed.file_node), self.layout.world(placed.model_node));
+            if let Some(Instances { transforms, .. }) = self.instances.get(&placed.file_node) {
+                let most = transforms.iter().map(|it| scale(world * it.as_daffine3())).fold(0.0, f32::max);
+                switching::own_table(json, self.warnings)
+                    .inspect(|own| switching::absorb(&mut table, own, most));
+            } else if let Some(mesh) = as_whole(&json["mesh"]) {
+                let most = scales.entry(mesh).or_default();
+                *most = most.max(scale(world));
+            }
+        }
+        for (mesh, most) in scales {
+            switching::mesh_table(&root["meshes"][mesh], self.warnings)
+                .inspect(|own| switching::absorb(&mut table, own, most));
+        }
+        self.kept(Some(table))
+    }
+
+    fn read_shape(&mut self, all: &[Placed], merged: &[Placed]) -> Result<Shape, Error> {
         let mut levels = Vec::new();
         self.origins.emptied_nodes = merged.iter().map(|placed| placed.file_node).collect();
-        let at_full: HashSet<usize> = full.iter().map(|placed| placed.file_node).collect();
-        for level in 0..=self.simpler_levels(full) {
+        let at_full: HashSet<usize> = all.iter().map(|placed| placed.file_node).collect();
+        let full: Vec<Placed> =
+            all.iter().copied().filter(|placed| !self.apart.contains(&placed.file_node)).collect();
+        self.foresee(&full)?;
+        for level in 0..=self.simpler_levels(&full) {
             let mut placed = self.layout.at_level(level, self.warnings)?;
             if self.hierarchy.named.simpler > 0 {
                 let nodes = placed.iter().map(|placed| placed.file_node);
                 self.origins.emptied_nodes.extend(nodes.filter(|node| !at_full.contains(node)));
             }
-            placed.retain(|placed| {
-                mode == Instancing::Merge || !self.instances.contains_key(&placed.full_node)
-            });
-            levels.push(self.read_level(&placed, level)?);
+            placed.retain(|placed| !self.apart.contains(&placed.full_node));
+            if level == 0 || self.options.keeps_levels {
+                levels.push(self.read_level(&placed, level)?);
+            }
+        }
+        if !self.apart.is_empty()
+            && levels.iter().all(|parts| *parts == levels[0])
+            && self.hierarchy.named.simpler > 0
+        {
+            levels.truncate(1);
         }
 
-        let mut table = switching::own_table(&self.document.json, self.warnings);
-        for placed in merged {
-            let own = switching::own_table(self.node(placed.file_node), self.warnings);
-            let (Some(table), Some(own)) = (&mut table, own) else { continue };
-            let world = self.layout.world(placed.model_node);
-            let axes = self.instances[&placed.file_node].iter().map(|instance| (world * *instance).matrix3);
-            let scale =
-                axes.flat_map(|axes| [0, 1, 2].map(|axis| axes.col(axis).length())).fold(0.0, f32::max);
-            switching::absorb(table, &own, scale);
-        }
+        let table = self.read_table(&full);
         let has_levels = |placed: &&Placed| !self.hierarchy.stand_ins[placed.file_node].is_empty();
         let hinted: Vec<&Value> =
             full.iter().filter(has_levels).map(|placed| self.node(placed.file_node)).collect();
@@ -200,6 +248,36 @@ impl<'a> Reader<'a> {
         let skins = skins.collect::<Result<_, _>>()?;
         let clips = animation::read_clips(self.document, &node_of, self.budget, self.warnings)?;
         Ok(Shape { levels, table, nodes: self.layout.nodes.clone(), skins, clips })
+    }
+
+    /// Refuses too many triangles by what the accessors say, before any are read or copied.
+    fn foresee(&self, full: &[Placed]) -> Result<(), Error> {
+        let (root, mut known) = (&self.document.json, HashMap::new());
+        let count = |accessor: &Value| {
+            as_whole(accessor).and_then(|index| as_whole(&root["accessors"][index]["count"]))
+        };
+        let of_primitive = |json: &Value| {
+            let corners = count(&json["indices"]).or(count(&json["attributes"]["POSITION"])).unwrap_or(0);
+            // A count that is past the file's data is damage, and reading it says so.
+            if as_whole(&json["mode"]).unwrap_or(4) >= 4 && corners <= self.document.data_bytes {
+                corners as u64 / 3
+            } else {
+                0
+            }
+        };
+        let of_mesh = |mesh: usize| {
+            root["meshes"][mesh].list("primitives").unwrap_or_default().iter().map(of_primitive).sum::<u64>()
+        };
+        let of_node = |placed: &Placed| {
+            let mesh = as_whole(&self.node(placed.file_node)["mesh"])?;
+            let copies = self.instances.get(&placed.file_node).map_or(1, |it| it.transforms.len());
+            Some(known.entry(mesh).or_insert_with(|| of_mesh(mesh)).saturating_mul(copies as u64))
+        };
+        limits::check(
+            "triangles",
+            full.iter().filter_map(of_node).fold(0, u64::saturating_add),
+            self.budget.limits.triangles,
+        )
     }
 
     fn read_level(&mut self, placed: &[Placed], level: usize) -> Result<Vec<Part>, Error> {
@@ -219,17 +297,24 @@ impl<'a> Reader<'a> {
             }
             for Primitive { mesh, material } in primitives {
                 let instances = self.instances.get(&full_node);
-                let copies = instances.map_or(1, Vec::len);
+                let copies = instances.map_or(1, |instances| instances.transforms.len());
                 triangles = triangles.saturating_add((mesh.triangles() as u64).saturating_mul(copies as u64));
                 limits::check("triangles", triangles, limits.triangles)?;
                 limits::check("parts", parts.len() as u64 + 1, limits.objects)?;
                 let mesh = match instances {
                     Some(_) if copies == 0 => continue,
-                    Some(transforms) => {
+                    Some(instances) => {
                         self.meshes
                             .admit_copies(mesh.vertices(), mesh.vertices().len().saturating_mul(copies))?;
                         self.budget.spend(mesh.indices().len().saturating_mul(copies), size_of::<u32>())?;
-                        instancing::merge(&mesh, transforms)?
+                        // A clip turns a node about its own pivot, which must then stay.
+                        let places = instances
+                            .transforms
+                            .iter()
+                            .filter(|_| self.document.json["animations"].is_null());
+                        let pivot = origin_of(places.map(|transform| transform.translation.as_dvec3()));
+                        self.pivots.extend(model_node.filter(|_| pivot != DVec3::ZERO).zip(Some(pivot)));
+                        instancing::merge(&mesh, instances, model_node.map_or(DVec3::ZERO, |_| pivot))?
                     }
                     None => mesh,
                 };
@@ -246,41 +331,6 @@ impl<'a> Reader<'a> {
             }
         }
         Ok(parts)
-    }
-
-    fn read_batch(&mut self, placed: &Placed, clips: &[Clip]) -> Result<InstancedShape, Error> {
-        let (file_node, json) = (placed.file_node, self.node(placed.file_node));
-        let line: Vec<usize> = self.layout.line(placed.model_node).collect();
-        if clips.iter().flat_map(|clip| &clip.channels).any(|channel| line.contains(&channel.node)) {
-            self.warnings
-                .add(format!("{} is animated, but its instances stay still", label("node", file_node, json)));
-        }
-        let mut node = Node::new(json.name(), None, glam::Vec3::ZERO);
-        node.weights = self.weights_of(json)?;
-        let stand_ins = &self.hierarchy.stand_ins[file_node][..self.simpler_levels(&[*placed])];
-        let mut levels = Vec::new();
-        for &level_node in std::iter::once(&file_node).chain(stand_ins) {
-            let parts = self
-                .primitives_of(level_node)?
-                .into_iter()
-                .map(|primitive| Ok(self.part(primitive, file_node)?.with_node(0)));
-            let parts: Vec<Part> = parts.collect::<Result<_, Error>>()?;
-            let triangles = parts.iter().map(|part| part.mesh.triangles() as u64).sum();
-            limits::check("triangles", triangles, self.budget.limits.triangles)?;
-            levels.push(parts);
-        }
-        let table = switching::own_table(json, self.warnings);
-        let table = switching::choose(table, stand_ins.len(), &[json], self.warnings);
-        let world = self.layout.world(placed.model_node);
-        let transforms: Vec<_> =
-            self.instances[&file_node].iter().map(|instance| world * *instance).collect();
-        if !transforms.iter().all(Affine3A::is_finite) {
-            return Err(
-                Error::malformed("its instances' transforms overflow").within(label("node", file_node, json))
-            );
-        }
-        let shape = Shape { levels, table, nodes: vec![node], skins: Vec::new(), clips: Vec::new() };
-        Ok(InstancedShape { file_node, shape, transforms })
     }
 
     fn primitives_of(&mut self, node: usize) -> Result<Vec<Primitive>, Error> {

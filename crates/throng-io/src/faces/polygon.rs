@@ -1,6 +1,6 @@
 //! Polygons to triangles.
 
-use glam::{DVec3, Vec3};
+use glam::DVec3;
 
 /// Cutting up a concave polygon can take time quadratic in this.
 pub(super) const MOST_CORNERS: u64 = 1 << 14;
@@ -8,11 +8,11 @@ pub(super) const MOST_CORNERS: u64 = 1 << 14;
 /// Appends triangles that cover a polygon, wound as it is.
 pub(super) fn triangulate<C: Copy>(
     corners: &[C],
-    position: impl Fn(C) -> [f32; 3],
+    position: impl Fn(C) -> DVec3,
     triangles: &mut Vec<[C; 3]>,
 ) {
     let count = corners.len();
-    let point = |index: usize| Vec3::from(position(corners[index % count])).as_dvec3();
+    let point = |index: usize| position(corners[index % count]);
     let turn = |[a, b, c]: [usize; 3]| (point(b) - point(a)).cross(point(c) - point(a));
     let fan = (2..count).map(|last| [0, last - 1, last]);
     let normal: DVec3 = if count == 3 { DVec3::ZERO } else { fan.clone().map(turn).sum() };

@@ -1,0 +1,185 @@
+//! Which cells give a row's place.
+
+use super::{Layout, median};
+use crate::Error;
+use crate::placements::columns::{Heading, QUANTITIES, Quantity, Quantity::*};
+use crate::placements::header::Header;
+use crate::placements::point::{self, Spelling};
+use crate::placements::record::{Record, excerpt};
+use crate::placements::{PlacementsReader, Up};
+
+/// Points that spread over more degrees than this are not a place that anybody draws on one plane.
+const WIDEST_DEGREES: f64 = 10.0;
+
+/// What a place's three numbers are.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Position {
+    World,
+    /// East, north and up.
+    Map([Quantity; 3]),
+}
+
+/// A column whose cells hold a whole position.
+pub(super) struct PointColumn {
+    pub index: usize,
+    pub heading: Heading,
+    /// Whether north comes first.
+    pub is_swapped: bool,
+    /// From the unit of east, north and up to metres or degrees.
+    pub factors: [f64; 3],
+    /// The system that its cells name.
+    pub epsg: Option<u32>,
+}
+
+impl Layout {
+    /// Returns whether the position is in degrees.
+    pub(super) fn choose_position(
+        &mut self,
+        header: &Header,
+        sample: &[Record],
+        reader: &PlacementsReader,
+    ) -> Result<bool, Error> {
+        let column = |quantity| header.headings.iter().position(|h| h.quantity == Some(quantity));
+        let has = |quantity| column(quantity).is_some();
+        let vertical = if has(Z) { Z } else { Elevation };
+        if let Some(index) = column(Point) {
+            self.position = Position::Map([X, Y, vertical]);
+            self.take(header, &[vertical], Some(0.0))?;
+            return Ok(self.choose_point(header, index, sample, reader.epsg.or(header.epsg).is_some()));
+        }
+        let degrees_in_xy =
+            [X, Y].iter().all(|&q| column(q).is_some_and(|at| header.headings[at].is_in_degrees()));
+        let pair =
+            [[X, Y], [X, Z], [Easting, Northing]].into_iter().find(|pair| pair.iter().all(|&q| has(q)));
+        let [east, north] = pair.unwrap_or([Longitude, Latitude]);
+        if north == Z && reader.up == Some(Up::Z) {
+            return Err(header.error(format!("Z is up, but there is no `y` among {}", header.list())));
+        }
+        if north == Z && !has(Elevation) {
+            self.warnings.push("there is no `y` column, so every row stands at y = 0".to_owned());
+        }
+        // Only a map has a system.
+        let is_map = reader.up.map_or(reader.epsg.is_some() && north != Z, |up| up == Up::Z);
+        if east == X && has(Z) && !is_map && !degrees_in_xy {
+            self.take(header, &[X, Z, if has(Y) { Y } else { Elevation }], None)?;
+            return Ok(false);
+        }
+        if degrees_in_xy {
+            for (axis, quantity) in [(X, Longitude), (Y, Latitude)] {
+                column(axis).into_iter().for_each(|index| self.add(header, index, quantity, None));
+            }
+            self.position = Position::Map([Longitude, Latitude, vertical]);
+        } else {
+            self.take(header, &[east, north], None)?;
+            self.position = Position::Map([east, north, vertical]);
+        }
+        self.take(header, &[vertical], (vertical == Elevation).then_some(0.0))?;
+        Ok(self.has(Latitude))
+    }
+
+    /// Returns whether the points are in degrees, as far as they show. A system that `is_named` has the last word.
+    fn choose_point(&mut self, header: &Header, index: usize, sample: &[Record], is_named: bool) -> bool {
+        let (heading, mut points) = (header.headings[index].clone(), Vec::new());
+        let mut parse = |row: &Record| Some((point::parse(row.get(index), &mut points)?, points[0]));
+        let (spellings, points): (Vec<Spelling>, Vec<[f64; 3]>) =
+            sample.iter().filter_map(&mut parse).unzip();
+        let [first, second] = [0, 1].map(|axis| points.iter().map(|point| point[axis]).collect::<Vec<_>>());
+        let middle = [&first, &second].map(|values| median(values.clone()));
+        let spread =
+            |values: &[f64], middle: f64| median(values.iter().map(|it| (it - middle).abs()).collect());
+        let is_wide = 4.0 * spread(&first, middle[0]).max(spread(&second, middle[1])) > WIDEST_DEGREES;
+        let epsg = sample.iter().find_map(|row| point::split_code(row.get(index)).0);
+
+        let (metres, name) =
+            (X.factor(&heading.unit).filter(|_| !heading.unit.is_empty()), excerpt(&heading.text));
+        let could_be_degrees = middle[0].abs() <= 360.0 && middle[1].abs() <= 360.0 && metres.is_none();
+        let is_pair = spellings.first() == Some(&Spelling::Pair);
+        let is_open = could_be_degrees && !is_named && epsg.is_none() && !heading.is_in_degrees();
+        let is_local =
+            is_open && spellings.first() == Some(&Spelling::Wkt) && (is_wide || middle[1].abs() > 90.0);
+        if is_local {
+            self.warnings.push(format!(
+                "the points of {name} do not look like degrees, so they were read as metres; if they are, set crs = 4326"
+            ));
+        }
+        // A pair of degrees has its latitude first, unless its heading or its size says otherwise.
+        let lower = heading.text.to_lowercase();
+        let before_latitude = lower.split_once("lat").map_or("", |it| it.0);
+        let names_east_first =
+            ["lon", "lng"].iter().any(|word| before_latitude.contains(word)) || lower.contains("xy");
+        let is_list = sample.iter().any(|row| row.get(index).starts_with('['));
+        let is_east_first = names_east_first || (is_list && !lower.contains("lat"));
+        let is_swapped = is_pair
+            && could_be_degrees
+            && middle[0].abs() <= 90.0
+            && (!is_east_first || middle[1].abs() > 90.0);
+        if is_pair
+            && is_list
+            && could_be_degrees
+            && !lower.contains("lat")
+            && middle.iter().all(|it| it.abs() <= 90.0)
+        {
+            self.warnings
+                .push(format!("{name} was read as [longitude, latitude]; if not, head it `lat_lon`"));
+        }
+        self.present[Point as usize] = points.iter().any(|point| point[2] != 0.0);
+        let factors = [metres.unwrap_or(1.0); 3];
+        self.point = Some(PointColumn { index, heading, is_swapped, factors, epsg });
+        could_be_degrees && !is_local
+    }
+
+    /// Replaces `places` with a row's, given its other `values`. The error is the column that holds no point.
+    #[inline]
+    pub fn read_places(
+        &self,
+        row: &Record,
+        values: &[f64; QUANTITIES],
+        places: &mut Vec<[f64; 3]>,
+    ) -> Result<(), usize> {
+        let value = |quantity| values[quantity as usize];
+        places.clear();
+        match (self.position, &self.point) {
+            (Position::World, _) => places.push([value(X), value(Y) + value(Elevation), value(Z)]),
+            (Position::Map(axes), None) => places.push(axes.map(value)),
+            (Position::Map([.., up]), Some(column)) => {
+                point::parse(row.get(column.index), places).ok_or(column.index)?;
+                for place in places {
+                    place.swap(0, column.is_swapped.into());
+                    place.iter_mut().zip(column.factors).for_each(|(number, factor)| *number *= factor);
+                    place[2] = if self.has(up) { value(up) } else { place[2] };
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The first place of each row that has one, whatever its other cells hold.
+    pub(super) fn places(&self, sample: &[Record]) -> Vec<[f64; 3]> {
+        let of_row = |row: &Record| {
+            let (mut values, mut places) = ([0.0; QUANTITIES], Vec::new());
+            for column in self.columns.iter().filter(|column| (column.quantity as usize) < Point as usize) {
+                values[column.quantity as usize] =
+                    column.read(row.get(column.index), self.mark).or(column.default)?;
+            }
+            self.read_places(row, &values, &mut places).ok()?;
+            places.first().copied()
+        };
+        sample.iter().filter_map(of_row).collect()
+    }
+
+    /// Whether `x` and `y` lie within a hand's breadth of each other, about a point that could be on a globe.
+    pub(super) fn looks_like_degrees(&self, sample: &[Record]) -> bool {
+        let huddled = |axis, most: f64| {
+            let values = self.values(sample, axis);
+            let middle = median(values.clone());
+            let near = values.iter().filter(|&value| (value - middle).abs() < 0.2).count();
+            values.len() >= 5
+                && values[0] != values[1]
+                && (0.001..most).contains(&middle.abs())
+                && 10 * near >= 9 * values.len()
+        };
+        let is_off_centre = [X, Y].into_iter().any(|axis| median(self.values(sample, axis)).abs() >= 2.0);
+        let is_level = self.position != Position::World || median(self.values(sample, Y)).abs() >= 2.0;
+        huddled(X, 180.0) && huddled(Y, 90.0) && is_off_centre && is_level
+    }
+}
