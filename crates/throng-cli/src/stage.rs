@@ -79,7 +79,8 @@ impl Stage {
         let loading = thread::spawn(move || Subject::open(&own_name, &own_switches, progress));
         let renderer = match open_renderer(switches) {
             Err(error @ throng::Error::Size { .. }) => {
-                let tier = switches.tier().map_or("this device".to_owned(), |tier| format!("the {tier} tier"));
+                let tier =
+                    switches.tier().map_or("this device".to_owned(), |tier| format!("the {tier} tier"));
                 return Err(Failure::Other(format!("{error}, which is the limit of {tier}")));
             }
             other => other,

@@ -18,6 +18,24 @@ fn write_rows(path: &Path, rows: usize) -> std::io::Result<()> {
     file.flush()
 }
 
+fn write_features(path: &Path, count: usize) -> std::io::Result<()> {
+    let (mut file, mut random) = (BufWriter::new(File::create(path)?), fastrand::Rng::with_seed(1));
+    writeln!(file, r#"{{"type": "FeatureCollection", "features": ["#)?;
+    for id in 1..=count {
+        let [east, north] = [11.5, 48.2].map(|degrees| degrees + random.f64() / 10.0);
+        let properties = format!(
+            r#"{{"id": {id}, "species": "Tilia cordata", "height": {:.1}, "dbh": null}}"#,
+            3.0 + 20.0 * random.f32()
+        );
+        let (point, end) = (
+            format!(r#"{{"type": "Point", "coordinates": [{east:.7}, {north:.7}]}}"#),
+            if id < count { "," } else { "]}" },
+        );
+        writeln!(file, r#"{{"type": "Feature", "properties": {properties}, "geometry": {point}}}{end}"#)?;
+    }
+    file.flush()
+}
+
 fn fastest_ms<T>(runs: u32, mut work: impl FnMut(u32) -> T) -> f64 {
     let time = |run| {
         let start = Instant::now();
@@ -38,11 +56,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let rows = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(1_000_000);
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("rows.csv");
-    write_rows(&path, rows)?;
-    let ms = fastest_ms(3, |_| assert_eq!(PlacementsReader::new().open(&path).unwrap().batch.len(), rows));
-    println!("read {rows} rows: {ms:.0} ms");
-    if let Some(bytes) = peak_bytes() {
-        println!("peak memory: {:.0} bytes a row", bytes / rows as f64);
+    // GeoJSON is first, since it takes less memory and the peak only rises.
+    for (name, write) in [("GeoJSON", write_features as fn(&Path, usize) -> _), ("CSV", write_rows)] {
+        write(&path, rows)?;
+        let ms =
+            fastest_ms(3, |_| assert_eq!(PlacementsReader::new().open(&path).unwrap().batch.len(), rows));
+        println!("read {rows} rows of {name}: {ms:.0} ms");
+        if let Some(bytes) = peak_bytes() {
+            println!("peak memory: {:.0} bytes a row", bytes / rows as f64);
+        }
     }
 
     write_rows(&path, 200_000)?;

@@ -30,6 +30,14 @@ pub(crate) fn read_file(path: impl AsRef<Path>, limits: &Limits) -> Result<Vec<u
     read().map_err(|error: Error| error.in_file(path))
 }
 
+/// The first bytes of a file, by which a large one can be refused without reading the rest.
+pub(crate) fn read_start(path: &Path, limits: &Limits) -> Result<Vec<u8>, Error> {
+    const START_BYTES: u64 = 1 << 16;
+    let mut start = Vec::new();
+    open_file(path, limits)?.take(START_BYTES).read_to_end(&mut start)?;
+    Ok(start)
+}
+
 /// A clone made without Git LFS holds a few lines of text in place of each large file.
 pub(crate) fn refuse_lfs_pointer(bytes: &[u8]) -> Result<(), Error> {
     if bytes.starts_with(b"version https://git-lfs") {

@@ -10,7 +10,7 @@ use throng_model::{LevelOptions, Model, Progress};
 use throng_scene::internal::Role;
 use throng_scene::{Batch, Instance};
 
-use crate::files::{folder_of, refuse_lfs_pointer};
+use crate::files::{folder_of, read_start, refuse_lfs_pointer};
 use crate::gltf;
 use crate::gltf::read::{Contents, Copies, Options};
 use crate::gltf::write::Levels;
@@ -206,7 +206,16 @@ impl ModelLoader {
     /// Loads a file.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Loaded, Error> {
         let path = path.as_ref();
-        self.load(read_file(path, &self.limits)?.into(), Some(path)).map_err(|error| error.in_file(path))
+        let open = || {
+            let start = read_start(path, &self.limits)?;
+            match Format::of(&start, Some(path)) {
+                Some(Format::Ply) => ply::check_start(&start, &self.limits)?,
+                None => foreign::explain(&start, Some(path)).map_or(Ok(()), Err)?,
+                Some(_) => {}
+            }
+            self.load(read_file(path, &self.limits)?.into(), Some(path))
+        };
+        open().map_err(|error| error.in_file(path))
     }
 
     /// Loads a file from memory. Without an asset root, it never touches the file system.
@@ -227,24 +236,21 @@ impl ModelLoader {
                 model.build_levels_reporting(LevelOptions::default(), &self.progress);
             }
         };
-        if land::recognises(&file) {
-            let mut model = LandLoader::model_of(&file, &name, &budget)?;
-            finish(&mut model);
-            return Ok(model.into());
-        }
-        let document = if ply::recognises(&file) {
-            ply::convert(&file, &side_files, &budget, &mut warnings)?
-        } else if gltf::recognises(&file) {
-            gltf::unpack(&file, &side_files, &budget, &mut warnings)?
-        } else if stl::recognises(&file, path) {
-            stl::convert(&file, &budget, &mut warnings)?
-        } else if obj::recognises(&file, path) {
-            obj::convert(&file, &side_files, &budget, &mut warnings)?
-        } else if file.trim_ascii().is_empty() {
-            return Err(Error::malformed("the file is empty"));
-        } else {
-            let unknown = || Error::malformed("this is not a glTF, GLB, OBJ, PLY or STL file");
-            return Err(foreign::explain(&file, path).unwrap_or_else(unknown));
+        let document = match Format::of(&file, path) {
+            Some(Format::Land) => {
+                let mut model = LandLoader::model_of(&file, &name, &budget)?;
+                finish(&mut model);
+                return Ok(model.into());
+            }
+            Some(Format::Ply) => ply::convert(&file, &side_files, &budget, &mut warnings)?,
+            Some(Format::Gltf) => gltf::unpack(&file, &side_files, &budget, &mut warnings)?,
+            Some(Format::Stl) => stl::convert(&file, &budget, &mut warnings)?,
+            Some(Format::Obj) => obj::convert(&file, &side_files, &budget, &mut warnings)?,
+            None if file.trim_ascii().is_empty() => return Err(Error::malformed("the file is empty")),
+            None => {
+                let unknown = || Error::malformed("this is not a glTF, GLB, OBJ, PLY or STL file");
+                return Err(foreign::explain(&file, path).unwrap_or_else(unknown));
+            }
         };
         let Contents { mut model, batches } =
             gltf::read::read(document, self.options, &budget, &mut warnings)?;
@@ -262,5 +268,27 @@ impl ModelLoader {
         };
         let (batches, names) = batches.into_par_iter().with_max_len(1).map(batch).unzip();
         Ok(Loaded { model, batches, names, side_files: side_files.into_paths() })
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Format {
+    Land,
+    Ply,
+    Gltf,
+    Stl,
+    Obj,
+}
+
+impl Format {
+    fn of(bytes: &[u8], path: Option<&Path>) -> Option<Self> {
+        Some(match bytes {
+            _ if land::recognises(bytes) => Self::Land,
+            _ if ply::recognises(bytes) => Self::Ply,
+            _ if gltf::recognises(bytes) => Self::Gltf,
+            _ if stl::recognises(bytes, path) => Self::Stl,
+            _ if obj::recognises(bytes, path) => Self::Obj,
+            _ => return None,
+        })
     }
 }

@@ -52,6 +52,9 @@ pub(super) fn rebase_vertices(document: &mut Document, budget: &Budget) -> Resul
         let all: Option<Vec<_>> = mesh.list("primitives")?.iter().map(positions).collect();
         far.extend(all.map(|all| (index, all)));
     }
+    if far.is_empty() {
+        return Ok(());
+    }
     for node in
         root.list("nodes")?.iter().filter(|it| !it["skin"].is_null() || it.extension(INSTANCING).is_some())
     {

@@ -15,11 +15,11 @@ use serde_json::value::RawValue;
 
 use super::columns::{Heading, Quantity};
 use super::header::Header;
+use super::json_stream::{Stream, first};
 use super::record::{Record, Records, SAMPLE_ROWS, excerpt};
+use crate::Error;
 use crate::geography::{Crs, epsg_code};
-use crate::{Error, limits};
 
-const BLOCK_BYTES: usize = 1 << 20;
 /// Features may each have properties of their own. Past this many, a new one is passed over.
 const MOST_PROPERTIES: usize = 2000;
 /// Starts each feature of a sequence, in RFC 8142.
@@ -72,104 +72,6 @@ impl<'de: 'a, 'a> Visitor<'de> for Properties<'a> {
     }
 }
 
-/// JSON values, one after another.
-struct Stream<R> {
-    source: R,
-    bytes: Vec<u8>,
-    at: usize,
-    /// Whether what has been read must be kept, to go back to.
-    keeps: bool,
-    total: u64,
-    most: u64,
-}
-
-impl<R: Read> Stream<R> {
-    /// Returns false at the end.
-    fn refill(&mut self) -> Result<bool, Error> {
-        if !self.keeps {
-            self.bytes.drain(..std::mem::take(&mut self.at));
-        }
-        let wanted = BLOCK_BYTES.max(self.bytes.len());
-        let read = self.source.by_ref().take(wanted as u64).read_to_end(&mut self.bytes)?;
-        self.total += read as u64;
-        limits::check("bytes or more in the table", self.total, self.most)?;
-        Ok(read > 0)
-    }
-
-    /// The next byte that is not a blank or a comma.
-    fn peek(&mut self) -> Result<Option<u8>, Error> {
-        loop {
-            match self.bytes.get(self.at).copied() {
-                Some(byte) if byte <= b' ' || byte == b',' => self.at += 1,
-                Some(byte) => return Ok(Some(byte)),
-                None if self.refill()? => {}
-                None => return Ok(None),
-            }
-        }
-    }
-
-    fn take(&mut self, mark: u8) -> Result<bool, Error> {
-        let is_next = self.peek()?.ok_or_else(|| Error::malformed("the file is cut short"))? == mark;
-        self.at += usize::from(is_next);
-        Ok(is_next)
-    }
-
-    /// `parse` is given the text from the next value on, and returns what it found and the bytes that took.
-    fn value<T>(
-        &mut self,
-        mut parse: impl FnMut(&[u8]) -> serde_json::Result<(T, usize)>,
-    ) -> Result<T, Error> {
-        self.peek()?;
-        loop {
-            let parsed = parse(&self.bytes[self.at..]);
-            // A number that reaches the end of the block may go on in the next.
-            let is_open =
-                parsed.as_ref().map_or_else(|error| error.is_eof(), |it| self.at + it.1 == self.bytes.len());
-            if is_open && self.refill()? {
-                continue;
-            }
-            let (value, length) = parsed.map_err(|error| {
-                let cause = error.to_string();
-                // Its line and column are counted from the value.
-                let cause = cause.rsplit_once(" at line ").map_or(cause.as_str(), |it| it.0);
-                Error::malformed(match error.is_eof() {
-                    true => "the file is cut short".to_owned(),
-                    false => format!("the GeoJSON is not valid: {cause}"),
-                })
-            })?;
-            self.at += length;
-            return Ok(value);
-        }
-    }
-
-    /// Reads an object's members up to its `features`, and returns whether it has them. The others go to `seen`.
-    fn members(&mut self, seen: &mut Value) -> Result<bool, Error> {
-        while !self.take(b'}')? {
-            let key = self.value(|bytes| first::<String>(bytes))?;
-            if !self.take(b':')? {
-                return Err(Error::malformed(format!(
-                    "the GeoJSON is not valid: no `:` after {}",
-                    excerpt(&key)
-                )));
-            }
-            if key == "features" && self.take(b'[')? {
-                return Ok(true);
-            }
-            seen[&key] = match key.as_str() {
-                "type" | "crs" => self.value(|bytes| first(bytes))?,
-                _ => self.value(|bytes| first::<IgnoredAny>(bytes)).map(|_| true.into())?,
-            };
-        }
-        Ok(false)
-    }
-}
-
-fn first<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> serde_json::Result<(T, usize)> {
-    let mut values = serde_json::Deserializer::from_slice(bytes).into_iter();
-    let value = values.next().unwrap_or_else(|| serde_json::from_slice(bytes))?;
-    Ok((value, values.byte_offset()))
-}
-
 #[derive(Clone, Copy, PartialEq)]
 enum Form {
     Collection,
@@ -198,19 +100,18 @@ pub(super) struct Features<R> {
 impl<R: Read> Features<R> {
     /// The header has the first features' properties, and any of the `wanted` ones that may come later.
     pub fn open(source: R, most_bytes: u64, wanted: &[&str]) -> Result<(Self, Header), Error> {
-        let mut stream = Stream { source, bytes: Vec::new(), at: 0, keeps: true, total: 0, most: most_bytes };
+        let mut stream = Stream::new(source, most_bytes);
         let mut members = Value::Null;
         let form = if stream.take(b'[')? {
             Form::List
         } else if stream.take(b'{')? && stream.members(&mut members)? {
             Form::Collection
         } else if members["geometry"] == true {
-            stream.at = 0;
             Form::Sequence
         } else {
             return Err(Error::malformed("this is JSON, but not GeoJSON: it has no `features`"));
         };
-        stream.keeps = false;
+        stream.settle(form == Form::Sequence);
         let (names, places, sample, unseen) = Default::default();
         let mut features =
             Self { stream, form, members, count: 0, names, places, sample, settled: None, unseen };

@@ -50,17 +50,17 @@ impl Header {
                 .read_block(&mut records, RECORDS_SEARCHED)?;
             readings.push((separator, records));
         }
-        let candidates = || {
+        let candidates = {
             let all = readings.iter().flat_map(|it| (0..it.1.len()).map(move |at| (it, at)));
             all.filter_map(|((separator, records), at)| Some((Self::at(records, at, *separator)?, records)))
         };
         // A title can mention "x, y" too, so a header with numbers under it beats one without.
-        let mut named = candidates().filter(|(header, _)| header.names_a_position(roles)).peekable();
+        let mut named = candidates.filter(|(header, _)| header.names_a_position(roles)).peekable();
         let first = named.peek().map(|it| it.0.clone());
         let sure = named.find(|(header, records)| records.get(header.records).is_some_and(has_a_position));
         let pointed =
-            || candidates().find(|(header, records)| header.is_over_points(&records[header.records..]));
-        let found = sure.map(|it| it.0).or(first).or_else(|| Some(pointed()?.0));
+            || readings.iter().find_map(|(separator, records)| Self::over_points(records, *separator));
+        let found = sure.map(|it| it.0).or(first).or_else(pointed);
         found.map(Some).ok_or_else(|| explain_absence(text, &readings, roles))
     }
 
@@ -91,11 +91,11 @@ impl Header {
         pairs.into_iter().any(|(a, b)| has(a) && has(b))
     }
 
-    /// Whether it names every cell of the first row that holds a whole position in one.
-    fn is_over_points(&self, rows: &[Record]) -> bool {
-        let has_point = |row: &&Record| row.iter().any(point::is_evident);
-        !self.headings.iter().any(|heading| point::is_evident(&heading.text))
-            && rows.iter().take(50).find(has_point).is_some_and(|row| row.width() <= self.headings.len())
+    /// The first record that names every cell of the first row with a whole position in one.
+    fn over_points(records: &[Record], separator: u8) -> Option<Self> {
+        let row = records.iter().position(|row| row.iter().any(point::is_evident))?;
+        let mut headers = (0..row).filter_map(|index| Self::at(records, index, separator));
+        headers.find(|header| records[row].width() <= header.headings.len())
     }
 
     /// The headings, for a message.

@@ -1,7 +1,6 @@
 //! A scene's height maps, and the tables that stand on them.
 
 use std::collections::BTreeSet;
-use std::io::Read;
 use std::path::Path;
 
 use throng_scene::{NoteKind, Notes};
@@ -9,13 +8,12 @@ use throng_scene::{NoteKind, Notes};
 use super::SceneOptions;
 use super::assets::ModelName;
 use super::plan::Plan;
+use crate::files::read_start;
 use crate::land::{self, Delivery, Land, Order};
 use crate::{LandLoader, Placements};
 
-fn is_tiff(path: &Path) -> bool {
-    let mut start = [0; 4];
-    let read = |start: &mut [u8]| std::fs::File::open(path)?.read_exact(start);
-    path.is_file() && read(&mut start).is_ok() && land::recognises(&start)
+fn is_tiff(path: &Path, options: &SceneOptions) -> bool {
+    read_start(path, &options.limits).is_ok_and(|start| land::recognises(&start))
 }
 
 /// Those of the models that are height maps, in the order given. They are loaded together, so that tiles meet.
@@ -24,7 +22,7 @@ pub(super) fn load(plan: &Plan, options: &SceneOptions, notes: &mut Notes) -> Ve
     let names = plan.things.iter().flat_map(|thing| thing.models().map(move |name| (name, thing)));
     for (name, thing) in names.filter(|&(name, _)| seen.insert(name)) {
         match name {
-            ModelName::File(path) if is_tiff(path) => orders.push((name, (path, None, thing.epsg))),
+            ModelName::File(path) if is_tiff(path, options) => orders.push((name, (path, None, thing.epsg))),
             ModelName::Draped([path, drape]) => orders.push((name, (path, Some(drape), thing.epsg))),
             _ if thing.epsg.is_some() => notes.warn_of(
                 NoteKind::SceneFile,

@@ -5,10 +5,13 @@ use std::collections::{BTreeMap, HashMap};
 use glam::DAffine3;
 use rayon::prelude::*;
 use throng_model::{LevelOptions, Model, Progress, Revision};
+use throng_scene::internal::Role;
 use throng_scene::{Key, Placement, Scene};
 
 /// The first rows of a table show whether it lays tiles.
 const ROWS_TRIED: usize = 4;
+/// A file's nodes are in no such order.
+const NODES_TRIED: usize = 32;
 
 /// A model, and all that the scene does with it.
 struct Usage {
@@ -42,9 +45,12 @@ pub(super) fn build(
         match &placed.placement {
             _ if is_land(&placed.key) => {}
             Placement::One(instance) => usage.copies.push(instance.moved_to(origin).transform()),
-            Placement::Batch(batch) => usage
-                .copies
-                .extend(batch.iter().take(ROWS_TRIED).map(|(_, row)| row.moved_to(origin).transform())),
+            Placement::Batch(batch) => usage.copies.extend(
+                batch
+                    .iter()
+                    .take(if batch.role() == Role::Parts { NODES_TRIED } else { ROWS_TRIED })
+                    .map(|(_, row)| row.moved_to(origin).transform()),
+            ),
             _ => {}
         }
     }

@@ -39,6 +39,7 @@ use self::plan::Plan;
 use self::source::Source;
 use self::spin::Spin;
 use self::table::Table;
+use crate::files::read_start;
 use crate::model_file::name_among;
 use crate::placements::RowNumbers;
 use crate::{Error, Limits, ModelLoader, foreign, land, limits, ply, read_file};
@@ -137,28 +138,29 @@ impl SceneFile {
         {
             return Self::of_model(path, options);
         }
-        let bytes = read_file(path, &options.limits).map_err(with_suggestion)?;
+        let start =
+            read_start(path, &options.limits).map_err(|error| with_suggestion(error.in_file(path)))?;
         if ["csv", "tsv", "geojson", "geojsonl"].contains(&extension.as_str()) {
             let cause =
                 "this is a table, not a scene; name it in a scene file, under [[batch]], as `placements`";
             return Err(Error::malformed(cause).in_file(path));
         }
         if extension != "toml"
-            && (bytes.starts_with(b"glTF")
-                || land::recognises(&bytes)
-                || ply::recognises(&bytes)
-                || bytes.trim_ascii_start().starts_with(b"{"))
+            && (start.starts_with(b"glTF")
+                || land::recognises(&start)
+                || ply::recognises(&start)
+                || start.trim_ascii_start().starts_with(b"{"))
         {
             return Self::of_model(path, options);
         }
-        if let Some(error) = foreign::explain(&bytes, Some(path)) {
+        if let Some(error) = foreign::explain(&start, Some(path)) {
             return Err(error.in_file(path));
         }
         if options.clip.is_some() {
             let cause = "a clip can be chosen only for a model that is shown alone; give a thing of this scene a `clip`";
             return Err(Error::malformed(cause).in_file(path));
         }
-        let folder = path.parent().unwrap_or(Path::new(""));
+        let (folder, bytes) = (path.parent().unwrap_or(Path::new("")), read_file(path, &options.limits)?);
         let mut file = Self::read(&bytes, folder, options).map_err(|error| error.in_file(path))?;
         file.files.insert(0, path.to_owned());
         Ok(file)

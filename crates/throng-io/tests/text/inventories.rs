@@ -98,6 +98,9 @@ fn points_that_are_not_degrees_are_a_map() {
     assert_mentions(&plot.warnings[0], &["read as metres", "crs = 4326"]);
     let told = read(PlacementsReader::new().column("point", "wkt (ft)"), "wkt\nPOINT (1 2)");
     assert_eq!((positions(&told.batch), told.warnings), (vec![[0.3048, 0.0, -0.6096]], vec![]));
+    let near_zero =
+        read(PlacementsReader::new().epsg(6677), "wkt\nPOINT (1 2)\nPOINT (40 30)\nPOINT (80 60)");
+    assert_eq!(positions(&near_zero.batch), positions(&plot.batch));
     let east = read(PlacementsReader::new(), "id,place\n1,\"139.7612, 35.6812\"");
     assert_eq!(east.origin, Some([35.6812, 139.7612]));
 }
@@ -290,4 +293,15 @@ fn poses_take_a_row_of_units() {
     let camera = CameraPath::open(&file).unwrap().poses[0].apply(Default::default());
     assert_eq!(camera.position().to_array(), [1.0, 2.0, 3.0]);
     assert_near(camera.forward().extend(camera.projection(1.0, true).y_axis.y), [0.0, 0.0, 1.0, 1.0]);
+}
+
+#[test]
+fn a_feature_may_be_cut_anywhere_by_the_end_of_a_block() {
+    let feature =
+        r#"{"properties":{"é":-1.5e-3,"ok":true},"geometry":{"type":"Point","coordinates":[-1000.25,5e3]}}"#;
+    let before = collection("", &[]).find('\n').unwrap() + 1;
+    for cut in 0..=feature.len() {
+        let text = collection("", &[" ".repeat((1 << 20) - before - cut) + feature]);
+        assert_eq!(positions(&table(text).batch), [[-1000.25, 0.0, -5000.0]], "{cut} bytes in");
+    }
 }

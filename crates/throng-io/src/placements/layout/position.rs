@@ -2,6 +2,7 @@
 
 use super::{Layout, median};
 use crate::Error;
+use crate::geography::Crs;
 use crate::placements::columns::{Heading, QUANTITIES, Quantity, Quantity::*};
 use crate::placements::header::Header;
 use crate::placements::point::{self, Spelling};
@@ -45,7 +46,7 @@ impl Layout {
         if let Some(index) = column(Point) {
             self.position = Position::Map([X, Y, vertical]);
             self.take(header, &[vertical], Some(0.0))?;
-            return Ok(self.choose_point(header, index, sample, reader.epsg.or(header.epsg).is_some()));
+            return Ok(self.choose_point(header, index, sample, reader.epsg.or(header.epsg)));
         }
         let degrees_in_xy =
             [X, Y].iter().all(|&q| column(q).is_some_and(|at| header.headings[at].is_in_degrees()));
@@ -77,55 +78,62 @@ impl Layout {
         Ok(self.has(Latitude))
     }
 
-    /// Returns whether the points are in degrees, as far as they show. A system that `is_named` has the last word.
-    fn choose_point(&mut self, header: &Header, index: usize, sample: &[Record], is_named: bool) -> bool {
+    /// Returns whether the points are in degrees. `stated` is the system that the table is said to be in.
+    fn choose_point(
+        &mut self,
+        header: &Header,
+        index: usize,
+        sample: &[Record],
+        stated: Option<u32>,
+    ) -> bool {
         let (heading, mut points) = (header.headings[index].clone(), Vec::new());
         let mut parse = |row: &Record| Some((point::parse(row.get(index), &mut points)?, points[0]));
         let (spellings, points): (Vec<Spelling>, Vec<[f64; 3]>) =
             sample.iter().filter_map(&mut parse).unzip();
-        let [first, second] = [0, 1].map(|axis| points.iter().map(|point| point[axis]).collect::<Vec<_>>());
-        let middle = [&first, &second].map(|values| median(values.clone()));
-        let spread =
-            |values: &[f64], middle: f64| median(values.iter().map(|it| (it - middle).abs()).collect());
-        let is_wide = 4.0 * spread(&first, middle[0]).max(spread(&second, middle[1])) > WIDEST_DEGREES;
+        let typical = |of: &dyn Fn(&[f64; 3]) -> f64| median(points.iter().map(of).collect());
+        let middle = [0, 1].map(|axis| typical(&|point| point[axis]));
+        let spread = 4.0 * typical(&|point| (point[0] - middle[0]).abs().max((point[1] - middle[1]).abs()));
         let epsg = sample.iter().find_map(|row| point::split_code(row.get(index)).0);
-
-        let (metres, name) =
-            (X.factor(&heading.unit).filter(|_| !heading.unit.is_empty()), excerpt(&heading.text));
-        let could_be_degrees = middle[0].abs() <= 360.0 && middle[1].abs() <= 360.0 && metres.is_none();
-        let is_pair = spellings.first() == Some(&Spelling::Pair);
-        let is_open = could_be_degrees && !is_named && epsg.is_none() && !heading.is_in_degrees();
-        let is_local =
-            is_open && spellings.first() == Some(&Spelling::Wkt) && (is_wide || middle[1].abs() > 90.0);
-        if is_local {
-            self.warnings.push(format!(
-                "the points of {name} do not look like degrees, so they were read as metres; if they are, set crs = 4326"
-            ));
-        }
-        // A pair of degrees has its latitude first, unless its heading or its size says otherwise.
-        let lower = heading.text.to_lowercase();
-        let before_latitude = lower.split_once("lat").map_or("", |it| it.0);
-        let names_east_first =
-            ["lon", "lng"].iter().any(|word| before_latitude.contains(word)) || lower.contains("xy");
+        let metres = X.factor(&heading.unit).filter(|_| !heading.unit.is_empty());
+        let could_be = middle.iter().all(|number| number.abs() <= 360.0) && metres.is_none();
+        let in_degrees = match stated.or(epsg).and_then(|code| Crs::new(code).ok()) {
+            // Some exporters name the map that the points came from, and write degrees.
+            Some(crs) => crs.is_in_degrees() || (could_be && spread < 1.0),
+            None if could_be && spellings.first() == Some(&Spelling::Wkt) && !heading.is_in_degrees() => {
+                let is_local = spread > WIDEST_DEGREES || middle[1].abs() > 90.0;
+                self.warnings.extend(is_local.then(|| {
+                    let name = excerpt(&heading.text);
+                    format!("the points of {name} do not look like degrees, so they were read as metres; if they are, set crs = 4326")
+                }));
+                !is_local
+            }
+            None => could_be,
+        };
         let is_list = sample.iter().any(|row| row.get(index).starts_with('['));
-        let is_east_first = names_east_first || (is_list && !lower.contains("lat"));
-        let is_swapped = is_pair
-            && could_be_degrees
-            && middle[0].abs() <= 90.0
-            && (!is_east_first || middle[1].abs() > 90.0);
-        if is_pair
-            && is_list
-            && could_be_degrees
-            && !lower.contains("lat")
-            && middle.iter().all(|it| it.abs() <= 90.0)
-        {
-            self.warnings
-                .push(format!("{name} was read as [longitude, latitude]; if not, head it `lat_lon`"));
-        }
+        let is_swapped = in_degrees
+            && spellings.first() == Some(&Spelling::Pair)
+            && self.is_latitude_first(&heading.text, middle, is_list);
         self.present[Point as usize] = points.iter().any(|point| point[2] != 0.0);
-        let factors = [metres.unwrap_or(1.0); 3];
-        self.point = Some(PointColumn { index, heading, is_swapped, factors, epsg });
-        could_be_degrees && !is_local
+        self.point =
+            Some(PointColumn { index, heading, is_swapped, factors: [metres.unwrap_or(1.0); 3], epsg });
+        in_degrees
+    }
+
+    /// A pair of degrees has its latitude first, unless its size, its heading or GeoJSON's square brackets say otherwise.
+    fn is_latitude_first(&mut self, heading: &str, middle: [f64; 2], is_list: bool) -> bool {
+        let lower = heading.to_lowercase();
+        match lower.split_once("lat") {
+            _ if middle.iter().any(|degrees| degrees.abs() > 90.0) => middle[0].abs() <= 90.0,
+            Some((before, _)) => !before.contains("lon") && !before.contains("lng"),
+            None if is_list => {
+                self.warnings.push(format!(
+                    "{} was read as [longitude, latitude]; if it is not, head it `lat_lon`",
+                    excerpt(heading)
+                ));
+                false
+            }
+            None => !lower.contains("xy"),
+        }
     }
 
     /// Replaces `places` with a row's, given its other `values`. The error is the column that holds no point.

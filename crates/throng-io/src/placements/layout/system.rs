@@ -124,7 +124,7 @@ impl Layout {
         let mut site = None;
         match &stated {
             Some(crs) if crs.is_in_degrees() => in_degrees = true,
-            // Some exporters name the map that the points came from, and write degrees.
+            // It then names the map that they are to go on.
             Some(_) if in_degrees => {}
             Some(crs) => self.assume_units([crs.unit(); 3]),
             None if in_degrees => {}
