@@ -2,6 +2,8 @@
 
 use std::f64::consts::PI;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::number::narrow;
 use crate::geography::metres_in;
 
@@ -139,7 +141,7 @@ pub(super) struct Heading {
 
 impl Heading {
     pub fn new(text: &str) -> Self {
-        let lower: String = text.to_lowercase().chars().map(narrow).collect();
+        let lower: String = text.to_lowercase().nfc().map(narrow).collect();
         let bracketed = lower.split_once(['(', '[']).map(|(name, unit)| (name, bare_unit(unit)));
         let suffixed = || {
             let (name, unit) = lower.rsplit_once(['_', ' ', '/', '.', '-', '\n'])?;
@@ -212,5 +214,5 @@ pub(super) fn bare_unit(text: &str) -> &str {
 }
 
 fn letters(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).collect()
+    text.nfc().filter(|c| c.is_alphanumeric()).collect()
 }

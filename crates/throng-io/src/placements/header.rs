@@ -3,8 +3,8 @@
 use super::columns::{Heading, Quantity, Roles, Unit, bare_unit};
 use super::delimited::{Delimited, unpadded};
 use super::number::{DecimalMark, parse_any};
-use super::point;
 use super::record::{Record, Records, excerpt};
+use super::{geojson, point};
 use crate::Error;
 
 const SEPARATORS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
@@ -128,7 +128,8 @@ fn has_a_position(row: &Record) -> bool {
 fn take_units(row: &Record, headings: &mut [Heading]) -> bool {
     let units: Vec<String> = row.iter().map(|cell| bare_unit(cell).to_lowercase()).collect();
     let is_units = !row.iter().any(|cell| is_number(cell) || point::is_evident(cell))
-        && units.iter().any(|unit| Unit::named(unit).is_some_and(|unit| unit != Unit::None));
+        && (units.iter().any(|unit| Unit::named(unit).is_some_and(|unit| unit != Unit::None))
+            || units.iter().all(|unit| unit == "-"));
     for (heading, unit) in headings.iter_mut().zip(units).filter(|(it, _)| is_units && it.unit.is_empty()) {
         heading.unit = unit;
     }
@@ -140,6 +141,11 @@ fn explain_absence(text: &str, readings: &[(u8, Vec<Record>)], roles: &Roles) ->
     if text.chars().take(1024).filter(|&c| c < '\t').count() > 2 {
         return Error::malformed("this is not a text file; placements are CSV with a header, or GeoJSON");
     }
+    if let Some(line) = text.lines().take(20).position(|line| geojson::recognises(line) || line.trim() == "{")
+    {
+        let cause = "GeoJSON starts here, but other text comes before it; remove that text";
+        return Error::malformed(cause).at_line(line as u64 + 1);
+    }
     // The first of the widest rows is the likeliest to have been meant as the header.
     let rows = readings.iter().filter(|it| it.0 != b' ').flat_map(|it| it.1.iter().take(20));
     let widest = rows.rev().max_by_key(|row| row.width()).cloned().unwrap_or_default();
@@ -150,6 +156,9 @@ fn explain_absence(text: &str, readings: &[(u8, Vec<Record>)], roles: &Roles) ->
             format!("the table has no header: add a first line that names the columns, such as {WANTED}")
         }
         Some((role, name)) => format!("no column `{name}` to be `{role}`; there are {found}"),
+        None if readings.iter().all(|it| it.1.len() <= 1) => {
+            format!("the table has no rows, and its header has {found}, where {WANTED} is needed")
+        }
         None => format!(
             "no position columns: the header has {found}, and needs {WANTED}; \
              name them with columns = {{ x = \"...\", y = \"...\" }}"

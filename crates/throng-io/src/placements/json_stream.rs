@@ -72,6 +72,9 @@ impl<R: Read> Stream<R> {
         let mut last_fault = None;
         loop {
             let parsed = parse(&self.bytes[self.at..]);
+            if parsed.as_ref().is_err_and(|error| blank_non_number(&mut self.bytes[self.at..], error)) {
+                continue;
+            }
             // What ends with the block may go on in the next, and a fault is real only if more text does not move it.
             let is_open = match &parsed {
                 Ok((_, length)) => self.at + length == self.bytes.len(),
@@ -117,6 +120,19 @@ impl<R: Read> Stream<R> {
         }
         Ok(false)
     }
+}
+
+/// Python writes a missing number as `NaN` or `Infinity`. If `error` is at one, makes it an empty string and returns true.
+fn blank_non_number(bytes: &mut [u8], error: &serde_json::Error) -> bool {
+    let lines = bytes.split_inclusive(|&byte| byte == b'\n').take(error.line().saturating_sub(1));
+    let at = (lines.map(<[u8]>::len).sum::<usize>() + error.column()).saturating_sub(1).min(bytes.len());
+    let Some(word) = [&b"NaN"[..], b"Infinity"].into_iter().find(|word| bytes[at..].starts_with(word)) else {
+        return false;
+    };
+    let start = at - usize::from(bytes[..at].ends_with(b"-"));
+    bytes[start..at + word.len()].fill(b' ');
+    bytes[start..start + 2].fill(b'"');
+    true
 }
 
 pub(super) fn first<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> serde_json::Result<(T, usize)> {

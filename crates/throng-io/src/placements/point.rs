@@ -1,11 +1,12 @@
 //! A whole position in one cell: WKT, a GeoJSON geometry, or two numbers.
 
+use std::borrow::Cow;
 use std::str::FromStr;
 
 use geojson::{Geometry, GeometryValue};
 use wkt::Wkt;
 
-use super::number::{DecimalMark, parse_any};
+use super::number::{DecimalMark, narrow, parse_any};
 
 /// How a cell is written.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,16 +29,32 @@ pub(super) fn split_code(cell: &str) -> (Option<u32>, &str) {
 /// holds something else.
 pub(super) fn parse(cell: &str, points: &mut Vec<[f64; 3]>) -> Option<Spelling> {
     points.clear();
-    let cell = split_code(cell).1;
+    let plain = |c: char| {
+        if c.is_whitespace() {
+            ' '
+        } else if c == '−' {
+            '-'
+        } else {
+            narrow(c)
+        }
+    };
+    let cell: Cow<str> = if cell.is_ascii() { cell.into() } else { cell.chars().map(plain).collect() };
+    let cell = split_code(&cell).1;
     let starts_with =
         |word: &str| cell.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
     let spelling = if cell.starts_with('{') {
+        // Some portals write numbers as strings.
+        let unquoted = || {
+            let (head, rest) = cell.split_once('[')?;
+            let (numbers, tail) = rest.rsplit_once(']')?;
+            serde_json::from_str(&format!("{head}[{}]{tail}", numbers.replace('"', ""))).ok()
+        };
         let point = |position: &geojson::Position| match *position.as_slice() {
             [x, y] => Some([x, y, 0.0]),
             [x, y, z, ..] => Some([x, y, z]),
             _ => None,
         };
-        match serde_json::from_str::<Geometry>(cell).ok()?.value {
+        match serde_json::from_str::<Geometry>(cell).ok().or_else(unquoted)?.value {
             GeometryValue::Point { coordinates } => points.extend(point(&coordinates)),
             GeometryValue::MultiPoint { coordinates } => points.extend(coordinates.iter().filter_map(point)),
             _ => {}

@@ -41,10 +41,20 @@ fn split(bytes: &[u8]) -> Result<(Header, Cow<'_, [u8]>), Error> {
             .collect()
     };
     let no_end = || Error::malformed("the file is cut short: its header has no end");
-    let parse = |text: &str| {
-        let text = tidy(text) + END + "\n";
+    let parse = |text: &str| -> Result<Header, Error> {
+        // The parser takes only ASCII blanks and printable text, and comments hold anything.
+        let text = tidy(text);
+        let (comments, lines): (Vec<&str>, Vec<&str>) =
+            text.lines().partition(|line| line.starts_with("comment") || line.starts_with("obj_info"));
+        let text =
+            lines.join("\n").replace(|c: char| c.is_whitespace() && c != '\n', " ") + "\n" + END + "\n";
         let header = Parser::<Element>::new().read_header(&mut Reader::new(text.as_bytes()));
-        header.map_err(|error| damaged(&error).within("its header"))
+        let comments =
+            comments.iter().filter_map(|line| Some(line.strip_prefix("comment")?.trim().to_owned()));
+        Ok(Header {
+            comments: comments.collect(),
+            ..header.map_err(|error| damaged(&error).within("its header"))?
+        })
     };
     if text::opening(bytes).split(END).next().is_some_and(|header| header.contains("format ascii")) {
         let text = text::decode(bytes);

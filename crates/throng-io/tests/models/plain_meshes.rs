@@ -54,6 +54,7 @@ fn every_kind_of_ply_gives_the_same_triangle() {
         text.clone().into_bytes(),
         format!("\u{FEFF}{}", text.replace('\n', " \r\n\r\n")).into_bytes(),
         text.replace("scanned", "mesuré").chars().map(|c| c as u8).collect(),
+        text.replace("scanned", "by\u{A0}\u{7}hand\nobj_info\u{A0}é\ncomment").into_bytes(),
         text.replace("uchar red", "float red").replace(" 255 ", " 1.0 ").into_bytes(),
         (header("ascii", "", COLOURS) + "0 0 0\n1 0 0\n0 1 0\n3 0 1 2 255 188 0").into_bytes(),
         binary_ply("binary_little_endian", u32::to_le_bytes),

@@ -66,6 +66,8 @@ fn a_position_in_one_cell_is_recognised() {
         csv("id,the_geom,species", "1,POINT (LON LAT),NAME"),
         csv("WKT;id", "\"Point Z(LON LAT 0)\";1"),
         csv("id,geom", "1,SRID=4326;POINT(LON LAT 0)"),
+        csv("id,geom", "1,POINT\u{A0}(LON\u{A0}LAT)"),
+        collection("", &rows(&FEATURE.replace("[LON,LAT]", r#"["LON", "LAT"]"#))),
         csv("id,geom", "1,MULTIPOINT ((LON LAT))"),
         csv("geo_shape;geo_point", r#""{""coordinates"": [LON, LAT], ""type"": ""Point""}";LAT, LON"#),
         collection("", &features),
@@ -128,6 +130,34 @@ fn properties_work_as_columns_do() {
             &["feature 4 (it is a LineString", "feature 5 (`height` is empty"],
         );
     }
+}
+
+#[test]
+fn numbers_that_python_writes_as_words_are_missing() {
+    let mut features = rows(FEATURE);
+    features[0] = features[0].replace("12.5", "\n NaN,\"dbh\":-Infinity,\"note\":\"NaN\",\"age\":[Infinity]");
+    features[1] = features[1].replace("11.5008301", "NaN");
+    let found = read(reader().default_height(3.0).group_by("note", ["nan"]), collection("", &features));
+    assert_near([&found.groups[0], &found.batch].map(|it| it.get(0).unwrap().basis.y_axis.y), [3.0, 12.5]);
+    assert_mentions(found.warnings.concat(), &["skipped 1 of 3 features: feature 2"]);
+}
+
+#[test]
+fn what_hides_the_positions_is_named() {
+    let fenced = format!("Here it is:\n```json\n{}\n```", collection("", &rows(FEATURE)));
+    for (text, words) in
+        [(fenced.as_str(), ["line 3", "GeoJSON starts here"]), ("id,wkt\n", ["no rows", "`wkt`"])]
+    {
+        assert_mentions(reader().read(text.as_bytes()).unwrap_err().to_string(), &words);
+    }
+}
+
+#[test]
+fn accents_and_spaces_match_however_they_are_stored() {
+    let reader = PlacementsReader::new().group_by("espèce", ["épicéa commun", "Cha\u{302}taignier*"]);
+    let found =
+        read(reader, "x,y,Espe\u{300}ce\n0,0,E\u{301}pice\u{301}a\u{A0}commun\n1,0,Châtaignier greffé");
+    assert_eq!([&found.groups[0], &found.groups[1], &found.batch].map(|batch| batch.len()), [1, 1, 0]);
 }
 
 #[test]
@@ -293,6 +323,8 @@ fn poses_take_a_row_of_units() {
     let camera = CameraPath::open(&file).unwrap().poses[0].apply(Default::default());
     assert_eq!(camera.position().to_array(), [1.0, 2.0, 3.0]);
     assert_near(camera.forward().extend(camera.projection(1.0, true).y_axis.y), [0.0, 0.0, 1.0, 1.0]);
+    std::fs::write(&file, "x,y,z\n-,-,-\n1,2,3\n").unwrap();
+    assert_eq!(CameraPath::open(&file).unwrap().poses.len(), 1);
 }
 
 #[test]

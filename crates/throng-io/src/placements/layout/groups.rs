@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::placements::record::Record;
 
@@ -11,7 +12,7 @@ pub(in crate::placements) struct Groups {
     pub column: Option<usize>,
     /// The number of values, and so the group of a row that matches none.
     pub other: usize,
-    /// In lower case.
+    /// As `folded` gives them.
     whole: FxHashMap<String, usize>,
     /// The longest first.
     starts: Vec<(String, usize)>,
@@ -19,7 +20,7 @@ pub(in crate::placements) struct Groups {
 
 impl Groups {
     pub fn new(column: usize, values: &[String]) -> Self {
-        let values = || values.iter().map(|value| value.trim().to_lowercase()).zip(0..);
+        let values = || values.iter().map(|value| folded(value).into_owned()).zip(0..);
         let mut starts: Vec<_> = values()
             .filter_map(|(value, group)| Some((value.strip_suffix('*')?.to_owned(), group)))
             .collect();
@@ -29,10 +30,18 @@ impl Groups {
 
     pub fn of(&self, row: &Record) -> usize {
         let Some(column) = self.column else { return self.other };
-        let text = row.get(column).trim();
-        let is_lower = text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
-        let text: Cow<str> = if is_lower { text.into() } else { text.to_lowercase().into() };
+        let text = folded(row.get(column));
         let started = || self.starts.iter().find(|(start, _)| text.starts_with(start)).map(|it| &it.1);
         self.whole.get(&*text).or_else(started).copied().unwrap_or(self.other)
+    }
+}
+
+/// One spelling for all that look alike: lower case, with accents composed and plain spaces.
+fn folded(text: &str) -> Cow<'_, str> {
+    let text = text.trim();
+    match text.is_ascii() {
+        true if !text.bytes().any(|byte| byte.is_ascii_uppercase()) => text.into(),
+        true => text.to_ascii_lowercase().into(),
+        false => text.nfkc().collect::<String>().to_lowercase().into(),
     }
 }
