@@ -31,8 +31,8 @@ pub(crate) fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
             let statement = rest[..length].trim_matches(|c: char| c.is_whitespace() || c == '\x1a');
             rest = &rest[length..];
             if !statement.is_empty() && !statement.starts_with('#') {
-                let (keyword, rest) = statement.split_once([' ', '\t']).unwrap_or((statement, ""));
-                return Some(Statement { line, keyword, rest: rest.trim_ascii() });
+                let (keyword, rest) = statement.split_once(char::is_whitespace).unwrap_or((statement, ""));
+                return Some(Statement { line, keyword, rest: rest.trim_start() });
             }
         }
         None
@@ -42,7 +42,7 @@ pub(crate) fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
 impl<'a> Statement<'a> {
     /// The words after the keyword, up to any comment.
     pub fn words(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let words = self.rest.split_ascii_whitespace().take_while(|word| !word.starts_with('#'));
+        let words = self.rest.split_whitespace().take_while(|word| !word.starts_with('#'));
         words.map(|word| word.trim_end_matches('\\')).filter(|word| !word.is_empty())
     }
 

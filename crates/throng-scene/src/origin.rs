@@ -50,9 +50,10 @@ impl Batch {
 
 /// For a model that is placed many times: why its copies are not where their places are.
 pub(crate) fn off_centre(model: &Model) -> Option<String> {
-    let bounds = model.bounds();
+    // A bird that circles its origin is meant to be away from it, so the whole of its motion counts.
+    let bounds = model.draw_bounds();
     let (gap, size) =
-        (Vec3::ZERO.clamp(bounds.min, bounds.max).length(), model.about_own_origin().bounds().size());
+        (Vec3::ZERO.clamp(bounds.min, bounds.max).length(), model.about_own_origin().draw_bounds().size());
     (gap > OFF_CENTRE * size.length() && model.triangles() > 0).then(|| {
         format!(
             "its model lies {gap:.1} m from its origin; to stand each copy on its place, \

@@ -28,7 +28,7 @@ impl Record {
 
     /// Ask only of a row that cannot be read: `#` can also start an ID or a spreadsheet's error value.
     pub fn is_comment(&self) -> bool {
-        matches!(self.get(0).as_bytes(), [b'#'] | [b'#', b' ' | b'#' | b'a'..=b'z' | b'0'..=b'9', ..])
+        matches!(self.get(0).as_bytes(), [b'#'] | [b'#', b' ' | b'#' | b'a'..=b'z' | b'0'..=b'9', ..] | [b'`', b'`', b'`'])
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {

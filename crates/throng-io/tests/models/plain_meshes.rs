@@ -94,6 +94,7 @@ fn every_kind_of_stl_gives_the_same_triangle() {
     let text = "solid a b\n facet normal 0 0 0\n  outer loop\n   vertex 0 0 0\n   vertex 1e0 0 0\n   vertex 0 1 0\n  endloop\n endfacet\nendsolid a b\n";
     for text in [
         text.to_owned(),
+        text.replace(' ', "\u{A0}"),
         text.to_uppercase().replace('\n', "\r\n"),
         format!("\u{FEFF}solid\nendsolid\n{text}"),
     ] {

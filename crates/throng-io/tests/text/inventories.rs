@@ -323,7 +323,7 @@ fn poses_take_a_row_of_units() {
     let camera = CameraPath::open(&file).unwrap().poses[0].apply(Default::default());
     assert_eq!(camera.position().to_array(), [1.0, 2.0, 3.0]);
     assert_near(camera.forward().extend(camera.projection(1.0, true).y_axis.y), [0.0, 0.0, 1.0, 1.0]);
-    std::fs::write(&file, "x,y,z\n-,-,-\n1,2,3\n").unwrap();
+    std::fs::write(&file, "```\nx,y,z\n-,-,-\n1,2,3\n```\n").unwrap();
     assert_eq!(CameraPath::open(&file).unwrap().poses.len(), 1);
 }
 
