@@ -25,6 +25,9 @@ const MOST_PROPERTIES: usize = 2000;
 /// Starts each feature of a sequence, in RFC 8142.
 const RECORD_SEPARATOR: char = '\x1e';
 
+/// The members that make an object a geometry.
+const SHAPES: [&str; 2] = ["coordinates", "geometries"];
+
 /// Whether a text starts as an object, or a list of them.
 pub(super) fn recognises(opening: &str) -> bool {
     let mut marks = opening.chars().filter(|&c| !c.is_whitespace() && !matches!(c, RECORD_SEPARATOR | '\0'));
@@ -37,6 +40,22 @@ struct Feature<'a> {
     geometry: Option<&'a RawValue>,
     #[serde(borrow)]
     properties: Option<Properties<'a>>,
+}
+
+impl<'a> Feature<'a> {
+    /// From an object that has neither: a bare geometry, or a record whose members are its properties.
+    fn of_plain(bytes: &'a [u8]) -> serde_json::Result<Self> {
+        let (whole, _) = first::<&RawValue>(bytes)?;
+        let (mut members, _) = first::<Properties>(bytes)?;
+        let has = |names: &[&str]| members.0.iter().any(|(Text(name), _)| names.contains(&&**name));
+        if has(&["type"]) && has(&SHAPES) {
+            return Ok(Self { geometry: Some(whole), properties: None });
+        }
+        if has(&["geometry"]) && has(&["properties"]) {
+            members.0.clear();
+        }
+        Ok(Self { geometry: None, properties: Some(members) })
+    }
 }
 
 #[derive(Deserialize)]
@@ -106,11 +125,19 @@ impl<R: Read> Features<R> {
             Form::List
         } else if stream.take(b'{')? && stream.members(&mut members)? {
             Form::Collection
-        } else if members["geometry"] == true {
+        } else if members
+            .as_object()
+            .is_some_and(|it| it.keys().any(|key| SHAPES.contains(&key.as_str()) || key == "geometry"))
+        {
             Form::Sequence
         } else {
             return Err(Error::malformed("this is JSON, but not GeoJSON: it has no `features`"));
         };
+        if members["geometryType"] == true {
+            return Err(Error::unsupported(
+                "this is Esri JSON; export it as GeoJSON, or ask its server for f=geojson",
+            ));
+        }
         stream.settle(form == Form::Sequence);
         let (names, places, sample, unseen) = Default::default();
         let mut features =
@@ -177,7 +204,11 @@ impl<R: Read> Features<R> {
     fn read_feature(&mut self, record: &mut Record) -> Result<(), Error> {
         let Self { stream, names, places, settled, unseen, .. } = self;
         stream.value(|bytes| {
-            let (Feature { geometry, properties }, length) = first(bytes)?;
+            let (feature, length) = first(bytes)?;
+            let Feature { geometry, properties } = match feature {
+                Feature { geometry: None, properties: None } => Feature::of_plain(bytes)?,
+                feature => feature,
+            };
             let mut cells: Vec<Option<&RawValue>> = vec![None; settled.unwrap_or(MOST_PROPERTIES)];
             for (Text(name), value) in properties.unwrap_or_default().0 {
                 let place = places.get(&*name).copied().or_else(|| {

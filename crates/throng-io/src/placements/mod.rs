@@ -6,6 +6,7 @@ mod columns;
 mod delimited;
 mod geojson;
 mod header;
+mod json_point;
 mod json_stream;
 mod layout;
 mod number;

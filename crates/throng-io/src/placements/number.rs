@@ -54,6 +54,9 @@ pub(super) fn parse_any(field: &str, mark: DecimalMark) -> Option<(f64, String)>
     if let Some(value) = parse_plain(field, mark) {
         return Some((value, String::new()));
     }
+    if let Some(angle) = field.contains(['°', 'º']).then(|| parse_sexagesimal(field)).flatten() {
+        return Some(angle);
+    }
     let (text, unit) = tidy(field)?;
     // A value that can be read only with the other mark is not ambiguous.
     let value = [mark, DecimalMark::Point, DecimalMark::Comma].into_iter().find_map(|m| ungroup(&text, m))?;
@@ -68,14 +71,37 @@ pub(super) fn narrow(c: char) -> char {
     }
 }
 
+/// The ASCII twin of a blank, a minus or a full-width character.
+pub(super) fn plain(c: char) -> char {
+    match c {
+        '−' | '–' => '-',
+        c if c.is_whitespace() => ' ',
+        c => narrow(c),
+    }
+}
+
+/// Degrees, minutes and perhaps seconds, as in `48°12'1.3"N`. The unit is as [`parse_any`] gives it.
+fn parse_sexagesimal(field: &str) -> Option<(f64, String)> {
+    let text = field.chars().map(plain).collect::<String>().to_lowercase().replace(',', ".");
+    let (degrees, rest) = text.split_once(['°', 'º'])?;
+    let is_compass = |c| matches!(c, 'n' | 's' | 'e' | 'w');
+    let compass: String = text.chars().filter(|&c| is_compass(c)).collect();
+    let marks = [' ', '\'', '"', '′', '″', '’', '”'];
+    let parts = rest.trim_end_matches(is_compass).split(marks).filter(|part| !part.is_empty());
+    let parts = parts.map(|part| part.parse().ok().filter(|part| (0.0..=60.0).contains(part)));
+    let fraction = match parts.collect::<Option<Vec<f64>>>()?[..] {
+        [minutes] => minutes / 60.0,
+        [minutes, seconds] => minutes / 60.0 + seconds / 3600.0,
+        _ => return None,
+    };
+    let degrees = degrees.trim_start_matches(is_compass).trim();
+    let value = f64::from(degrees.trim_start_matches('-').parse::<u16>().ok()?) + fraction;
+    Some((if degrees.starts_with('-') { -value } else { value }, format!("°{compass}")))
+}
+
 /// Splits a field into a number with an ASCII sign in front and a space for each blank, and its unit.
 fn tidy(field: &str) -> Option<(String, String)> {
-    let ascii = |c| match narrow(c) {
-        '−' | '–' => '-',
-        '\'' | '’' => ' ',
-        c if c.is_whitespace() => ' ',
-        c => c,
-    };
+    let ascii = |c| if matches!(narrow(c), '\'' | '’') { ' ' } else { plain(c) };
     let text: String = field.chars().filter(|c| !matches!(c, '\u{200B}' | '\u{FEFF}')).map(ascii).collect();
     let text = text.trim();
     let number = text.trim_end_matches(|c: char| c.is_alphabetic() || matches!(c, '°' | '%'));

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::str::FromStr;
 
-use geojson::{Geometry, GeometryValue};
 use wkt::Wkt;
 
-use super::number::{DecimalMark, narrow, parse_any};
+use super::json_point;
+use super::number::{DecimalMark, parse_any, plain};
 
 /// How a cell is written.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,36 +29,17 @@ pub(super) fn split_code(cell: &str) -> (Option<u32>, &str) {
 /// holds something else.
 pub(super) fn parse(cell: &str, points: &mut Vec<[f64; 3]>) -> Option<Spelling> {
     points.clear();
-    let plain = |c: char| {
-        if c.is_whitespace() {
-            ' '
-        } else if c == '−' {
-            '-'
-        } else {
-            narrow(c)
-        }
-    };
+    // An address may come first, on lines of its own.
+    let cell = cell
+        .rfind("\n(")
+        .filter(|&at| cell[at..].contains(',') && !cell.contains('{') && !cell.contains("POINT"))
+        .map_or(cell, |at| &cell[at + 1..]);
     let cell: Cow<str> = if cell.is_ascii() { cell.into() } else { cell.chars().map(plain).collect() };
     let cell = split_code(&cell).1;
     let starts_with =
         |word: &str| cell.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
     let spelling = if cell.starts_with('{') {
-        // Some portals write numbers as strings.
-        let unquoted = || {
-            let (head, rest) = cell.split_once('[')?;
-            let (numbers, tail) = rest.rsplit_once(']')?;
-            serde_json::from_str(&format!("{head}[{}]{tail}", numbers.replace('"', ""))).ok()
-        };
-        let point = |position: &geojson::Position| match *position.as_slice() {
-            [x, y] => Some([x, y, 0.0]),
-            [x, y, z, ..] => Some([x, y, z]),
-            _ => None,
-        };
-        match serde_json::from_str::<Geometry>(cell).ok().or_else(unquoted)?.value {
-            GeometryValue::Point { coordinates } => points.extend(point(&coordinates)),
-            GeometryValue::MultiPoint { coordinates } => points.extend(coordinates.iter().filter_map(point)),
-            _ => {}
-        }
+        json_point::add(cell, points);
         Spelling::Json
     } else if starts_with("POINT") || starts_with("MULTIPOINT") {
         let point = |point: &wkt::types::Point| point.coord().map(|at| [at.x, at.y, at.z.unwrap_or(0.0)]);
@@ -69,6 +50,10 @@ pub(super) fn parse(cell: &str, points: &mut Vec<[f64; 3]>) -> Option<Spelling> 
             Wkt::MultiPoint(many) => points.extend(many.points().iter().filter_map(point)),
             _ => {}
         }
+        Spelling::Wkt
+    } else if let Some(vector) = cell.strip_prefix("c(") {
+        // As R writes a point, east first.
+        points.push(pair(vector)?);
         Spelling::Wkt
     } else {
         points.push(pair(cell)?);
@@ -108,10 +93,4 @@ pub(super) fn is_evident(cell: &str) -> bool {
         }
         other => other.is_some(),
     }
-}
-
-/// What a cell that is no point is, for a message.
-pub(super) fn shape_of(cell: &str) -> Option<&'static str> {
-    Some(serde_json::from_str::<Geometry>(cell).ok()?.value.type_name())
-        .filter(|name| !name.ends_with("Point"))
 }

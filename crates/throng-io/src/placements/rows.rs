@@ -5,9 +5,9 @@ use throng_model::linear_from_srgb;
 use throng_scene::Instance;
 
 use super::columns::{QUANTITIES, Quantity::*};
+use super::json_point;
 use super::layout::Layout;
 use super::number::{DecimalMark, parse_plain};
-use super::point;
 use super::record::{Record, excerpt};
 
 /// Why a row is bad. Most are only counted, so the words are made later.
@@ -129,7 +129,7 @@ impl Layout {
             Fault::NotANumber(column) => {
                 format!("{} is {}, not a number", name(column), excerpt(row.get(self.columns[column].index)))
             }
-            Fault::NotAPoint(index) => match (row.get(index), point::shape_of(row.get(index))) {
+            Fault::NotAPoint(index) => match (row.get(index), json_point::shape_of(row.get(index))) {
                 ("", _) => "it has no position".to_owned(),
                 (_, Some(shape)) => format!("it is a {shape}, not a point"),
                 (cell, None) => format!("{} is not a point", excerpt(cell)),

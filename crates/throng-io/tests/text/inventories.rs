@@ -68,6 +68,19 @@ fn a_position_in_one_cell_is_recognised() {
         csv("id,geom", "1,SRID=4326;POINT(LON LAT 0)"),
         csv("id,geom", "1,POINT\u{A0}(LON\u{A0}LAT)"),
         collection("", &rows(&FEATURE.replace("[LON,LAT]", r#"["LON", "LAT"]"#))),
+        csv("id,geometry", "1,\"{'type': 'MultiPoint', 'coordinates': [(LON, LAT)]}\""),
+        csv("id,geometry", "1,\"c(LON, LAT)\""),
+        csv("id,Location 1", "1,\"4 HIGH ST (REAR)\nNAME\n(LAT, LON)\""),
+        collection("", &rows(&FEATURE.replace("[LON,LAT]", "[LON,LAT,null]"))),
+        collection(
+            "",
+            &rows(
+                r#"{"geometry":{"type":"GeometryCollection","geometries":[{"type":"Point","coordinates":[LON,LAT]}]}}"#,
+            ),
+        ),
+        format!(r#"{{"type":"MultiPoint","coordinates":[{}]}}"#, rows("[LON,LAT]").join(",")),
+        format!("[{}]", rows(r#"{"name":"NAME","latitude":"LAT","longitude":LON}"#).join(",")),
+        format!("[{}]", rows(r#"{"name":"NAME","geo_point_2d":{"lon":LON,"lat":LAT}}"#).join(",")),
         csv("id,geom", "1,MULTIPOINT ((LON LAT))"),
         csv("geo_shape;geo_point", r#""{""coordinates"": [LON, LAT], ""type"": ""Point""}";LAT, LON"#),
         collection("", &features),
@@ -143,11 +156,30 @@ fn numbers_that_python_writes_as_words_are_missing() {
 }
 
 #[test]
+fn degrees_may_have_minutes_and_seconds() {
+    let origin = |row: &str| read(PlacementsReader::new(), format!("lat;lon\n{row}")).origin.unwrap();
+    for row in ["0°30'36\"S;11°15'W", "-0° 30,6′;W 11°15′00″", "S0º30'36'';-11°15'"] {
+        assert_near(origin(row).map(|degrees| degrees as f32), [-0.51, -11.25]);
+    }
+    assert!(PlacementsReader::new().read("lat;lon\n48°75';11°".as_bytes()).is_err());
+}
+
+#[test]
+fn zero_degrees_is_no_place_unless_the_others_are_near() {
+    let found = read(reader(), csv("lat,lon", "LAT,LON") + "0,0");
+    assert_eq!(positions(&found.batch), clean());
+    assert_mentions(found.warnings.concat(), &["line 5", "not known"]);
+    assert_eq!(table("lat,lon\n0,0\n0.01,0.01\n0.02,0").batch.len(), 3);
+}
+
+#[test]
 fn what_hides_the_positions_is_named() {
     let fenced = format!("Here it is:\n```json\n{}\n```", collection("", &rows(FEATURE)));
-    for (text, words) in
-        [(fenced.as_str(), ["line 3", "GeoJSON starts here"]), ("id,wkt\n", ["no rows", "`wkt`"])]
-    {
+    for (text, words) in [
+        (fenced.as_str(), ["line 3", "GeoJSON starts here"]),
+        ("id,wkt\n", ["no rows", "`wkt`"]),
+        (r#"{"geometryType":"esriGeometryPoint","features":[]}"#, ["Esri", "GeoJSON"]),
+    ] {
         assert_mentions(reader().read(text.as_bytes()).unwrap_err().to_string(), &words);
     }
 }

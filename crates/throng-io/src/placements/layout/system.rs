@@ -29,6 +29,8 @@ pub(super) struct Conversion {
     to: Crs,
     /// If `to` is in degrees.
     plane: Option<TangentPlane>,
+    /// Whether 0°, 0° is so far from the other rows that it stands for a place that is not known.
+    zero_is_unknown: bool,
 }
 
 /// Whether a place, in the site's own units, is on it or near it: a survey may reach well past its height map.
@@ -48,7 +50,10 @@ impl Layout {
             }
             _ if self.position == Position::World => return Ok(place),
             None => [east, north],
-            Some(Conversion { from, to, plane }) => {
+            Some(Conversion { from, to, plane, zero_is_unknown }) => {
+                if *zero_is_unknown && [east, north] == [0.0; 2] {
+                    return Err("its latitude and longitude are 0, which stands for not known");
+                }
                 if from.is_in_degrees() && (north.abs() > 90.0 || east.abs() > 360.0) {
                     return Err("not a latitude and longitude");
                 }
@@ -196,14 +201,16 @@ impl Layout {
         {
             self.warnings.push(format!("{rough} is on NAD27, which is converted only to within about 15 m"));
         }
+        let [east, north, _] = self.middle(sample);
+        let zero_is_unknown = from.is_in_degrees() && east.hypot(north) > 2.0;
         if to.is_in_degrees() {
-            let [east, north, _] = self.middle(sample);
             let [longitude, latitude] = from.convert(&to, [east, north]).unwrap_or_default();
             self.origin = Some(reader.origin.unwrap_or([latitude, longitude]));
         } else {
             self.epsg = Some(to.code);
         }
-        self.conversion = Some(Conversion { from, to, plane: self.origin.map(TangentPlane::at) });
+        self.conversion =
+            Some(Conversion { from, to, plane: self.origin.map(TangentPlane::at), zero_is_unknown });
         Ok(())
     }
 }
