@@ -70,7 +70,8 @@ impl Header {
         if separator == b' ' && matches!(cells[0], "#" | "//") {
             cells.remove(0);
         }
-        if cells.len() > MOST_COLUMNS || cells.iter().all(|cell| is_number(cell)) {
+        let is_json = cells.first().is_some_and(|cell| geojson::recognises(cell));
+        if is_json || cells.len() > MOST_COLUMNS || cells.iter().all(|cell| is_number(cell)) {
             return None;
         }
         // Where spaces separate, `x (m)` arrives as two cells.

@@ -177,6 +177,7 @@ fn what_hides_the_positions_is_named() {
     let fenced = format!("Here it is:\n```json\n{}\n```", collection("", &rows(FEATURE)));
     for (text, words) in [
         (fenced.as_str(), ["line 3", "GeoJSON starts here"]),
+        ("// trees\n[{\"id\": 1, \"lat\": 48.2, \"lon\": 11.5}]", ["line 2", "GeoJSON starts here"]),
         ("id,wkt\n", ["no rows", "`wkt`"]),
         (r#"{"geometryType":"esriGeometryPoint","features":[]}"#, ["Esri", "GeoJSON"]),
     ] {

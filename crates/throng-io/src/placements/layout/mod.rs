@@ -187,7 +187,9 @@ impl Layout {
 
     fn name_unused(&mut self, header: &Header) {
         let used = |index| {
-            self.columns.iter().any(|c| c.index == index)
+            // A feature's geometry is no column of the user's.
+            (index == 0 && header.separator.is_none())
+                || self.columns.iter().any(|c| c.index == index)
                 || [self.groups.column, self.point.as_ref().map(|point| point.index)].contains(&Some(index))
         };
         let is_ignored =
