@@ -22,17 +22,9 @@ use crate::geography::{Crs, epsg_code};
 
 /// Features may each have properties of their own. Past this many, a new one is passed over.
 const MOST_PROPERTIES: usize = 2000;
-/// Starts each feature of a sequence, in RFC 8142.
-const RECORD_SEPARATOR: char = '\x1e';
 
 /// The members that make an object a geometry.
 const SHAPES: [&str; 2] = ["coordinates", "geometries"];
-
-/// Whether a text starts as an object, or a list of them.
-pub(super) fn recognises(opening: &str) -> bool {
-    let mut marks = opening.chars().filter(|&c| !c.is_whitespace() && !matches!(c, RECORD_SEPARATOR | '\0'));
-    matches!((marks.next(), marks.next()), (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | ']')))
-}
 
 #[derive(Deserialize)]
 struct Feature<'a> {

@@ -4,7 +4,7 @@ use super::columns::{Heading, Quantity, Roles, Unit, bare_unit};
 use super::delimited::{Delimited, unpadded};
 use super::number::{DecimalMark, parse_any};
 use super::record::{Record, Records, excerpt};
-use super::{geojson, point};
+use super::{json_stream, point};
 use crate::Error;
 
 const SEPARATORS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
@@ -70,7 +70,7 @@ impl Header {
         if separator == b' ' && matches!(cells[0], "#" | "//") {
             cells.remove(0);
         }
-        let is_json = cells.first().is_some_and(|cell| geojson::recognises(cell));
+        let is_json = cells.first().is_some_and(|cell| json_stream::recognises(cell));
         if is_json || cells.len() > MOST_COLUMNS || cells.iter().all(|cell| is_number(cell)) {
             return None;
         }
@@ -142,7 +142,8 @@ fn explain_absence(text: &str, readings: &[(u8, Vec<Record>)], roles: &Roles) ->
     if text.chars().take(1024).filter(|&c| c < '\t').count() > 2 {
         return Error::malformed("this is not a text file; placements are CSV with a header, or GeoJSON");
     }
-    if let Some(line) = text.lines().take(20).position(|line| geojson::recognises(line) || line.trim() == "{")
+    if let Some(line) =
+        text.lines().take(20).position(|line| json_stream::recognises(line) || line.trim() == "{")
     {
         let cause = "GeoJSON starts here, but other text comes before it; remove that text";
         return Error::malformed(cause).at_line(line as u64 + 1);

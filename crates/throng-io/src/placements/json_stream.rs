@@ -10,6 +10,14 @@ use super::record::excerpt;
 use crate::{Error, limits};
 
 const BLOCK_BYTES: usize = 1 << 20;
+/// Starts each feature of a sequence, in RFC 8142.
+const RECORD_SEPARATOR: char = '\x1e';
+
+/// Whether a text starts as an object, or a list of them.
+pub(super) fn recognises(opening: &str) -> bool {
+    let mut marks = opening.chars().filter(|&c| !c.is_whitespace() && !matches!(c, RECORD_SEPARATOR | '\0'));
+    matches!((marks.next(), marks.next()), (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | ']')))
+}
 
 /// JSON values, one after another.
 pub(super) struct Stream<R> {

@@ -210,7 +210,7 @@ impl PlacementsReader {
         let (mut source, mut bytes) = (source.take(self.limits.file_bytes.saturating_add(1)), Vec::new());
         source.by_ref().take(START_BYTES).read_to_end(&mut bytes)?;
         refuse_other_formats(&bytes)?;
-        if geojson::recognises(&text::opening(&bytes)) {
+        if json_stream::recognises(&text::opening(&bytes)) {
             let source = text::decoding(bytes, source);
             let (mut features, header) =
                 Features::open(source, self.limits.file_bytes, &self.wanted_columns())?;

@@ -133,17 +133,18 @@ fn bad_transforms_and_forgotten_parameters_are_counted_apart() {
         at,
         Instance::at([f64::NAN, 0.0, 0.0]),
         at.scale(f32::INFINITY),
-        at.stretch([1.0, 0.0, 1.0]),
+        at.stretch([1.0, 0.0, 0.0]),
         at.parameters(InstanceParameters::default()),
+        at.stretch([1.0, 0.0, 1.0]),
     ]
     .into_iter()
     .collect();
     let counts =
         |batch: &Batch| batch.cells().cells.first().map(|c| (c.live, c.faults.invalid, c.faults.zeroed));
-    assert_eq!(counts(&batch), Some((1, 3, 1)));
+    assert_eq!(counts(&batch), Some((2, 3, 1)));
     *batch.get_mut(1).unwrap() = at;
     batch.remove(4);
-    assert_eq!(counts(&batch), Some((2, 2, 0)));
+    assert_eq!(counts(&batch), Some((3, 2, 0)));
     assert!(batch.bounding_sphere(&Model::cube()).unwrap().1 < 1.0);
 }
 
