@@ -141,7 +141,7 @@ pub(super) struct Heading {
 
 impl Heading {
     pub fn new(text: &str) -> Self {
-        let lower: String = text.to_lowercase().nfc().map(narrow).collect();
+        let lower: String = text.to_lowercase().chars().map(narrow).collect();
         let bracketed = lower.split_once(['(', '[']).map(|(name, unit)| (name, bare_unit(unit)));
         let suffixed = || {
             let (name, unit) = lower.rsplit_once(['_', ' ', '/', '.', '-', '\n'])?;

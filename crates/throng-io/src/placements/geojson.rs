@@ -37,11 +37,10 @@ struct Feature<'a> {
 impl<'a> Feature<'a> {
     /// From an object that has neither: a bare geometry, or a record whose members are its properties.
     fn of_plain(bytes: &'a [u8]) -> serde_json::Result<Self> {
-        let (whole, _) = first::<&RawValue>(bytes)?;
         let (mut members, _) = first::<Properties>(bytes)?;
         let has = |names: &[&str]| members.0.iter().any(|(Text(name), _)| names.contains(&&**name));
         if has(&["type"]) && has(&SHAPES) {
-            return Ok(Self { geometry: Some(whole), properties: None });
+            return Ok(Self { geometry: Some(first(bytes)?.0), properties: None });
         }
         if has(&["geometry"]) && has(&["properties"]) {
             members.0.clear();
@@ -117,10 +116,7 @@ impl<R: Read> Features<R> {
             Form::List
         } else if stream.take(b'{')? && stream.members(&mut members)? {
             Form::Collection
-        } else if members
-            .as_object()
-            .is_some_and(|it| it.keys().any(|key| SHAPES.contains(&key.as_str()) || key == "geometry"))
-        {
+        } else if members["geometry"] == true || SHAPES.iter().any(|key| members[key] == true) {
             Form::Sequence
         } else {
             return Err(Error::malformed("this is JSON, but not GeoJSON: it has no `features`"));

@@ -1,13 +1,18 @@
 //! The points of a GeoJSON geometry, and of what portals and scripts write in its place.
 
 use geojson::{Geometry, GeometryValue};
+use serde::Deserialize;
 use serde_json::Value;
 
 /// Adds a cell's points. Any other shape adds none.
 pub(super) fn add(cell: &str, points: &mut Vec<[f64; 3]>) {
-    match serde_json::from_str::<Geometry>(cell).ok().or_else(|| mended(cell)) {
+    if let Ok(geometry) = serde_json::from_str(cell) {
+        return add_geometry(&geometry, points);
+    }
+    let Some(mut value) = value_of(cell) else { return };
+    match mended(&mut value) {
         Some(geometry) => add_geometry(&geometry, points),
-        None => points.extend(named_degrees(cell)),
+        None => points.extend(named_degrees(&value)),
     }
 }
 
@@ -29,7 +34,7 @@ fn add_geometry(geometry: &Geometry, points: &mut Vec<[f64; 3]>) {
 
 /// What a cell that is no point is, for a message.
 pub(super) fn shape_of(cell: &str) -> Option<&'static str> {
-    Some(mended(cell)?.value.type_name()).filter(|name| !name.ends_with("Point"))
+    Some(mended(&mut value_of(cell)?)?.value.type_name()).filter(|name| !name.ends_with("Point"))
 }
 
 /// JSON, or a Python dictionary as it prints.
@@ -43,7 +48,7 @@ fn number(value: &Value) -> Option<f64> {
 }
 
 /// A geometry whose numbers may be strings, and whose elevations may be missing.
-fn mended(cell: &str) -> Option<Geometry> {
+fn mended(value: &mut Value) -> Option<Geometry> {
     fn mend(coordinates: &mut Value) {
         match coordinates.as_array_mut() {
             Some(items) => {
@@ -55,14 +60,12 @@ fn mended(cell: &str) -> Option<Geometry> {
             None => *coordinates = number(coordinates).into(),
         }
     }
-    let mut value = value_of(cell)?;
     value.get_mut("coordinates").into_iter().for_each(mend);
-    serde_json::from_value(value).ok()
+    Geometry::deserialize(&*value).ok()
 }
 
 /// `{"lat": 48.2, "lon": 11.5}`
-fn named_degrees(cell: &str) -> Option<[f64; 3]> {
-    let value = value_of(cell)?;
+fn named_degrees(value: &Value) -> Option<[f64; 3]> {
     let named = |names: &[&str]| names.iter().find_map(|name| number(value.get(name)?));
     Some([named(&["lon", "lng", "longitude"])?, named(&["lat", "latitude"])?, 0.0])
 }

@@ -29,23 +29,15 @@ pub(super) fn split_code(cell: &str) -> (Option<u32>, &str) {
 /// holds something else.
 pub(super) fn parse(cell: &str, points: &mut Vec<[f64; 3]>) -> Option<Spelling> {
     points.clear();
-    // An address may come first, on lines of its own.
-    let cell = cell
-        .rfind("\n(")
-        .filter(|&at| cell[at..].contains(',') && !cell.contains('{') && !cell.contains("POINT"))
-        .map_or(cell, |at| &cell[at + 1..]);
-    let cell: Cow<str> = if cell.is_ascii() { cell.into() } else { cell.chars().map(plain).collect() };
+    let ascii = |c: char| if c.is_ascii() { c } else { plain(c) };
+    let cell: Cow<str> = if cell.is_ascii() { cell.into() } else { cell.chars().map(ascii).collect() };
     let cell = split_code(&cell).1;
-    let starts_with =
-        |word: &str| cell.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
     let spelling = if cell.starts_with('{') {
         json_point::add(cell, points);
         Spelling::Json
-    } else if starts_with("POINT") || starts_with("MULTIPOINT") {
+    } else if let Some(shape) = wkt_of(cell) {
         let point = |point: &wkt::types::Point| point.coord().map(|at| [at.x, at.y, at.z.unwrap_or(0.0)]);
-        // PostGIS and some others write a third number with no `Z`.
-        let with_z = || Wkt::from_str(&cell.replacen('(', " Z (", 1));
-        match Wkt::from_str(cell).or_else(|_| with_z()).ok()? {
+        match shape {
             Wkt::Point(one) => points.extend(point(&one)),
             Wkt::MultiPoint(many) => points.extend(many.points().iter().filter_map(point)),
             _ => {}
@@ -56,10 +48,22 @@ pub(super) fn parse(cell: &str, points: &mut Vec<[f64; 3]>) -> Option<Spelling> 
         points.push(pair(vector)?);
         Spelling::Wkt
     } else {
-        points.push(pair(cell)?);
+        // An address may come first, on lines of its own.
+        let below = cell.rsplit_once("\n(").map(|it| it.1).filter(|numbers| numbers.contains(','));
+        points.push(pair(below.unwrap_or(cell))?);
         Spelling::Pair
     };
     (!points.is_empty() && points.as_flattened().iter().all(|number| number.is_finite())).then_some(spelling)
+}
+
+fn wkt_of(cell: &str) -> Option<Wkt> {
+    let starts_with =
+        |word: &str| cell.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+    if !starts_with("POINT") && !starts_with("MULTIPOINT") {
+        return None;
+    }
+    // PostGIS and some others write a third number with no `Z`.
+    Wkt::from_str(cell).or_else(|_| Wkt::from_str(&cell.replacen('(', " Z (", 1))).ok()
 }
 
 /// Two or three numbers, parted by a semicolon, a comma or spaces.

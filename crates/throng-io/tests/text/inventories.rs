@@ -70,6 +70,7 @@ fn a_position_in_one_cell_is_recognised() {
         collection("", &rows(&FEATURE.replace("[LON,LAT]", r#"["LON", "LAT"]"#))),
         csv("id,geometry", "1,\"{'type': 'MultiPoint', 'coordinates': [(LON, LAT)]}\""),
         csv("id,geometry", "1,\"c(LON, LAT)\""),
+        csv("id,Location 1", "1,\"POINT ROAD\nNAME\n(LAT, LON)\""),
         csv("id,Location 1", "1,\"4 HIGH ST (REAR)\nNAME\n(LAT, LON)\""),
         collection("", &rows(&FEATURE.replace("[LON,LAT]", "[LON,LAT,null]"))),
         collection(
