@@ -18,7 +18,7 @@ Examples:
   throng lod oak.glb -o oak-levels.glb               Add levels of detail to a model
   throng info oak.glb                                Describe a model
 
-Gallery scenes: forest, meadow, boulders, cubes, crowd, battle, sparks
+Gallery scenes: forest, meadow, boulders, cubes, crowd, battle, sparks, lanterns
 
 Exit status: 0, also with warnings; 1 for a failure, or when something asked for is
 not in the picture; 2 for wrong usage.";

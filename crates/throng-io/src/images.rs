@@ -4,12 +4,12 @@ use std::io::Cursor;
 
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use image::codecs::png::PngEncoder;
-use image::{DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, ImageReader};
-use throng_model::{Blocks, Compressed, Texture};
+use image::{ColorType, DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, ImageReader};
+use throng_model::{Blocks, Compressed, Texture, linear_from_srgb};
 
-use crate::Error;
 use crate::error::contain_panic;
 use crate::limits::{self, Budget};
+use crate::{Error, ErrorKind};
 
 const KTX2_MAGIC: &[u8] = b"\xabKTX 20\xbb\r\n\x1a\n";
 
@@ -27,6 +27,26 @@ pub(crate) fn media_type(bytes: &[u8]) -> Option<&'static str> {
 pub(crate) fn decode(bytes: &[u8], budget: &Budget) -> Result<Texture, Error> {
     contain_panic(|| {
         if bytes.starts_with(KTX2_MAGIC) { decode_ktx2(bytes, budget) } else { decode_plain(bytes, budget) }
+    })
+}
+
+/// The size and the linear RGB of an image of floats, or of an sRGB one.
+pub(crate) fn decode_light(bytes: &[u8], budget: &Budget) -> Result<([u32; 2], Vec<[f32; 3]>), Error> {
+    contain_panic(|| {
+        let decoder = open(bytes, budget).map_err(|error| match error.kind() {
+            ErrorKind::Unsupported => {
+                Error::unsupported("it is not a Radiance HDR, OpenEXR, PNG, JPEG or WebP image")
+            }
+            _ => error,
+        })?;
+        let (size, colours) = (<[u32; 2]>::from(decoder.dimensions()), decoder.color_type());
+        check_side(size, budget)?;
+        budget.spend(size[0] as usize, (size[1] as usize).saturating_mul(2 * size_of::<[f32; 4]>()))?;
+        let mut channels = DynamicImage::from_decoder(decoder).map_err(damaged)?.into_rgb32f().into_raw();
+        if !matches!(colours, ColorType::Rgb32F | ColorType::Rgba32F) {
+            channels.iter_mut().for_each(|channel| *channel = linear_from_srgb(*channel));
+        }
+        Ok((size, channels.as_chunks().0.to_vec()))
     })
 }
 

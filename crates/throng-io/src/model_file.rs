@@ -8,7 +8,7 @@ use glam::DMat4;
 use rayon::prelude::*;
 use throng_model::{LevelOptions, Model, Progress};
 use throng_scene::internal::Role;
-use throng_scene::{Batch, Instance};
+use throng_scene::{Batch, Instance, Light};
 
 use crate::files::{folder_of, read_start, refuse_lfs_pointer};
 use crate::gltf;
@@ -81,6 +81,8 @@ pub struct Loaded {
     /// A model and its instances for each node with `EXT_mesh_gpu_instancing`, and then for each mesh that is
     /// [repeated](ModelLoader::instance_repeats).
     pub batches: Vec<(Model, Batch)>,
+    /// The lights of a glTF file, in the model's space and in glTF's own candela and lux. [`Light::carried_by`] places one.
+    pub lights: Vec<Light>,
     /// For each batch, as [`Copies::names`].
     pub(crate) names: Vec<Arc<[String]>>,
     side_files: Vec<PathBuf>,
@@ -117,7 +119,7 @@ impl Loaded {
 
 impl From<Model> for Loaded {
     fn from(model: Model) -> Self {
-        Self { model, batches: Vec::new(), names: Vec::new(), side_files: Vec::new() }
+        Self { model, batches: Vec::new(), lights: Vec::new(), names: Vec::new(), side_files: Vec::new() }
     }
 }
 
@@ -252,7 +254,7 @@ impl ModelLoader {
                 return Err(foreign::explain(&file, path).unwrap_or_else(unknown));
             }
         };
-        let Contents { mut model, batches } =
+        let Contents { mut model, batches, lights } =
             gltf::read::read(document, self.options, &budget, &mut warnings)?;
 
         finish(&mut model);
@@ -267,7 +269,7 @@ impl ModelLoader {
             ((model, Batch::from_fn(transforms.len(), instance).with_role(role)), Arc::from(names))
         };
         let (batches, names) = batches.into_par_iter().with_max_len(1).map(batch).unzip();
-        Ok(Loaded { model, batches, names, side_files: side_files.into_paths() })
+        Ok(Loaded { model, batches, lights, names, side_files: side_files.into_paths() })
     }
 }
 

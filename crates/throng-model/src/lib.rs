@@ -25,6 +25,8 @@ mod memo;
 mod mesh;
 mod mips;
 mod model;
+#[doc(hidden)]
+pub mod occluder;
 mod origin;
 mod pose;
 mod posing;

@@ -49,6 +49,20 @@ pub struct Material {
     pub translucency: f32,
     /// The base colour is multiplied by a mix of these two, chosen by each instance's tint.
     pub tint: [[f32; 3]; 2],
+    /// Whether alpha blends it with what is behind it, as glTF's `BLEND` does.
+    pub transparent: bool,
+    /// The share of its diffuse colour that is instead what lies behind it, tinted: 1 for glass, 0 by default.
+    pub transmission: f32,
+    /// Multiplies the transmission by its red. It is not read if there is a lightmap.
+    pub transmission_map: Option<Map>,
+    /// The strength of a layer of varnish, 0 (the default) to 1.
+    pub clearcoat: f32,
+    /// The varnish's roughness, 0 (the default) to 1.
+    pub clearcoat_roughness: f32,
+    /// The colour of a cloth's sheen, in linear RGB. Black, the default, is none.
+    pub sheen: [f32; 3],
+    /// The sheen's roughness, 0 to 1; 0.5 by default.
+    pub sheen_roughness: f32,
 }
 
 impl Default for Material {
@@ -75,6 +89,13 @@ impl Default for Material {
             specular: 1.0,
             translucency: 0.0,
             tint: [[1.0; 3], [1.15, 1.0, 0.6]],
+            transparent: false,
+            transmission: 0.0,
+            transmission_map: None,
+            clearcoat: 0.0,
+            clearcoat_roughness: 0.0,
+            sheen: [0.0; 3],
+            sheen_roughness: 0.5,
         }
     }
 }
@@ -188,6 +209,31 @@ impl Material {
     /// Sets [`Self::tint`].
     pub fn with_tint(self, tint: [[f32; 3]; 2]) -> Self {
         Self { tint, ..self }
+    }
+
+    /// Sets [`Self::transparent`].
+    pub fn with_transparent(self, transparent: bool) -> Self {
+        Self { transparent, ..self }
+    }
+
+    /// Sets [`Self::transmission`].
+    pub fn with_transmission(self, transmission: f32) -> Self {
+        Self { transmission, ..self }
+    }
+
+    /// Sets [`Self::transmission_map`].
+    pub fn with_transmission_map(self, transmission_map: impl Into<Map>) -> Self {
+        Self { transmission_map: Some(transmission_map.into()), ..self }
+    }
+
+    /// Sets [`Self::clearcoat`] and [`Self::clearcoat_roughness`].
+    pub fn with_clearcoat(self, clearcoat: f32, roughness: f32) -> Self {
+        Self { clearcoat, clearcoat_roughness: roughness, ..self }
+    }
+
+    /// Sets [`Self::sheen`] and [`Self::sheen_roughness`].
+    pub fn with_sheen(self, sheen: [f32; 3], roughness: f32) -> Self {
+        Self { sheen, sheen_roughness: roughness, ..self }
     }
 
     /// Whether the point of a triangle with these barycentric weights is cut out.

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Mat3, Vec3};
 
-use crate::IntoPoint;
+use crate::{Instance, IntoPoint};
 
 /// The one directional light that can cast shadows.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,7 +59,7 @@ pub enum LightKind {
     Spot,
 }
 
-/// A directional, point or spot light. It casts no shadows.
+/// A directional, point or spot light. Lamps cast shadows only if their [`Rig`] [asks](Rig::with_shadows).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Light {
@@ -71,6 +71,8 @@ pub struct Light {
     pub direction: Vec3,
     /// From a spot's axis to the edge of its cone, in radians.
     pub angle: f32,
+    /// From a spot's axis to where it starts to fade, in radians. `None` is four fifths of its angle.
+    pub inner_angle: Option<f32>,
     /// Linear RGB.
     pub colour: [f32; 3],
     /// Candela, or lux for a directional light. The default sun is 3 lux.
@@ -97,6 +99,7 @@ impl Light {
             position: position.into_point(),
             direction: Vec3::NEG_Y,
             angle: std::f32::consts::PI,
+            inner_angle: None,
             colour: [1.0; 3],
             intensity: 100.0,
             range: f32::INFINITY,
@@ -122,6 +125,21 @@ impl Light {
     pub fn range(self, range: f32) -> Self {
         Self { range, ..self }
     }
+
+    /// Sets how far from its axis a spot is at full strength, in radians.
+    pub fn inner_angle(self, radians: f32) -> Self {
+        Self { inner_angle: Some(radians), ..self }
+    }
+
+    /// A light of a model, as a copy of that model carries it. Its intensity and range are not scaled.
+    pub fn carried_by(self, instance: &Instance) -> Self {
+        let basis = instance.drawn_basis();
+        Self {
+            position: instance.position + Mat3::from(basis).as_dmat3() * self.position,
+            direction: (basis * self.direction).normalize_or(self.direction),
+            ..self
+        }
+    }
 }
 
 /// Several lights, and optionally a sun, that together replace a single light.
@@ -129,11 +147,15 @@ impl Light {
 pub struct Rig {
     sun: Option<Sun>,
     lights: Arc<Vec<Light>>,
+    shadows: usize,
 }
 
 impl Rig {
-    /// The most lights a rig shades, besides its sun. Past it the least important are dropped.
+    /// The most lights that a thing's own rig shades, besides its sun. Past it the least important are dropped.
+    /// The scene's rig may have many thousands.
     pub const MAX_LIGHTS: usize = 128;
+    /// The most lamps that can cast shadows.
+    pub const MAX_SHADOWS: usize = 16;
 
     /// A rig with no lights.
     pub fn new() -> Self {
@@ -151,6 +173,17 @@ impl Rig {
         Self { sun: Some(sun), ..self }
     }
 
+    /// Has this many point and spot lights cast shadows, up to [`MAX_SHADOWS`](Self::MAX_SHADOWS): of those that shine into the
+    /// view, the brightest at the camera. Only the scene's rig casts any.
+    pub fn with_shadows(self, lamps: usize) -> Self {
+        Self { shadows: lamps, ..self }
+    }
+
+    /// How many lamps are to cast shadows.
+    pub fn shadows(&self) -> usize {
+        self.shadows
+    }
+
     /// The rig's sun.
     pub fn sun(&self) -> Option<Sun> {
         self.sun
@@ -164,6 +197,12 @@ impl Rig {
 
 impl FromIterator<Light> for Rig {
     fn from_iter<I: IntoIterator<Item = Light>>(lights: I) -> Self {
-        Self { sun: None, lights: Arc::new(lights.into_iter().collect()) }
+        Self { lights: Arc::new(lights.into_iter().collect()), ..Self::default() }
+    }
+}
+
+impl Extend<Light> for Rig {
+    fn extend<I: IntoIterator<Item = Light>>(&mut self, lights: I) {
+        Arc::make_mut(&mut self.lights).extend(lights);
     }
 }

@@ -26,7 +26,7 @@ pub enum NoteKind {
     MissingSlot,
     /// A custom shader does not compile, or is given too little or too much.
     Shader,
-    /// Lights are left out.
+    /// Lights or their shadows are left out, or lights cost more than they need.
     Lights,
     /// The camera cannot be used.
     Camera,
@@ -62,6 +62,10 @@ pub enum NoteKind {
     OutOfRange,
     /// Near copies are drawn at one level each, though their model has a cluster hierarchy.
     WholeLevels,
+    /// The environment map or the physical sky cannot be used as given.
+    Sky,
+    /// Some of the sky's occlusion is left out.
+    SkyOcclusion,
 }
 
 impl NoteKind {
@@ -96,6 +100,8 @@ impl NoteKind {
             Self::NoViewer => "no_viewer",
             Self::OutOfRange => "out_of_range",
             Self::WholeLevels => "whole_levels",
+            Self::Sky => "sky",
+            Self::SkyOcclusion => "sky_occlusion",
         }
     }
 }

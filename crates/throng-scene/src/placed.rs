@@ -104,7 +104,7 @@ impl Placed {
             materials.retain(|entry| entry.0 != slot);
             materials.push((slot, material));
         };
-        /// Sets whether it casts the sun's shadow. By default it does.
+        /// Sets whether it casts shadows. By default it does.
         casts_shadows(casts: bool) |it| it.style.casts_shadows = casts;
         /// Keeps it out of the picture and from being picked, but not out of shadows: a stand-in for a host's own geometry.
         casts_only(only: bool) |it| it.style.casts_only = only;
@@ -120,6 +120,15 @@ impl Placed {
         level(level: usize) |it| it.style.level = Some(level.min(255) as u8);
         /// Sets how it meets what is behind it.
         blend(blend: Blend) |it| it.style.blend = blend;
+        /// Multiplies its alpha, from 0 to 1, and makes it [`Blend::Transparent`] unless it is additive.
+        opacity(opacity: f32) |it| {
+            it.style.extras().opacity = Some(if opacity.is_nan() { 1.0 } else { opacity.clamp(0.0, 1.0) });
+            if it.style.blend == Blend::Opaque {
+                it.style.blend = Blend::Transparent;
+            }
+        };
+        /// Sets whether it hides the sky and bounces light, under [`Sky::occlusion`](crate::Sky::occlusion). By default it does.
+        hides_sky(hides: bool) |it| it.style.hides_sky = hides;
         /// Turns every copy to the camera.
         billboard(billboard: Billboard) |it| it.style.billboard = Some(billboard);
         /// Sets how much wind moves it. **The default depends on how it is placed**: 1 for many copies of a model with

@@ -3,7 +3,7 @@
 use throng_model::{Model, Revision};
 
 use crate::entries::Entries;
-use crate::{Camera, Detail, Fog, Key, Placed, Placement, Playback, Rig, Sky, Style, Sun, Wind};
+use crate::{Camera, Detail, Environment, Fog, Key, Placed, Placement, Playback, Rig, Sky, Style, Sun, Wind};
 
 /// How light too bright for the target is brought into range.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,6 +37,8 @@ pub struct Scene {
     pub rig: Option<Rig>,
     /// The background and ambient light.
     pub sky: Sky,
+    /// A picture of the surroundings, which takes the place of the sky's colours.
+    pub environment: Option<Environment>,
     /// Distance fog.
     pub fog: Option<Fog>,
     /// Wind. `None` is still air.
@@ -65,6 +67,7 @@ impl Scene {
             sun: Some(Sun::default()),
             rig: None,
             sky: Sky::default(),
+            environment: None,
             fog: None,
             wind: None,
             detail: Detail::default(),

@@ -7,16 +7,17 @@ use throng_model::{Material, Model, Pose};
 use crate::{Light, Rig, Shader};
 
 /// How a thing's pixels meet what is behind them.
-///
-/// There is no alpha blending: instances are not sorted, so it would draw wrongly.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Blend {
-    /// Opaque or cut-out, as each material says.
+    /// Opaque, cut out or transparent, as each material says.
     #[default]
     Opaque,
     /// Colour times alpha is added. Depth is tested and not written; there are no shadows.
     Additive,
+    /// Every material is blended by its alpha, times the thing's [`opacity`](crate::Placed::opacity) and each instance's `fade`.
+    /// Nothing needs sorting. Only what is all but solid writes depth and IDs, or casts a shadow.
+    Transparent,
 }
 
 /// How a thing turns its +Z side to the camera. Its instances' own rotation is ignored.
@@ -37,6 +38,7 @@ pub(crate) struct Extras {
     pub rig: Option<Rig>,
     pub shader: Option<Shader>,
     pub pose: Option<Pose>,
+    pub opacity: Option<f32>,
 }
 
 /// How a placed thing is drawn. Objects with the same model and style share draws.
@@ -51,6 +53,8 @@ pub struct Style {
     pub casts_only: bool,
     /// See [`Placed::receives_shadows`](crate::Placed::receives_shadows).
     pub receives_shadows: bool,
+    /// See [`Placed::hides_sky`](crate::Placed::hides_sky).
+    pub hides_sky: bool,
     /// See [`Placed::blend`](crate::Placed::blend).
     pub blend: Blend,
     /// See [`Placed::billboard`](crate::Placed::billboard).
@@ -76,6 +80,7 @@ impl Default for Style {
             casts_shadows: true,
             casts_only: false,
             receives_shadows: true,
+            hides_sky: true,
             blend: Blend::Opaque,
             billboard: None,
             level: None,
@@ -118,6 +123,11 @@ impl Style {
     /// See [`Placed::pose`](crate::Placed::pose).
     pub fn pose(&self) -> Option<&Pose> {
         self.extras.as_ref()?.pose.as_ref()
+    }
+
+    /// See [`Placed::opacity`](crate::Placed::opacity). It is from 0 to 1.
+    pub fn opacity(&self) -> f32 {
+        self.extras.as_ref().and_then(|extras| extras.opacity).unwrap_or(1.0)
     }
 
     pub(crate) fn is_seen(&self) -> bool {

@@ -17,6 +17,7 @@ mod error;
 mod gpu;
 mod headless;
 mod layout;
+mod light;
 #[cfg(doctest)]
 mod manual;
 mod measure;
@@ -45,10 +46,10 @@ pub use throng_model::{
 #[doc(hidden)]
 pub use throng_scene::internal;
 pub use throng_scene::{
-    Agent, Batch, Billboard, Blend, Camera, Counters, Detail, Fog, Found, GpuInstances, Ground, HeightMap,
-    Hit, Instance, InstanceParameters, IntoPoint, Key, Layout, Light, Note, NoteKind, Notes, Placed,
-    Placement, Playback, Population, Ray, Region, Rig, Scatter, Scene, Severity, Shader, Sky, Socket, Style,
-    Sun, ToneMapping, Wind, cull,
+    Agent, Batch, Billboard, Blend, Camera, Counters, Detail, Environment, Fog, Found, GpuInstances, Ground,
+    HeightMap, Hit, Instance, InstanceParameters, IntoPoint, Key, Layout, Light, Note, NoteKind, Notes,
+    Placed, Placement, Playback, Population, Ray, Region, Rig, Scatter, Scene, Severity, Shader, Sky, Socket,
+    Style, Sun, ToneMapping, Wind, cull,
 };
 pub use {glam, wgpu};
 
@@ -65,10 +66,10 @@ pub use crate::tier::{Tier, wanted_features, wanted_limits};
 /// The everyday names, with the `wgpu` and `glam` that Throng uses.
 pub mod prelude {
     #[cfg(feature = "io")]
-    pub use crate::io::ModelFile;
+    pub use crate::io::{EnvironmentFile, ModelFile};
     pub use crate::{
-        Batch, Billboard, Blend, Camera, Fog, Frame, GpuInstances, Headless, Instance, InstanceParameters,
-        Layout, Light, Material, Model, Playback, Population, Ray, Renderer, Rig, Scatter, Scene, Shader,
-        Sky, Sun, Target, Wind, glam, wgpu,
+        Batch, Billboard, Blend, Camera, Environment, Fog, Frame, GpuInstances, Headless, Instance,
+        InstanceParameters, Layout, Light, Material, Model, Playback, Population, Ray, Renderer, Rig,
+        Scatter, Scene, Shader, Sky, Sun, Target, Wind, glam, wgpu,
     };
 }

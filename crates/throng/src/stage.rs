@@ -7,8 +7,9 @@ use wgpu::{BindGroup, ComputePass, FilterMode, TextureFormat, TextureUsages};
 use crate::gpu::Context;
 use crate::gpu::binding::Bound;
 use crate::gpu::memory::{Buffer, Shape, Texture};
+use crate::layout::light::Lights;
 use crate::layout::tables::Part;
-use crate::layout::uniforms::{Call, Frame, Lights};
+use crate::layout::uniforms::{Call, Frame};
 use crate::plan::Setup;
 use crate::resident::Resident;
 use crate::resident::buckets::{Recipe, UserTexture};
@@ -24,7 +25,12 @@ pub struct Fixtures {
     samplers: FxHashMap<Sampling, wgpu::Sampler>,
     comparer: wgpu::Sampler,
     pub bilinear: wgpu::Sampler,
+    /// Trilinear. It goes round a panorama, and stops at its poles.
+    pub around: wgpu::Sampler,
     white: Texture,
+    pub volume: Texture,
+    /// A layer of transparent things that is nearer than any.
+    pub nearest: Texture,
     pub floats: Texture,
     pub integers: Texture,
     pub shadows: Texture,
@@ -38,13 +44,15 @@ impl Fixtures {
             context.memory.texture("throng stand-in", Shape { layers, ..Shape::new([1, 1], format, usage) })
         };
         let white = texture(TextureFormat::Rgba8Unorm, Some(2), TextureUsages::COPY_DST);
-        let layout = wgpu::TexelCopyBufferLayout::default();
-        context.queue.write_texture(
-            white.texture().as_image_copy(),
-            &[255; 4],
-            layout,
-            wgpu::Extent3d::default(),
-        );
+        let nearest = texture(TextureFormat::Rgba32Uint, None, TextureUsages::COPY_DST);
+        for (texture, texel) in [(&white, &[255; 4][..]), (&nearest, bytemuck::bytes_of(&[2.0_f32; 4]))] {
+            context.queue.write_texture(
+                texture.texture().as_image_copy(),
+                texel,
+                Default::default(),
+                Default::default(),
+            );
+        }
         Self {
             samplers: FxHashMap::default(),
             comparer: context.device.create_sampler(&wgpu::SamplerDescriptor {
@@ -58,7 +66,19 @@ impl Fixtures {
                 min_filter: FilterMode::Linear,
                 ..Default::default()
             }),
+            around: context.device.create_sampler(&wgpu::SamplerDescriptor {
+                address_mode_u: wgpu::AddressMode::Repeat,
+                mag_filter: FilterMode::Linear,
+                min_filter: FilterMode::Linear,
+                mipmap_filter: wgpu::MipmapFilterMode::Linear,
+                ..Default::default()
+            }),
             white,
+            volume: context.memory.texture(
+                "throng stand-in",
+                Shape::volume([1; 3], TextureFormat::Rgba8Unorm, TextureUsages::COPY_DST),
+            ),
+            nearest,
             floats: texture(TextureFormat::Rgba8Unorm, None, TextureUsages::COPY_DST),
             integers: texture(TextureFormat::Rgba32Uint, None, TextureUsages::COPY_DST),
             shadows: texture(TextureFormat::Depth32Float, Some(2), TextureUsages::RENDER_ATTACHMENT),
@@ -86,6 +106,10 @@ pub struct FrameData {
     pub host_shadows: Option<wgpu::TextureView>,
     /// Unless there are no shadows, or the compute rasteriser draws them.
     pub shadow_maps: Option<wgpu::TextureView>,
+    pub lamp_maps: Option<wgpu::TextureView>,
+    pub sky_map: Option<wgpu::TextureView>,
+    /// The light of the sky's field.
+    pub field: Option<wgpu::TextureView>,
 }
 
 /// What has been recorded.
@@ -103,8 +127,8 @@ pub struct Binder<'a> {
     pub data: &'a FrameData,
     pub calls: Calls,
     pub fixtures: &'a mut Fixtures,
-    /// By the shadow maps that they have: Throng's, which cannot be bound while they are drawn, and the host's.
-    frame_groups: [Option<BindGroup>; 4],
+    /// By the textures that they have, some of which cannot be bound while they are drawn.
+    frame_groups: FxHashMap<Flags, BindGroup>,
     /// The maps and the scene of each bucket and page met so far. Most are bound several times in a frame.
     known: FxHashMap<(Option<u32>, u32), Vec<BindGroup>>,
 }
@@ -147,8 +171,8 @@ impl<'a> Binder<'a> {
     }
 
     pub fn frame_group(&mut self, flags: Flags) -> BindGroup {
-        let ([own, hosts], data) =
-            ([Flags::SHADOWS, Flags::HOST_SHADOWS].map(|flag| flags.contains(flag)), self.data);
+        let (data, fixtures, flags) =
+            (self.data, &*self.fixtures, flags & (Flags::FRAME_TEXTURES | Flags::SHADOWS));
         let make = || {
             let hooks = Bound::window::<[u8; Shader::MAX_UNIFORM_BYTES]>;
             let windows = [
@@ -160,18 +184,34 @@ impl<'a> Binder<'a> {
                 Bound::window::<Part>,
             ];
             let rest = [
-                Bound::texture(data.shadow_maps.as_ref().filter(|_| own).unwrap_or(&self.fixtures.shadows)),
-                Bound::Sampler(self.fixtures.comparer.clone()),
-                Bound::texture(data.rows.as_ref().unwrap_or(&self.fixtures.integers)),
+                Bound::texture(
+                    data.shadow_maps
+                        .as_ref()
+                        .filter(|_| flags.contains(Flags::SHADOWS))
+                        .unwrap_or(&fixtures.shadows),
+                ),
+                Bound::Sampler(fixtures.comparer.clone()),
+                Bound::texture(data.rows.as_ref().unwrap_or(&fixtures.integers)),
+                Bound::Sampler(fixtures.around.clone()),
             ];
-            let of_host = data.host_shadows.as_ref().filter(|_| hosts).map(Bound::texture);
-            let bound = windows.map(|window| window(&data.uniforms)).into_iter().chain(rest).chain(of_host);
+            let optional = [
+                (Flags::HOST_SHADOWS, data.host_shadows.as_ref(), &fixtures.shadows),
+                (Flags::SKY_MAP, data.sky_map.as_ref(), &fixtures.floats),
+                (Flags::OCCLUDED, data.field.as_ref(), &fixtures.volume),
+                (Flags::OCCLUDED, self.resident.stores.occluders.atlas.as_deref(), &fixtures.volume),
+                (Flags::LAMP_SHADOWS, data.lamp_maps.as_ref(), &fixtures.shadows),
+            ];
+            let optional = optional
+                .into_iter()
+                .filter(|it| flags.contains(it.0))
+                .map(|it| Bound::texture(it.1.unwrap_or(it.2)));
+            let bound = windows.map(|window| window(&data.uniforms)).into_iter().chain(rest).chain(optional);
             self.pipelines.bind(self.context, Group::frame(flags), bound.collect())
         };
-        self.frame_groups[usize::from(own) + 2 * usize::from(hosts)].get_or_insert_with(make).clone()
+        self.frame_groups.entry(flags).or_insert_with(make).clone()
     }
 
-    fn or_stand_in(&self, buffer: Option<&wgpu::Buffer>) -> Bound {
+    pub fn or_stand_in(&self, buffer: Option<&wgpu::Buffer>) -> Bound {
         Bound::all(buffer.or(self.fixtures.buffer.as_deref()).expect("a tier with lists has storage"))
     }
 
@@ -198,12 +238,14 @@ impl<'a> Binder<'a> {
         for (map, sampling) in recipe.maps.map(Option::unzip) {
             bound.extend([array(map), sampler(sampling.unwrap_or_default())]);
         }
-        for index in 0..Shader::MAX_TEXTURES {
+        for (index, reading) in
+            (0..Shader::MAX_TEXTURES).filter_map(|index| Some((index, Reading::of(recipe.flags, index)?)))
+        {
             bound.push(match recipe.custom.as_ref().and_then(|custom| custom.textures[index].as_ref()) {
                 Some(UserTexture::Own(own, _)) => array(Some(*own)),
                 Some(UserTexture::Hosts(texture)) => {
                     Bound::Texture(texture.create_view(&wgpu::TextureViewDescriptor {
-                        dimension: Some(Reading::of(recipe.flags, index).dimension()),
+                        dimension: Some(reading.dimension()),
                         usage: Some(TextureUsages::TEXTURE_BINDING),
                         ..Default::default()
                     }))
@@ -258,8 +300,12 @@ impl<'a> Binder<'a> {
     }
 
     pub fn dispatch(&mut self, pass: &mut ComputePass<'_>, key: Key, [across, down]: [u32; 2]) {
+        self.dispatch_volume(pass, key, [across, down, 1]);
+    }
+
+    pub fn dispatch_volume(&mut self, pass: &mut ComputePass<'_>, key: Key, [across, down, deep]: [u32; 3]) {
         if self.pipelines.set_compute(pass, key, &mut self.calls.pipelines) {
-            pass.dispatch_workgroups(across, down, 1);
+            pass.dispatch_workgroups(across, down, deep);
             self.calls.dispatches += 1;
         }
     }

@@ -1,7 +1,7 @@
 //! A row of boulders that runs into the distance, for watching levels switch. The count is of boulders.
 
 use throng::glam::{Vec2, Vec3, Vec3Swizzles};
-use throng::{Batch, Camera, Fog, Instance, Model, Scatter, Scene, Sun};
+use throng::{Batch, Camera, Instance, Model, Scatter, Scene, Sky, Sun};
 
 use super::land::{Land, noise, ramp};
 use super::{Dice, Exhibit, exhibit, gradient};
@@ -22,10 +22,8 @@ fn height(at: Vec2) -> f32 {
 
 pub fn build(count: usize) -> Exhibit {
     let mut scene = Scene::default();
-    scene.sun =
-        Some(Sun::towards([0.75, -0.35, -0.55]).colour([1.0, 0.8, 0.58]).intensity(4.5).shadows(200.0));
-    (scene.sky.horizon, scene.sky.ground) = ([0.85, 0.74, 0.64], [0.85, 0.74, 0.64]);
-    scene.fog = Some(Fog::new(4500.0));
+    scene.sun = Some(Sun::towards([0.75, -0.3, -0.55]).intensity(6.0).shadows(200.0));
+    scene.sky = Sky::physical().with_haze(2.0).with_occlusion(true);
     let sand = |point: Vec3| gradient(&[[0.5, 0.3, 0.15], [0.62, 0.43, 0.24]], 0.5 + noise(point.xz(), 18.0));
     let land = Land::place(&mut scene, 2500.0, height, sand);
 

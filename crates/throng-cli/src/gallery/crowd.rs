@@ -3,7 +3,7 @@
 use std::f32::consts::PI;
 
 use throng::glam::{Vec2, Vec3, Vec3Swizzles};
-use throng::{Batch, Camera, Fog, Instance, Model, Playback, Scene, Sun};
+use throng::{Batch, Camera, Instance, Model, Playback, Scene, Sky, Sun};
 
 use super::land::{Land, noise, ramp};
 use super::{Dice, Exhibit, exhibit, gradient};
@@ -27,9 +27,8 @@ pub fn build(count: usize) -> Exhibit {
     // They fill a quarter circle in front of the camera, in rows.
     let depth = |index: usize| (25.0 + 4.0 / PI * index as f32).sqrt() * SPACING;
     let mut scene = Scene::default();
-    scene.sun = Some(Sun::towards([0.6, -0.5, -0.55]).colour([1.0, 0.9, 0.75]).intensity(4.0).shadows(110.0));
-    scene.sky.ground = scene.sky.horizon;
-    scene.fog = Some(Fog::new(3500.0));
+    scene.sun = Some(Sun::towards([0.6, -0.5, -0.55]).intensity(5.5).shadows(110.0));
+    scene.sky = Sky::physical().with_haze(2.0).with_occlusion(true);
     let turf =
         |point: Vec3| gradient(&[[0.1, 0.16, 0.04], [0.24, 0.22, 0.09]], 0.5 + noise(point.xz(), 23.0));
     let land = Land::place(&mut scene, (1.2 * depth(count)).max(1200.0), height, turf);

@@ -48,7 +48,7 @@ pub fn build(count: usize) -> Exhibit {
 
     let mut scene = Scene::new(Camera::look_at([0.0, 50.0, 88.0], [0.0, -11.0, 6.0]).fov(44f32.to_radians()));
     scene.sun = Some(Sun::towards([0.7, -0.55, -0.2]).intensity(3.6).shadows(170.0));
-    scene.sky = Sky::plain([0.012, 0.014, 0.03], [0.25, 0.27, 0.36]);
+    scene.sky = Sky::plain([0.012, 0.014, 0.03], [0.35, 0.38, 0.5]).with_occlusion(true);
     scene.place("cubes", &Model::cube(), batch.dynamic());
 
     exhibit(scene, move |scene, seconds| {

@@ -3,7 +3,7 @@
 use std::f32::consts::{FRAC_PI_2, PI};
 
 use throng::glam::{Quat, Vec2, Vec3, Vec3Swizzles};
-use throng::{Batch, Camera, Fog, Instance, Material, Model, Scatter, Scene, Sun, Wind};
+use throng::{Batch, Camera, Fog, Instance, Material, Model, Scatter, Scene, Sky, Sun, Wind};
 
 use super::land::{Land, noise, ramp};
 use super::{Dice, Exhibit, exhibit, gradient};
@@ -47,10 +47,9 @@ pub fn build(count: usize) -> Exhibit {
     let reach = (1.1 * radius + 1500.0).max(4500.0);
 
     let mut scene = Scene::default();
-    scene.sun =
-        Some(Sun::towards([0.75, -0.42, 0.12]).colour([1.0, 0.86, 0.66]).intensity(4.6).shadows(700.0));
-    (scene.sky.horizon, scene.sky.ground) = ([0.62, 0.73, 0.88], [0.62, 0.73, 0.88]);
-    scene.fog = Some(Fog::new(26_000.0));
+    scene.sun = Some(Sun::towards([0.75, -0.36, 0.12]).intensity(7.5).shadows(700.0));
+    scene.sky = Sky::physical().with_occlusion(true);
+    scene.fog = Some(Fog::new(4000.0).thinning(WATER_LEVEL.into(), 14.0));
     scene.wind = Some(Wind::new([1.0, 0.0, 0.3], 0.12));
     let beyond = |point: Vec3| ramp(0.9 * radius, radius, point.xz().distance(centre));
     let land = Land::place(&mut scene, reach, height, |point| ground_colour(point, beyond(point)));
@@ -80,7 +79,7 @@ pub fn build(count: usize) -> Exhibit {
 
     let water =
         Instance::at([LAKE.x, WATER_LEVEL, LAKE.y]).rotate(Quat::from_rotation_x(-FRAC_PI_2)).scale(1400.0);
-    let still_water = Material::new([0.03, 0.13, 0.26]).with_roughness(0.2);
+    let still_water = Material::new([0.01, 0.05, 0.07]).with_roughness(0.12);
     scene.place("lake", &Model::quad(), water).material(0, still_water).casts_shadows(false);
     // From the lookout their shadows would be smaller than a pixel.
     let grass = Scatter::on("ground").density(5.0).height(0.7).align(0.5);

@@ -3,7 +3,7 @@
 use std::f32::consts::PI;
 
 use throng::glam::{Vec2, Vec3, Vec3Swizzles};
-use throng::{Batch, Camera, Fog, Instance, Model, Scatter, Scene, Sun, Wind};
+use throng::{Batch, Camera, Instance, Model, Scatter, Scene, Sky, Sun, Wind};
 
 use super::land::{Land, noise, ramp};
 use super::{Dice, Exhibit, exhibit, gradient};
@@ -17,9 +17,8 @@ fn height(at: Vec2) -> f32 {
 
 pub fn build(count: usize) -> Exhibit {
     let mut scene = Scene::default();
-    scene.sun = Some(Sun::towards([0.7, -0.45, 0.4]).colour([1.0, 0.9, 0.72]).intensity(4.5).shadows(120.0));
-    scene.sky.ground = scene.sky.horizon;
-    scene.fog = Some(Fog::new(8000.0));
+    scene.sun = Some(Sun::towards([0.7, -0.45, 0.4]).intensity(7.0).shadows(120.0));
+    scene.sky = Sky::physical().with_occlusion(true);
     scene.wind = Some(Wind::new([1.0, 0.0, 0.4], 0.12));
     let turf =
         |point: Vec3| gradient(&[[0.07, 0.13, 0.025], [0.16, 0.19, 0.04]], 0.5 + noise(point.xz(), 60.0));

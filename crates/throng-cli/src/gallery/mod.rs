@@ -6,6 +6,7 @@ mod crowd;
 mod cubes;
 mod forest;
 mod land;
+mod lanterns;
 mod meadow;
 mod sparks;
 
@@ -24,7 +25,7 @@ pub struct Entry {
     pub build: fn(usize) -> Exhibit,
 }
 
-pub const ENTRIES: [Entry; 7] = [
+pub const ENTRIES: [Entry; 8] = [
     Entry { name: "forest", default_count: 1_000_000, build: forest::build },
     Entry { name: "meadow", default_count: 500_000, build: meadow::build },
     Entry { name: "boulders", default_count: 400, build: boulders::build },
@@ -32,6 +33,7 @@ pub const ENTRIES: [Entry; 7] = [
     Entry { name: "crowd", default_count: 100_000, build: crowd::build },
     Entry { name: "battle", default_count: 100_000, build: battle::build },
     Entry { name: "sparks", default_count: 100_000, build: sparks::build },
+    Entry { name: "lanterns", default_count: 3000, build: lanterns::build },
 ];
 
 pub fn find(name: &Path) -> Option<&'static Entry> {

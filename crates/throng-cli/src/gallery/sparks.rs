@@ -49,6 +49,7 @@ pub fn build(count: usize) -> Exhibit {
     (sky.zenith, sky.horizon, sky.ground) =
         ([0.001, 0.002, 0.008], [0.008, 0.014, 0.035], [0.008, 0.014, 0.035]);
     (sky.light_above, sky.light_below) = ([0.02, 0.035, 0.08], [0.01; 3]);
+    sky.occlusion = true;
     scene.fog = Some(Fog::new(260.0));
     let height = |at: Vec2| ramp(6.0, 80.0, at.length()) * (4.0 + 4.0 * noise(at, 40.0));
     let land = Land::place(&mut scene, 200.0, height, |_| [0.17, 0.14, 0.1]);
@@ -84,9 +85,8 @@ pub fn build(count: usize) -> Exhibit {
                 .range(70.0)
         };
         let moon = Sun::towards([0.5, -0.6, 0.4]).colour([0.4, 0.55, 1.0]).intensity(0.25);
-        scene.rig = Some(
-            [(0.8, 22.0), (2.6, 45.0), (5.0, 70.0)].map(fire).into_iter().collect::<Rig>().with_sun(moon),
-        );
+        let fires: Rig = [(0.8, 22.0), (2.6, 45.0), (5.0, 70.0)].map(fire).into_iter().collect();
+        scene.rig = Some(fires.with_sun(moon).with_shadows(3));
         let around = seconds / 15.0;
         let eye = [15.0 * around.sin(), 2.8, 15.0 * around.cos()];
         scene.camera = Camera::look_at(eye, [0.0, 3.4, 0.0]).fov(45f32.to_radians());

@@ -24,6 +24,8 @@ pub struct Overrides {
     sun_height: Option<f32>,
     /// Metres; 0 for no shadows.
     shadows: Option<f32>,
+    sky_occlusion: Option<bool>,
+    physical_sky: Option<bool>,
 }
 
 /// The bearing and height of the sun in the sky, in degrees.
@@ -48,6 +50,8 @@ impl Overrides {
         detail.tolerance = self.tolerance.or(detail.tolerance);
         detail.density_scale = self.density_scale.unwrap_or(detail.density_scale);
         detail.fade = self.fade.unwrap_or(detail.fade);
+        scene.sky.occlusion = self.sky_occlusion.unwrap_or(scene.sky.occlusion);
+        scene.sky.physical = self.physical_sky.unwrap_or(scene.sky.physical);
         if let Some(strength) = self.wind {
             let direction = scene.wind.map_or(Vec3::X, |wind| wind.direction);
             scene.wind = (strength > 0.0).then(|| Wind::new(direction, strength));
@@ -81,6 +85,10 @@ impl Overrides {
             dial(ui, "Sun height", &mut self.sun_height, height, 0.0..=90.0);
             dial(ui, "Shadows, m", &mut self.shadows, sun.shadow_distance.unwrap_or(0.0), 0.0..=1000.0);
         }
+        ui.horizontal(|ui| {
+            switch(ui, "Sky occlusion", &mut self.sky_occlusion, scene.sky.occlusion);
+            switch(ui, "Physical sky", &mut self.physical_sky, scene.sky.physical);
+        });
     }
 }
 
@@ -89,6 +97,13 @@ fn dial(ui: &mut Ui, name: &str, value: &mut Option<f32>, current: f32, range: R
     let logarithmic = *range.start() > 0.0;
     let slider = Slider::new(&mut shown, range).logarithmic(logarithmic).clamping(SliderClamping::Edits);
     if ui.add(slider.text(name)).changed() {
+        *value = Some(shown);
+    }
+}
+
+fn switch(ui: &mut Ui, name: &str, value: &mut Option<bool>, current: bool) {
+    let mut shown = value.unwrap_or(current);
+    if ui.checkbox(&mut shown, name).changed() {
         *value = Some(shown);
     }
 }

@@ -11,7 +11,7 @@ use crate::console::grouped;
 const STRIP: usize = 16;
 
 pub struct Showcase {
-    /// The light, the sky and the model alone, as `throng render` would draw it.
+    /// The light, the sky and the model alone, as `throng render` would draw it but for sky occlusion.
     original: Scene,
     /// Where each level stands, the impostor last.
     stands: Vec<DVec3>,
@@ -23,7 +23,8 @@ pub struct Showcase {
 
 impl Showcase {
     /// `original` holds one thing. The levels are arranged to fill a view `aspect` times as wide as tall.
-    pub fn new(original: Scene, aspect: f64) -> Self {
+    pub fn new(mut original: Scene, aspect: f64) -> Self {
+        original.sky.occlusion = true;
         let model = &original.placed()[0].model;
         let count = model.levels().len() + usize::from(model.impostor().is_some());
         let size = (model.bounds().max - model.bounds().min).as_dvec3();

@@ -179,7 +179,7 @@ fn a_model_alone_plays_a_clip_whose_frames_differ_a_year_in() {
 #[test]
 fn every_gallery_scene_draws_without_notes() {
     let folder = Folder::with(&[]);
-    for name in ["forest", "meadow", "boulders", "cubes", "crowd", "battle", "sparks"] {
+    for name in ["forest", "meadow", "boulders", "cubes", "crowd", "battle", "sparks", "lanterns"] {
         let report = folder.json(&format!("render {name} --count 300 -o a.png {SMALL}"), 0);
         assert_eq!(report["notes"], json!([]), "{name}");
         assert!(report["instances_drawn"].as_u64().unwrap() > 50, "{name}");

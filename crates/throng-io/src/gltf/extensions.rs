@@ -19,6 +19,10 @@ pub(crate) const SPECULAR: &str = "KHR_materials_specular";
 pub(crate) const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
 pub(crate) const SPECULAR_GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
 pub(crate) const VARIANTS: &str = "KHR_materials_variants";
+pub(crate) const CLEARCOAT: &str = "KHR_materials_clearcoat";
+pub(crate) const SHEEN: &str = "KHR_materials_sheen";
+pub(crate) const TRANSMISSION: &str = "KHR_materials_transmission";
+pub(crate) const LIGHTS: &str = "KHR_lights_punctual";
 pub(crate) const RTC: &str = "CESIUM_RTC";
 
 const SUPPORTED: &[&str] = &[
@@ -36,20 +40,20 @@ const SUPPORTED: &[&str] = &[
     SPECULAR,
     EMISSIVE_STRENGTH,
     SPECULAR_GLOSSINESS,
+    CLEARCOAT,
+    SHEEN,
+    TRANSMISSION,
+    LIGHTS,
 ];
 
 /// Known to change only the finish, so a model is worth drawing without them even if it requires them.
 const COSMETIC: &[&str] = &[
     VARIANTS,
-    "KHR_lights_punctual",
     "KHR_materials_anisotropy",
-    "KHR_materials_clearcoat",
     "KHR_materials_diffuse_transmission",
     "KHR_materials_dispersion",
     "KHR_materials_ior",
     "KHR_materials_iridescence",
-    "KHR_materials_sheen",
-    "KHR_materials_transmission",
     "KHR_materials_volume",
 ];
 

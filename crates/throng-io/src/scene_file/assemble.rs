@@ -13,11 +13,11 @@ use throng_scene::{Batch, Ground, Instance, Key, NoteKind, Notes, Placement, Sca
 
 use super::assets::{Assets, Form};
 use super::floor::Floor;
-use super::lands;
 use super::plan::Plan;
 use super::spin::Spin;
 use super::table::Value;
 use super::thing::{BatchPlan, Kind, Thing};
+use super::{lands, lighting};
 use crate::placements::RowNumbers;
 use crate::{Land, Loaded, Placements};
 
@@ -58,6 +58,7 @@ impl<'p> Assembly<'p> {
             keys,
             grounds,
         };
+        assembly.scene.environment = assets.environment.clone();
         let mut tables = tables.into_iter();
         for thing in &plan.things {
             let form = plan.form_for(thing);
@@ -71,11 +72,13 @@ impl<'p> Assembly<'p> {
                 {
                     assembly.land(thing, *instance);
                 }
-                (Kind::Object(instance), Some((model, _))) if form == Form::Whole => {
-                    assembly.object(thing, model, exactly(thing, *instance, model.origin()));
+                (Kind::Object(instance), Some((model, loaded))) if form == Form::Whole => {
+                    let placed = assembly.object(thing, model, exactly(thing, *instance, model.origin()));
+                    assembly.carry_lights(thing, loaded, &placed.into());
                 }
                 (Kind::Object(instance), Some((_, loaded))) => {
-                    assembly.instanced_object(thing, loaded, *instance)
+                    assembly.instanced_object(thing, loaded, *instance);
+                    assembly.carry_lights(thing, loaded, &instance.into());
                 }
                 (Kind::Scatter(rule, mask), Some((model, _))) => assembly.scatter(thing, model, rule, mask),
                 (Kind::Socket(socket), Some((model, _))) => {
@@ -85,6 +88,10 @@ impl<'p> Assembly<'p> {
                     assembly.place(thing, thing.name.clone(), model, Placement::Socket(socket.clone()), None);
                 }
                 (_, None) => {}
+            }
+            if thing.look.lights.is_some() && matches!(thing.kind, Kind::Scatter(..) | Kind::Socket(_)) {
+                let message = "its `lights` are not placed: only an [[object]] or a [[batch]] carries any";
+                assembly.notes.warn_of(NoteKind::Lights, &thing.name, message);
             }
         }
         if plan.things.is_empty() {
@@ -108,6 +115,19 @@ impl<'p> Assembly<'p> {
         } else {
             model.clone()
         }
+    }
+
+    fn carry_lights(&mut self, thing: &Thing, loaded: &Loaded, placement: &Placement) {
+        let Some(carried) = thing.look.lights else { return };
+        if loaded.lights.is_empty() {
+            let message = format!("it asks for `lights`, but {} has none", loaded.model.name());
+            return self.notes.warn_of(NoteKind::Lights, &thing.name, message);
+        }
+        // Standing a model on its foot moves all that is in it.
+        let shift = (self.model_for(thing, loaded).bounds().min - loaded.model.bounds().min).as_dvec3();
+        let mut lights = loaded.lights.clone();
+        lights.iter_mut().for_each(|light| light.position += shift);
+        lighting::add_lights(&mut self.scene, carried.of(&lights, placement));
     }
 
     fn surface_of(&mut self, name: &str) -> Option<Arc<Ground>> {
@@ -179,7 +199,8 @@ impl<'p> Assembly<'p> {
         (named.is_some() || is_loose).then_some(floor)
     }
 
-    fn object(&mut self, thing: &Thing, model: &Model, mut instance: Instance) {
+    /// Returns where it is put.
+    fn object(&mut self, thing: &Thing, model: &Model, mut instance: Instance) -> Instance {
         if let Some(metres) = thing.height {
             instance = instance.scale(metres / self.height_of(model, &thing.name));
         }
@@ -193,6 +214,7 @@ impl<'p> Assembly<'p> {
             );
         }
         self.place(thing, thing.name.clone(), model, instance.into(), None);
+        instance
     }
 
     /// The instances that a model file holds become batches of their own.
@@ -267,7 +289,9 @@ impl<'p> Assembly<'p> {
             if !self.keys.contains(&key) {
                 self.rows.insert(Key::from(&key), numbers);
             }
-            self.place(thing, key, model, batch.into(), None);
+            let placement = batch.into();
+            self.carry_lights(thing, loaded, &placement);
+            self.place(thing, key, model, placement, None);
         }
         if let missed @ 1.. = missed.into_inner() {
             let name =

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use throng_model::{Model, Texture};
-use throng_scene::Shader;
+use throng_scene::{Environment, Shader};
 
 use super::table::{Parsed, Value};
 use crate::{Error, Land, Loaded};
@@ -40,6 +40,7 @@ pub(super) struct Assets {
     pub lands: Vec<(ModelName, Option<Land>)>,
     pub images: BTreeMap<PathBuf, Texture>,
     pub shaders: BTreeMap<PathBuf, Shader>,
+    pub environment: Option<Environment>,
     /// Why the first model that failed did so.
     pub model_failure: Option<Error>,
 }

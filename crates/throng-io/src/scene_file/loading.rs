@@ -14,7 +14,9 @@ use super::thing::{BatchPlan, Kind};
 use super::{SceneOptions, lands};
 use crate::land::Delivery;
 use crate::limits::Budget;
-use crate::{Error, ErrorKind, Land, Loaded, ModelLoader, Placements, PlacementsReader, images, read_file};
+use crate::{
+    Error, ErrorKind, Land, Loaded, ModelLoader, Placements, PlacementsReader, images, panorama, read_file,
+};
 
 /// Also returns the table of each batch, in the plan's order.
 pub(super) fn load(
@@ -54,6 +56,11 @@ pub(super) fn load(
     );
     let shaders = shaders.into_iter().map(|path| (path.clone(), shader(path))).collect();
 
+    let environment = plan.environment.as_ref().and_then(|stated| {
+        let loaded =
+            panorama::open(&stated.path, options.limits).map_err(|error| note(&error, notes)).ok()?;
+        Some(loaded.with_intensity(stated.intensity).with_rotation(stated.rotation))
+    });
     let land = |(name, delivery): (ModelName, Delivery)| {
         models.push(((name.clone(), Form::Whole), delivery.clone().map(|(land, _)| land.model.into())));
         let (land, fault) = delivery.ok().unzip();
@@ -61,6 +68,7 @@ pub(super) fn load(
         (name, land)
     };
     let assets = Assets {
+        environment,
         lands: lands.into_iter().map(land).collect(),
         model_failure: models.iter().find_map(|(_, model)| model.as_ref().err().cloned()),
         models: sift(models, notes),

@@ -8,7 +8,7 @@ use throng_scene::{Billboard, Blend, Light, NoteKind, Notes, Placed, Playback, R
 use super::assets::Assets;
 use super::clips::Clips;
 use super::context::Context;
-use super::lighting;
+use super::lighting::{self, CarriedLights};
 use super::selector::Selector;
 use super::table::Allowed::{Any, NotNegative, Positive};
 use super::table::{Parsed, SHARE, Table, Value};
@@ -18,6 +18,8 @@ const MOST_UNIFORMS: usize = Shader::MAX_UNIFORM_BYTES / 4;
 #[derive(Default)]
 pub(super) struct Look<'a> {
     colour: Option<[f32; 3]>,
+    opacity: Option<f32>,
+    pub lights: Option<CarriedLights>,
     style: Style,
     light: Option<Light>,
     rig: Option<Rig>,
@@ -64,6 +66,8 @@ impl<'a> Look<'a> {
         })?;
         Ok(Self {
             colour: table.read("colour", Value::colour)?,
+            opacity: table.number("opacity", SHARE)?,
+            lights: table.read("lights", CarriedLights::read)?.flatten(),
             style: style(table)?,
             light: table.table("light", lighting::light)?,
             rig,
@@ -102,6 +106,9 @@ impl<'a> Look<'a> {
         let model = placed.hide(&self.hidden).model.clone();
         placed.style = self.style.clone();
         placed.colour = self.colour.unwrap_or(placed.colour);
+        if let Some(opacity) = self.opacity {
+            placed.opacity(opacity);
+        }
         if let Some(light) = self.light {
             placed.light(light);
         }
@@ -147,6 +154,7 @@ fn style(table: &mut Table) -> Parsed<Style> {
         ("visible", &mut style.visible),
         ("casts_shadows", &mut style.casts_shadows),
         ("receives_shadows", &mut style.receives_shadows),
+        ("hides_sky", &mut style.hides_sky),
     ] {
         *flag = table.read(key, Value::switch)?.unwrap_or(*flag);
     }
@@ -155,7 +163,8 @@ fn style(table: &mut Table) -> Parsed<Style> {
     style.fade = table.number("fade", NotNegative)?;
     style.sway = table.number("sway", NotNegative)?;
     style.level = table.read("level", Value::whole)?.map(|level| level.min(u8::MAX.into()) as u8);
-    let blends = [("additive", Blend::Additive), ("opaque", Blend::Opaque)];
+    let blends =
+        [("additive", Blend::Additive), ("opaque", Blend::Opaque), ("transparent", Blend::Transparent)];
     style.blend = table.read("blend", |value| value.choice(&blends))?.unwrap_or_default();
     let billboards = [("facing", Billboard::Facing), ("upright", Billboard::Upright)];
     let billboard = table.read("billboard", |value| match value.is_text() {
@@ -240,6 +249,13 @@ impl<'a> MaterialEdit<'a> {
             edit(table.number("cutoff", SHARE)?, |m, share| m.cutoff = (share > 0.0).then_some(share)),
             edit(table.read("unlit", Value::switch)?, |m, unlit| m.unlit = unlit),
             edit(table.read("double_sided", Value::switch)?, |m, both| m.double_sided = both),
+            edit(table.number("alpha", SHARE)?, |m, share| (m.colour[3], m.transparent) = (share, true)),
+            edit(table.read("transparent", Value::switch)?, |m, blends| m.transparent = blends),
+            edit(table.number("transmission", SHARE)?, |m, share| m.transmission = share),
+            edit(table.number("clearcoat", SHARE)?, |m, share| m.clearcoat = share),
+            edit(table.number("clearcoat_roughness", SHARE)?, |m, share| m.clearcoat_roughness = share),
+            edit(table.read("sheen", Value::colour)?, |m, colour| m.sheen = colour),
+            edit(table.number("sheen_roughness", SHARE)?, |m, share| m.sheen_roughness = share),
             edit(tint, |m, colours| m.tint = colours),
         ];
         let slots: [(_, MapSlot, _); 4] = [

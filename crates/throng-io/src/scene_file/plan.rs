@@ -8,7 +8,7 @@ use throng_scene::Scene;
 use super::assets::{Form, ModelName};
 use super::camera::CameraPlan;
 use super::context::Context;
-use super::lighting;
+use super::lighting::{self, EnvironmentPlan};
 use super::table::{Allowed, Parsed, SHARE, Table, Value};
 use super::thing::{self, Kind, Thing};
 
@@ -18,6 +18,7 @@ const VERSION: u32 = 1;
 pub(super) struct Plan<'a> {
     /// Light, air and detail, with nothing placed.
     pub scene: Scene,
+    pub environment: Option<EnvironmentPlan>,
     pub camera: CameraPlan<'a>,
     /// The latitude and longitude of the world's origin, if the file says.
     pub origin: Option<[f64; 2]>,
@@ -62,7 +63,7 @@ impl<'a> Plan<'a> {
             detail.density_scale = table.number("density_scale", SHARE)?.unwrap_or(detail.density_scale);
             Ok(())
         })?;
-        lighting::read_air(&mut root, &mut scene)?;
+        let environment = lighting::read_air(&mut root, folder, &mut scene)?;
         lighting::read_lights(&mut root, &mut scene)?;
         let rigs = root.tables("rig", lighting::named_rig)?;
         let context = Context { folder, rigs: &rigs, origin, epsg };
@@ -70,7 +71,7 @@ impl<'a> Plan<'a> {
         root.finish()?;
         let mut grounds = grounds(&things, &camera)?;
         grounds.extend(holders(&things)?);
-        Ok(Self { scene, camera, origin, epsg, things, grounds })
+        Ok(Self { scene, environment, camera, origin, epsg, things, grounds })
     }
 
     /// A scene of one model.
@@ -78,6 +79,7 @@ impl<'a> Plan<'a> {
         let things = vec![Thing::alone(path, clip)];
         Self {
             scene: Scene::default(),
+            environment: None,
             camera: CameraPlan::default(),
             origin: None,
             epsg: None,
@@ -106,7 +108,7 @@ impl<'a> Plan<'a> {
 
     /// Each file that is named.
     pub fn files(&self) -> Vec<PathBuf> {
-        let mut files = BTreeSet::new();
+        let mut files: BTreeSet<_> = self.environment.iter().map(|it| &it.path).collect();
         for thing in &self.things {
             files.extend(thing.models().flat_map(ModelName::paths));
             files.extend(thing.look.images().chain(thing.look.shader_path()));

@@ -12,16 +12,18 @@ use crate::gpu::cache::Cache;
 use crate::gpu::memory::Shape;
 use crate::gpu::timer::Recorder;
 use crate::gpu::{Context, catching};
+use crate::light::field::Makings;
+use crate::light::sky_map::SkyMaps;
 use crate::measure::Measurer;
 use crate::plan::{Abilities, Lens, Plan, Planner, Route};
-use crate::record::{HostPasses, OwnPasses, Sheets, Stages, Workshop};
+use crate::record::{Blended, HostPasses, OwnPasses, Sheets, Stages, Workshop};
 use crate::report::Report;
 use crate::resident::instances::Stock;
 use crate::resident::{Ahead, Resident, Upload};
 use crate::settings::{Raster, Settings};
 use crate::shader::flags::Flags;
 use crate::shader::pipelines::Tally;
-use crate::stage::{Binder, Fixtures};
+use crate::stage::{Binder, Fixtures, FrameData};
 use crate::target::{Attachment, Formats, Outputs, Request, is_plain};
 use crate::tier::Tier;
 
@@ -46,6 +48,7 @@ pub struct Kept {
     pub measurer: Measurer,
     fixtures: Fixtures,
     slots: Slots,
+    sky_maps: SkyMaps,
     workshop: Workshop,
     /// Views of the user's storage textures, so that their bind groups last.
     own_views: Cache<wgpu::Texture, TextureView>,
@@ -63,6 +66,7 @@ impl Kept {
             measurer: Measurer::default(),
             fixtures: Fixtures::new(&context, best_tier > Tier::Downlevel),
             slots: Slots::default(),
+            sky_maps: SkyMaps::default(),
             workshop: Workshop::default(),
             own_views: Cache::default(),
             context,
@@ -76,6 +80,7 @@ impl Kept {
 
     pub fn forget_uploads(&mut self) {
         self.resident = Resident::new(&self.context, &self.ahead, self.best_tier > Tier::Downlevel);
+        self.sky_maps = SkyMaps::default();
     }
 
     pub fn end_call(&mut self, encoder: &CommandEncoder) {
@@ -137,20 +142,34 @@ impl Call<'_> {
         plan
     }
 
-    /// Whether additive things are in view, and can be drawn.
-    fn adds_light(&mut self, plan: &Plan, resident: &Resident, hosts: Option<&HostPasses>) -> bool {
+    /// What is in view that is blended, and can be drawn.
+    fn blended(&mut self, plan: &Plan, resident: &Resident, hosts: Option<&HostPasses>) -> Blended {
         if hosts.is_none_or(|hosts| hosts.can_add) {
-            return plan.has_additive();
+            return Blended { adds_light: plan.has_additive(), has_layers: plan.has_layers() };
         }
-        let Some(format) = self.job.request.target.lit_format() else { return false };
-        let things = resident.things.iter().flatten();
-        for thing in things.filter(|thing| thing.is_additive() && thing.stated.style.visible) {
-            let message = format!(
-                "it is not drawn: it is additive, and this device cannot blend into {format:?}; `Rgba16Float` can"
-            );
-            self.report.notes.error_of(NoteKind::Target, &thing.stated.key, message);
+        let target = self.job.request.target;
+        for thing in resident.things.iter().flatten().filter(|thing| thing.stated.style.visible) {
+            let loss = match &thing.tabled {
+                _ if thing.is_additive() => "it is not drawn: it is additive",
+                Some(tabled) if tabled.has_layers => "only what is solid of it is drawn: it is transparent",
+                _ => continue,
+            };
+            let (notes, key) = (&mut self.report.notes, &thing.stated.key);
+            if let Some(format) = target.lit_format() {
+                let message =
+                    format!("{loss}, and this device cannot blend into {format:?}; `Rgba16Float` can");
+                notes.error_of(NoteKind::Target, key, message);
+            } else if !thing.is_additive()
+                && target.attachments.iter().any(|it| it.0 == Attachment::BaseColour)
+            {
+                notes.warn_of(
+                    NoteKind::Target,
+                    key,
+                    format!("{loss}, and the target has no colour and no `lit_pass`"),
+                );
+            }
         }
-        false
+        Blended::default()
     }
 
     /// If the frame is for the host's pass, returns what is left to do there.
@@ -158,7 +177,7 @@ impl Call<'_> {
         let Request { target, outputs } = self.job.request;
         let mut plan = self.plan(kept, encoder);
         let hosts = outputs.is_none().then(|| HostPasses::new(target, &kept.formats, !kept.context.is_gl));
-        let adds_light = self.adds_light(&plan, &kept.resident, hosts.as_ref());
+        let blended = self.blended(&plan, &kept.resident, hosts.as_ref());
         let textures: Vec<_> = outputs
             .into_iter()
             .flat_map(Outputs::textures)
@@ -168,19 +187,21 @@ impl Call<'_> {
         let usage = |wanted| {
             texture(wanted).map(TextureView::texture).filter(|it| is_plain(it)).map(wgpu::Texture::usage)
         };
-        let passes = OwnPasses::new(plan.route, &plan.lens, target, adds_light, &kept.formats, usage);
+        let passes = OwnPasses::new(plan.route, &plan.lens, target, blended, &kept.formats, usage);
 
         let Kept { context, ahead: Ahead { pipelines, .. }, resident, .. } = kept;
         let (slot, sheets, lease) = kept.slots.lease(&context.clock, plan.lens.size);
         let direct = [0, 1].map(|at| {
             texture([Attachment::Colour, Attachment::Identity][at]).filter(|_| passes.is_direct[at]).cloned()
         });
-        let ((canvas, blend), error) = catching(&context.device, || {
+        let (device, notes) = (context.device.clone(), &mut self.report.notes);
+        let ((canvas, blend, (sky_map, filters)), error) = catching(&device, || {
+            let sky = kept.sky_maps.begin(context, encoder, &mut plan, kept.formats.working, notes);
             let canvas = sheets.fit(context, &plan, &passes, direct);
             let shape = canvas.unfiltered.as_ref().map(|it| {
                 Shape::new(plan.lens.size, it.texture().format(), TextureUsages::RENDER_ATTACHMENT)
             });
-            (canvas, shape.map(|shape| self.view.history.begin(context, shape)))
+            (canvas, shape.map(|shape| self.view.history.begin(context, shape)), sky)
         });
         let mut recorder = Recorder::new(encoder, kept.measurer.queries(context, self.job.settings.timing));
         let (instances, mut tally) = (&mut resident.stores.instances, Tally::default());
@@ -206,7 +227,16 @@ impl Call<'_> {
         plan.frame.history_share = blend.as_ref().map_or(0.0, |blend| blend.history_share);
         let pyramid =
             (plan.route != Route::Streamed).then(|| self.view.pyramids.begin(context, &mut plan, target));
-        let data = slot.upload(context, recorder.encoder(), &mut plan);
+        let (field, filling) = match plan.scene_flags.contains(Flags::OCCLUDED) {
+            true => {
+                let (encoder, buffers, scene) =
+                    (recorder.encoder(), &mut kept.workshop.field, self.job.scene);
+                let makings = Makings { context, encoder, buffers, scene, resident };
+                self.view.field.begin(makings, &mut plan, &mut self.report.notes)
+            }
+            false => (None, None),
+        };
+        let data = FrameData { sky_map, field, ..slot.upload(context, recorder.encoder(), &mut plan) };
         let memory = self.view.memory(target);
         if plan.lens.sheets.contains(Flags::MOTION) {
             memory.moment = Some((plan.frame.now, plan.eye));
@@ -240,7 +270,8 @@ impl Call<'_> {
             pyramid,
             occluder,
             blend,
-            adds_light,
+            filters,
+            filling,
         };
         let drawing = stages.prepare();
         if hosts.is_none() {
@@ -265,6 +296,9 @@ impl Call<'_> {
         (report.draws, report.dispatches, report.pipelines_compiled) =
             (calls.draws, calls.dispatches + fills, calls.pipelines.compiled);
         if let Some(error) = calls.pipelines.failure {
+            // What they keep may never have been filled.
+            kept.sky_maps = SkyMaps::default();
+            self.view.field.doubt();
             report.notes.error_of(
                 NoteKind::Device,
                 "device",

@@ -69,7 +69,7 @@ impl Engine {
             let sky_alone = job.scene.camera.problem().map(|problem| {
                 report.notes.error_of(NoteKind::Camera, "camera", problem);
                 let mut scene = Scene::new(Camera::default());
-                scene.sky = job.scene.sky;
+                (scene.sky, scene.environment) = (job.scene.sky, job.scene.environment.clone());
                 (scene, Groups::default())
             });
             let (scene, groups) = sky_alone.as_ref().map_or((job.scene, &self.groups), |it| (&it.0, &it.1));

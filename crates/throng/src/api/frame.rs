@@ -33,13 +33,10 @@ impl Prepared {
         had_prepass: bool,
         tally: &mut Tally,
     ) -> Self {
-        let additive = passes
-            .lit
-            .iter()
-            .filter(|_| passes.can_add)
-            .flat_map(|lit| drawing.draws.pipelines(Layer::Additive, lit));
+        let blended =
+            passes.lit.iter().filter(|_| passes.can_add).flat_map(|lit| drawing.blended_pipelines(lit));
         let keys = drawing.opaque_pipelines(&Output { accepts_ties: had_prepass, ..passes.main.clone() });
-        keys.into_iter().chain(additive).for_each(|key| _ = drawing.pipelines.get(key, tally));
+        keys.into_iter().chain(blended).for_each(|key| _ = drawing.pipelines.get(key, tally));
         let undrawn = u8::from(drawing.composite.is_none()) << Layer::Opaque as u8
             | u8::from(passes.can_add && drawing.draws.has(Layer::Additive)) << Layer::Additive as u8;
         lease.drawn.store(undrawn == 0, Relaxed);
@@ -68,7 +65,7 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// Draws everything opaque, then everything additive unless that has a [pass of its own](crate::Target::lit_pass).
+    /// Draws everything opaque, then everything transparent or additive, unless that has a [pass of its own](crate::Target::lit_pass).
     /// It does not draw the sky.
     pub fn draw(&self, pass: &mut RenderPass<'_>) {
         self.draw_all(pass, false);
@@ -92,7 +89,7 @@ impl Frame {
         self.prepared.iter().for_each(|prepared| prepared.opaque(pass, false));
     }
 
-    /// Draws everything additive. It writes no depth, so draw all opaque geometry and the sky first.
+    /// Draws everything transparent, and then everything additive. It writes no depth, so draw all opaque geometry and the sky first.
     pub fn draw_additive(&self, pass: &mut RenderPass<'_>) {
         let Some(prepared @ Prepared { passes: HostPasses { lit: Some(lit), can_add: true, .. }, .. }) =
             &self.prepared
@@ -114,7 +111,7 @@ impl Frame {
         }
     }
 
-    /// Draws the sky wherever depth is still clear. Call it before [`draw`](Self::draw) if anything is additive.
+    /// Draws the sky wherever depth is still clear. Call it before [`draw`](Self::draw) if anything is transparent or additive.
     pub fn draw_sky(&self, pass: &mut RenderPass<'_>) {
         if let Some(Prepared { drawing, passes: HostPasses { lit: Some(lit), .. }, .. }) = &self.prepared {
             drawing.sky(pass, lit, &mut Tally::default());

@@ -30,6 +30,7 @@ pub struct Slot {
     streams: Vec<Scratch>,
     rows: ScratchTexture,
     shadows: ScratchTexture,
+    lamp_maps: ScratchTexture,
 }
 
 #[derive(Default)]
@@ -117,16 +118,33 @@ impl Slot {
         plan: &mut Plan,
     ) -> FrameData {
         self.lists.iter_mut().for_each(|scratch| scratch.rest(context));
-        [&mut self.rows, &mut self.shadows].into_iter().for_each(|texture| texture.rest(context));
-        plan.uniforms.replace_first(&plan.frame);
+        [&mut self.rows, &mut self.shadows, &mut self.lamp_maps]
+            .into_iter()
+            .for_each(|texture| texture.rest(context));
+        plan.uniforms.replace(0, &plan.frame);
+        plan.asides
+            .iter()
+            .for_each(|(offset, aside)| plan.uniforms.replace(*offset, &aside.frame(plan.frame)));
         self.streams.resize_with(plan.streams.buffers.len(), Scratch::default);
         let stream = |(survivors, scratch): (&Vec<_>, &mut Scratch)| {
             scratch.upload(context, encoder, bytemuck::cast_slice(survivors), BufferUsages::VERTEX)
         };
         let streams = plan.streams.buffers.iter().zip(&mut self.streams).map(stream).collect();
-        let shadow_maps = plan.shadow_size.filter(|_| plan.route != Route::Compute).map(|size| {
-            let shape = Shape::new([size; 2], TextureFormat::Depth32Float, TextureUsages::RENDER_ATTACHMENT);
-            self.shadows.fit(context, "throng shadows", Shape { layers: Some(CASCADES), ..shape })
+        let maps = |size, layers| Shape {
+            layers: Some(layers),
+            ..Shape::new([size; 2], TextureFormat::Depth32Float, TextureUsages::RENDER_ATTACHMENT)
+        };
+        let shadow_maps = plan.shadow_size.filter(|_| plan.route != Route::Compute);
+        let shadow_maps =
+            shadow_maps.map(|size| self.shadows.fit(context, "throng shadows", maps(size, CASCADES)));
+        // GL takes one layer for a plain texture, and a multiple of six for cubes.
+        let lamps = &plan.lamp_shadows;
+        let lamp_maps = (lamps.layers() > 0).then(|| {
+            self.lamp_maps.fit(
+                context,
+                "throng lamp shadows",
+                maps(lamps.size, lamps.layers().next_multiple_of(6) + 1),
+            )
         });
         FrameData {
             uniforms: self.uniforms.upload(context, encoder, plan.uniforms.finish(), BufferUsages::UNIFORM),
@@ -139,6 +157,9 @@ impl Slot {
                 .as_ref()
                 .map(|shadows| depth_of(&shadows.map, shadows.is_layered())),
             shadow_maps,
+            lamp_maps,
+            sky_map: None,
+            field: None,
         }
     }
 

@@ -9,6 +9,7 @@ use throng_scene::Camera;
 
 use crate::culling::pyramid::Pyramids;
 use crate::gpu::{Clock, Context};
+use crate::light::field::Field;
 use crate::post::temporal::History;
 use crate::recall::Memory;
 use crate::target::{Request, Target};
@@ -21,6 +22,7 @@ const CROWDED_FRAMES: usize = 8;
 pub struct View {
     pub pyramids: Pyramids,
     pub history: History,
+    pub field: Field,
     /// For its colour pass, and for a prepass of its own, since both may ask for motion in one frame.
     memories: [Memory; 2],
     /// Its handle, with the cuts that have been heeded.
@@ -142,6 +144,7 @@ impl Views {
         let is_crowded = self.known.values().filter(|view| view.handle.is_none()).count() > CROWD;
         self.known.retain(|_, view| {
             view.history.rest(context);
+            view.field.rest(context);
             match &view.handle {
                 Some((handle, _)) => {
                     let is_held = handle.strong_count() > 0;

@@ -92,7 +92,7 @@ impl Warmer {
             {
                 notes.error_of(NoteKind::Device, "device", format!("it refused a pipeline: {error}"));
             }
-            ahead.stock(&groups, Fitting::new(device, settings.compress_textures));
+            ahead.stock(&groups, Fitting::new(device, settings.compress_textures), scene.sky.occlusion);
         };
         match pool {
             Ok(pool) => pool.install(work),

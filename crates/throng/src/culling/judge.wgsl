@@ -176,7 +176,7 @@ fn judge(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) t
     }
     let is_new = verdict.phase == select(EARLY, LATE, late);
     let draws = vec2(verdict.split > 0u && verdict.cut == 0u, verdict.present > verdict.split);
-    if is_new && !CASTERS && span.nodes == 0u {
+    if is_new && !CASTERS && span.nodes == 0u && !span_is(span, SPAN_REPEATED) {
         let kind = 2u * verdict.step + verdict.mirrored;
         atomicAdd(&survivors[kind], 0x10000u + u32(draws.x));
         if draws.y {

@@ -64,6 +64,8 @@ pub struct Shape {
     pub size: [u32; 2],
     /// `None` if it is not an array.
     pub layers: Option<u32>,
+    /// Whether its layers are a third dimension.
+    pub is_volume: bool,
     pub mips: u32,
     pub format: TextureFormat,
     pub usage: TextureUsages,
@@ -71,7 +73,18 @@ pub struct Shape {
 
 impl Shape {
     pub fn new(size: [u32; 2], format: TextureFormat, usage: TextureUsages) -> Self {
-        Self { size, layers: None, mips: 1, format, usage: usage | TextureUsages::TEXTURE_BINDING }
+        Self {
+            size,
+            layers: None,
+            is_volume: false,
+            mips: 1,
+            format,
+            usage: usage | TextureUsages::TEXTURE_BINDING,
+        }
+    }
+
+    pub fn volume([width, height, depth]: [u32; 3], format: TextureFormat, usage: TextureUsages) -> Self {
+        Self { layers: Some(depth), is_volume: true, ..Self::new([width, height], format, usage) }
     }
 
     /// The texels across and down a mip, in whole blocks.
@@ -146,12 +159,13 @@ impl Memory {
             },
             mip_level_count: shape.mips,
             sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
+            dimension: if shape.is_volume { wgpu::TextureDimension::D3 } else { wgpu::TextureDimension::D2 },
             format: shape.format,
             usage: shape.usage,
             view_formats: &[],
         });
-        let dimension = shape.layers.map(|_| wgpu::TextureViewDimension::D2Array);
+        let dimension =
+            shape.layers.filter(|_| !shape.is_volume).map(|_| wgpu::TextureViewDimension::D2Array);
         self.count(
             texture.create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() }),
             shape.bytes(),

@@ -64,6 +64,7 @@ impl ScratchTexture {
         let fits = |texture: &wgpu::Texture| {
             ([texture.width(), texture.height()], texture.format(), texture.usage())
                 == (shape.size, shape.format, shape.usage)
+                && texture.depth_or_array_layers() >= shape.layers.unwrap_or(1)
         };
         self.texture.take_if(|view| !fits(view.texture()));
         self.last_used = context.clock.call;

@@ -264,9 +264,9 @@ impl Uniforms {
         self.bytes.extend(bytemuck::cast_slice::<_, u8>(elements));
     }
 
-    /// Writes over the value that was pushed first.
-    pub fn replace_first(&mut self, value: &impl bytemuck::Pod) {
-        self.bytes[..size_of_val(value)].copy_from_slice(bytemuck::bytes_of(value));
+    /// Writes over the value that was pushed at `offset`.
+    pub fn replace(&mut self, offset: u32, value: &impl bytemuck::Pod) {
+        self.bytes[offset as usize..][..size_of_val(value)].copy_from_slice(bytemuck::bytes_of(value));
     }
 
     pub fn finish(&mut self) -> &[u8] {

@@ -4,7 +4,7 @@
 
 use wgpu::{CommandEncoder, ComputePass, QuerySet};
 
-pub const MOST_STAGES: usize = 31;
+pub const MOST_STAGES: usize = 47;
 
 /// How a render pass finds its attachments.
 #[derive(Clone, Copy, PartialEq)]
@@ -12,6 +12,8 @@ pub enum Start {
     /// Cleared to zero.
     Cleared,
     Loaded,
+    /// With its colours cleared, and its depth loaded.
+    KeepingDepth,
 }
 
 pub struct Queries {
@@ -36,11 +38,13 @@ pub struct Recorder<'a> {
     /// Those of the last stage in the open pass, if its end is still to be written.
     unended: Option<Stamps>,
     names: Vec<&'static str>,
+    /// While this is set, stages are not timed, and their time goes to the next one that is.
+    pub is_midway: bool,
 }
 
 impl<'a> Recorder<'a> {
     pub fn new(encoder: &'a mut CommandEncoder, queries: Option<Queries>) -> Self {
-        Self { encoder, queries, open: None, unended: None, names: Vec::new() }
+        Self { encoder, queries, open: None, unended: None, names: Vec::new(), is_midway: false }
     }
 
     /// The encoder, outside any pass.
@@ -58,7 +62,8 @@ impl<'a> Recorder<'a> {
 
     fn begin_stage(&mut self, name: &'static str) -> Option<Stamps> {
         self.end_stage();
-        let set = self.queries.as_ref().filter(|_| self.names.len() < MOST_STAGES)?.set.clone();
+        let set =
+            self.queries.as_ref().filter(|_| self.names.len() < MOST_STAGES && !self.is_midway)?.set.clone();
         let start = self.names.is_empty().then_some(0);
         self.names.push(name);
         Some(Stamps { set, start, end: self.names.len() as u32 })
@@ -101,18 +106,17 @@ impl<'a> Recorder<'a> {
             let load = if clear { wgpu::LoadOp::Clear(T::default()) } else { wgpu::LoadOp::Load };
             wgpu::Operations { load, store: wgpu::StoreOp::Store }
         }
-        let clear = start == Start::Cleared;
         let colour = |&view| {
             Some(wgpu::RenderPassColorAttachment {
                 view,
                 depth_slice: None,
                 resolve_target: None,
-                ops: operations(clear),
+                ops: operations(start != Start::Loaded),
             })
         };
         let depth = depth.map(|view| wgpu::RenderPassDepthStencilAttachment {
             view,
-            depth_ops: Some(operations(clear)),
+            depth_ops: Some(operations(start == Start::Cleared)),
             stencil_ops: None,
         });
         let stamps = self.begin_stage(name);

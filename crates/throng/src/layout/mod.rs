@@ -1,6 +1,7 @@
 //! Each struct and constant that Rust and WGSL share, defined once. The WGSL is written from these definitions.
 
 pub mod describe;
+pub mod light;
 pub mod tables;
 pub mod uniforms;
 pub mod work;
@@ -15,6 +16,7 @@ pub fn descriptions(list: &'static [Type]) -> impl Iterator<Item = &'static Desc
 
 fn structs() -> impl Iterator<Item = &'static Description> {
     [
+        light::STRUCTS,
         uniforms::STRUCTS,
         tables::INSTANCES,
         tables::SCATTER,
@@ -31,9 +33,12 @@ fn structs() -> impl Iterator<Item = &'static Description> {
 
 /// Every struct and constant, a line each.
 pub static WGSL: LazyLock<String> = LazyLock::new(|| {
-    let integers = [uniforms::CONSTANTS, tables::CONSTANTS, work::CONSTANTS].concat();
+    let integers = [light::CONSTANTS, uniforms::CONSTANTS, tables::CONSTANTS, work::CONSTANTS].concat();
     let integers = integers.iter().map(|(name, value)| format!("const {name} = {value}u;\n"));
-    let floats = tables::FLOATS.iter().map(|(name, value)| format!("const {name} = {value:?};\n"));
+    let floats = tables::FLOATS
+        .iter()
+        .chain(light::FLOATS)
+        .map(|(name, value)| format!("const {name} = {value:?};\n"));
     let in_words = [work::WORK, work::COUNTS, tables::SCATTER].into_iter().flat_map(descriptions);
     integers
         .chain(floats)

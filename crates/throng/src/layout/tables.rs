@@ -67,6 +67,13 @@ constants! { CONSTANTS:
     PART_KEEPS_NORMALS = 512;
     /// Its vertex colours are not colours.
     PART_UNPAINTED = 1024;
+    /// In a layer, its alpha blends; and so does its instances' fade.
+    PART_BLENDS = 2048;
+    PART_FADES = 4096;
+    /// Its last map is not of light, but of transmission.
+    PART_MAPS_TRANSMISSION = 8192;
+    /// It is in the sky's field only as a cloud.
+    PART_CLOUDY = 16384;
 
     WRAP_REPEAT = 0;
     WRAP_CLAMP = 1;
@@ -251,6 +258,22 @@ structs! { ROWS:
         tile_share: Vec2,
         /// The colour beyond it, and 1 if it has one.
         border: Vec4,
+        sheen: Vec3,
+        sheen_roughness: f32,
+        clearcoat: f32,
+        clearcoat_roughness: f32,
+        /// Its model's block of `own_openness_atlas`, or `NONE`; and the share of the model that is leaves.
+        openness_block: u32,
+        leafiness: f32,
+        unused: [u32; 3],
+        /// The share of the sky that a leaf loses to its own clump, which no grid is fine enough to show.
+        clump_shade: f32,
+        /// For layers: under this alpha is a hole, and the rest is multiplied by the opacity.
+        least_alpha: f32,
+        opacity: f32,
+        transmission: f32,
+        /// About the share of what is behind it that it lets through, at an alpha of 1.
+        clearness: f32,
         /// Colour, metal and roughness, normals, occlusion, emission and light.
         maps: [Map; 6],
     }

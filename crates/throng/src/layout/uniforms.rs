@@ -5,6 +5,7 @@ use throng_scene::Rig;
 use throng_scene::internal::{MAX_PLANES, PlaybackRecord};
 
 use super::describe::{constants, structs};
+use super::light::{Air, Field, LampGrid, LampMap};
 
 constants! { CONSTANTS:
     CASCADES = 3;
@@ -172,6 +173,10 @@ structs! { STRUCTS:
         /// Three rows a cascade, from position to (u, v, depth).
         cascade_rows: [Vec4; 3 * CASCADES as usize],
         lists: Lists,
+        air: Air,
+        lamp_grid: LampGrid,
+        lamp_maps: [LampMap; Rig::MAX_SHADOWS],
+        field: Field,
         /// Those that are not in use are zero.
         host_cascades: [HostCascade; HOST_CASCADES as usize],
         /// The last frame's pyramid, this frame's, and that of the host's depth.
@@ -188,6 +193,7 @@ structs! { STRUCTS:
         /// Its page of instances and of vertices.
         page: u32,
         vertex_page: u32,
+        /// Its view; or the layer that it shades; or the levels of the sky's field that it fills.
         view: u32,
         /// Its first job; or its `Queue` in `counts`; or the first view that it bakes.
         first: u32,
@@ -196,30 +202,6 @@ structs! { STRUCTS:
         /// Workgroups in a row of the dispatch, and in the one that fills its tiles.
         workgroups: u32,
         tile_workgroups: u32,
-    }
-
-    struct Lamp {
-        position: Vec3,
-        /// Negative for a directional light.
-        per_range_squared: f32,
-        light: Vec3,
-        /// How much of the cone's inside is saturate(cosine × cone_scale + cone_offset).
-        cone_scale: f32,
-        direction: Vec3,
-        cone_offset: f32,
-    }
-
-    struct Sunlight {
-        to_sun: Vec3,
-        lamp_count: u32,
-        light: Vec3,
-        unused: u32,
-    }
-
-    /// Only the lamps in use are written.
-    struct Lights {
-        sun: Sunlight,
-        lamps: [Lamp; Rig::MAX_LIGHTS],
     }
 
     struct Reduction {

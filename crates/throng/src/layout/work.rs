@@ -19,6 +19,10 @@ constants! { CONSTANTS:
     /// Receivers of shadows are marked in blocks of 8, 32 and 128 texels.
     MARK_LEVELS = 3;
 
+    /// The transparent surfaces that are kept at a pixel, and the units of the sum of their optical depths.
+    LAYERS = 4;
+    DEPTH_UNITS = 4096;
+
     /// An entry has this many bits for its part's row.
     PART_BITS = 23;
 
@@ -28,7 +32,9 @@ constants! { CONSTANTS:
     SPAN_MASKED = 8;
     /// Another span has their nodes, and draws their first steps.
     SPAN_CUT = 16;
-    SPAN_BITS = 5;
+    /// Another span counts them.
+    SPAN_REPEATED = 32;
+    SPAN_BITS = 6;
 
     /// The round draws what the early phase put off.
     ROUND_LATE = 1;
@@ -201,7 +207,8 @@ structs! { ELEMENTS:
         u: Vec3,
         part: u32,
         v: Vec3,
-        unused: u32,
+        /// Its instance's own fade, if it is transparent.
+        presence: f32,
     }
 
     /// A triangle handed to the hardware, with the corners that compute worked out, so that the two cannot round a

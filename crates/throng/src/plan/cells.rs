@@ -5,6 +5,7 @@ use throng_scene::cull::View;
 use throng_scene::internal::{CellBounds, CellFromEye};
 use throng_scene::{Placement, Scene};
 
+use super::culled::distances;
 use crate::resident::thing::{Tabled, Thing};
 
 /// A cell that a view sees.
@@ -38,18 +39,12 @@ impl Seen {
     }
 }
 
-/// The range that a view clamps distances to before a level is chosen. A shadow's texels hide some error.
-pub fn distances(view: &View) -> [f32; 2] {
-    let hidden = view.shadow_texel.map_or(0.0, |texel| texel * view.pixels_per_metre);
-    if view.orthographic { [1.0; 2] } else { [0.0, f32::MAX] }.map(|distance| distance.max(hidden))
-}
-
 /// What the views see, thing by thing, and within a thing nearest first.
 pub fn look(things: &[Option<Thing>], views: &[View], casters_only: bool, wind_reach: f32) -> Vec<Seen> {
     let mut seen: Vec<Seen> = Vec::with_capacity(things.len() * views.len());
     let clamps: Vec<_> = views.iter().map(distances).collect();
-    for (index, thing, Tabled { rule, .. }) in drawable(things) {
-        let casts = thing.stated.style.casts_shadows && !thing.is_additive();
+    for (index, thing, Tabled { rule, has_solids, .. }) in drawable(things) {
+        let casts = thing.stated.style.casts_shadows && !thing.is_additive() && *has_solids;
         let is_in_picture = if casters_only { casts } else { !thing.stated.style.casts_only };
         let numbers = u8::from(!is_in_picture)..if casts { views.len() as u8 } else { 1 };
         let (padding, first) = (thing.padding(wind_reach), seen.len());

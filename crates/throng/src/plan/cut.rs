@@ -5,7 +5,7 @@ use throng_model::hierarchy::Group;
 use throng_scene::cull::View;
 use throng_scene::internal::{Record, Rule, largest_scale};
 
-use super::cells::distances;
+use super::culled::distances;
 use crate::resident::shards::{Node, Piece, Run};
 use crate::resident::thing::Cutting;
 

@@ -7,7 +7,9 @@ use super::cells::Seen;
 use super::cut::nodes_within;
 use super::views::Views;
 use crate::layout::tables::{SLOT_BITS, TILE_SQUARES};
-use crate::layout::work::{BLOCK, JOB_SLOTS, SPAN_BITS, SPAN_CUT, SPAN_MASKED, SPAN_OCCLUDABLE, Span};
+use crate::layout::work::{
+    BLOCK, JOB_SLOTS, SPAN_BITS, SPAN_CUT, SPAN_MASKED, SPAN_OCCLUDABLE, SPAN_REPEATED, Span,
+};
 use crate::resident::buckets::Buckets;
 use crate::resident::instances::Stored;
 use crate::resident::thing::{Cutting, Share, Tabled, Thing};
@@ -63,6 +65,8 @@ pub struct Sorting {
     pub is_lit: bool,
     pub splits_views: bool,
     pub is_occludable: bool,
+    /// Whether it takes what is drawn in layers, and not what is solid.
+    pub is_layered: bool,
 }
 
 pub struct Draft {
@@ -148,7 +152,11 @@ impl Draft {
         // An impostor's card may stand a little outside its sphere.
         let margin =
             if thing.grant.is_some() { 0.2 * thing.sphere.radius * seen.place.scales[1] } else { 0.0 };
-        let own_view = if self.sorting.splits_views { view as u32 } else { 0 };
+        let (number, is_layered) = (views.place_of(view).1, self.sorting.is_layered);
+        let own_view = if self.sorting.splits_views { number } else { 0 };
+        let is_taken = |share: &&Share| {
+            !tabled.has_layers || buckets.get(share.bucket).recipe.flags.is_drawn_in(is_layered)
+        };
         for stretch in storage.stretches(thing.copies.cells[seen.cell as usize].slots.clone()) {
             let (count, page) = (stretch.slots.len() as u32, stretch.page);
             let is_tile = count == PLANTS_PER_TILE && thing.copies.traits.range.is_some();
@@ -163,7 +171,8 @@ impl Draft {
                 first_slot: stretch.first_in_page | page << SLOT_BITS,
                 count,
                 thing: rows.start(),
-                manner: view as u32
+                manner: number
+                    | (SPAN_REPEATED * u32::from(is_layered && tabled.has_solids))
                     | (SPAN_OCCLUDABLE * u32::from(self.sorting.is_occludable && !thing.is_additive()))
                     | (SPAN_MASKED * u32::from(thing.copies.traits.masked))
                     | flips << SPAN_BITS,
@@ -174,15 +183,18 @@ impl Draft {
             if let Some((cutting, nodes)) = self.nodes_for(seen, thing, tabled, count) {
                 span.manner |= SPAN_CUT;
                 let [entries, triangles] = geometry.nodes[nodes - 1].so_far.map(|each| instances * each);
-                let shares =
-                    tabled.shares.iter().filter(|share| share.first_node.is_some_and(|first| first < nodes));
+                let shares = tabled
+                    .shares
+                    .iter()
+                    .filter(is_taken)
+                    .filter(|share| share.first_node.is_some_and(|first| first < nodes));
                 let lots = shares.map(|share| (share, Load { entries, triangles, ..Load::default() }));
                 let of_nodes = Span { count: count * nodes as u32, nodes: nodes as u32, ..span };
                 self.push(buckets, of_nodes, (own_view, pixels), lots);
                 finest = cutting.steps;
             }
             let is_drawn = |share: &&Share| (share.steps & ((2 << coarsest) - 1)) >> finest != 0;
-            let lots = tabled.shares.iter().filter(is_drawn).map(|share| {
+            let lots = tabled.shares.iter().filter(is_drawn).filter(is_taken).map(|share| {
                 let [entries, triangles] =
                     share.most[finest].map(|most| instances * levels_at_once * u64::from(most));
                 let figures = instances * u64::from(buckets.get(share.bucket).recipe.flags.plays_clips());

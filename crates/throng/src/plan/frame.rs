@@ -3,14 +3,18 @@
 use glam::{DVec3, Mat4};
 use throng_scene::Counters;
 
+use super::air::SkySource;
+use super::aside::Aside;
 use super::bakes::Bake;
+use super::lamp_shadows::LampShadows;
 use super::lens::Lens;
-use super::rounds::Round;
+use super::rounds::{ADDITIVE, CAMERA, CASCADES, FIRST_LAMP, Round, TRANSPARENT};
 use super::route::{Occlusion, Route};
 use super::setups::Setup;
 use super::streams::Streams;
 use super::work::Work;
 use crate::gpu::staging::Uniforms;
+use crate::layout::light::Sunlight;
 use crate::layout::uniforms::Frame;
 use crate::recall::Changes;
 use crate::shader::flags::Flags;
@@ -31,7 +35,14 @@ pub struct Plan {
     pub changes: Changes,
     /// The side of a cascade, if there are shadows.
     pub shadow_size: Option<u32>,
+    pub lamp_shadows: LampShadows,
+    pub sun: Sunlight,
+    pub sky: Option<SkySource>,
+    /// What the scene asks of every lit surface.
+    pub scene_flags: Flags,
     pub frame: Frame,
+    /// Copies of it, each with its offset among the uniforms.
+    pub asides: Vec<(u32, Aside)>,
     pub uniforms: Uniforms,
     pub bakes: Vec<Bake>,
     /// Empty on the streamed route, as `streams` is on the others.
@@ -40,6 +51,10 @@ pub struct Plan {
     /// For the sky, and for classifying pixels.
     pub screen: Setup,
     pub shading: Vec<Setup>,
+    /// For each layer that the compute rasteriser fills: the same two.
+    pub layer_shading: Vec<(Setup, Vec<Setup>)>,
+    /// Whether glass in view may colour what is behind it.
+    pub has_tints: bool,
     /// As far as the CPU knows them.
     pub counters: Counters,
     pub instances: u64,
@@ -48,11 +63,11 @@ pub struct Plan {
 impl Plan {
     /// The camera's rounds: the early one, and perhaps a late one. With forward shading they include additive things.
     pub fn camera_rounds(&self) -> &[Round] {
-        self.work.rounds.first().map_or(&[], Vec::as_slice)
+        self.work.rounds.get(CAMERA).map_or(&[], Vec::as_slice)
     }
 
     pub fn shadow_round(&self) -> Option<&Round> {
-        self.work.rounds.get(1)?.first()
+        self.work.rounds.get(CASCADES)?.first()
     }
 
     /// Whether additive things may be in view.
@@ -64,6 +79,20 @@ impl Plan {
     }
 
     pub fn additive_round(&self) -> Option<&Round> {
-        self.work.rounds.get(2)?.first()
+        self.work.rounds.get(ADDITIVE)?.first()
+    }
+
+    pub fn lamp_round(&self, number: usize) -> Option<&Round> {
+        self.work.rounds.get(FIRST_LAMP + number)?.first()
+    }
+
+    pub fn layer_round(&self) -> Option<&Round> {
+        self.work.rounds.get(TRANSPARENT)?.first()
+    }
+
+    /// Whether transparent things may be in view.
+    pub fn has_layers(&self) -> bool {
+        self.layer_round().is_some()
+            || self.streams.streams.iter().any(|it| it.setup.flags.contains(Flags::LAYERED))
     }
 }

@@ -1,19 +1,27 @@
 //! What is settled about a frame before anything in it is looked at. Warming goes by this too.
 
-use throng_scene::{NoteKind, Notes, Rig, Scene};
+use throng_scene::cull::View;
+use throng_scene::{NoteKind, Notes, Placed, Rig, Scene};
 
+use super::air::{Atmosphere, SkySource, air_flags};
+use super::lamp_shadows::LampShadows;
 use super::lens::Lens;
 use super::route::{Abilities, Route};
 use super::setups::Setups;
 use super::shadows::Sunlit;
 use super::views::Views;
-use crate::gpu::staging::Uniforms;
 use crate::resident::buckets::Buckets;
 use crate::resident::lights::PackedLights;
 use crate::resident::thing::Choosing;
+use crate::resident::transparency::may_be_seen_through;
 use crate::settings::{Lod, Settings, Show};
 use crate::shader::flags::Flags;
 use crate::target::{HostShadows, Target};
+
+/// With no more lamps than this, trying each costs less than finding those that are near.
+const FEW_LAMPS: usize = 12;
+/// Their rows fill a quarter of the smallest texture that a device may have.
+const MOST_LAMPS: usize = 1 << 17;
 
 pub struct Outline {
     pub views: Views,
@@ -21,8 +29,39 @@ pub struct Outline {
     pub choosing: Choosing,
     pub lights: PackedLights,
     pub host_shadows: Option<HostShadows>,
+    pub sky: Option<SkySource>,
+    /// Whether there is colour for transparent things to be blended into.
+    pub draws_layers: bool,
     /// What the scene asks of every lit surface.
-    scene_flags: Flags,
+    pub scene_flags: Flags,
+}
+
+fn is_transparent(placed: &Placed) -> bool {
+    let mut materials =
+        (0..placed.model.materials().len()).filter_map(|slot| placed.style.material(&placed.model, slot));
+    placed.style.visible && materials.any(|material| may_be_seen_through(&placed.style, material))
+}
+
+/// What the scene's lamps ask of shaders, from wherever they are seen.
+fn lamp_flags(scene: &Scene, lights: &PackedLights, notes: &mut Notes) -> Flags {
+    let wanted = scene.rig.as_ref().map_or(0, Rig::shadows);
+    if wanted > Rig::MAX_SHADOWS {
+        notes.warn_of(
+            NoteKind::Lights,
+            "lights",
+            format!("only {} lamps cast shadows, not {wanted}", Rig::MAX_SHADOWS),
+        );
+    }
+    let endless = lights.lamps.iter().filter(|lamp| lamp.per_range_squared <= 0.0).count();
+    if endless > Rig::MAX_LIGHTS {
+        let message = format!(
+            "{endless} lights have no range, so each is shaded at every pixel; one with a range costs only where it shines"
+        );
+        notes.warn_of(NoteKind::Lights, "lights", message);
+    }
+    Flags::CLUSTERED.when(lights.lamps.len() > FEW_LAMPS)
+        | Flags::LAMP_SHADOWS
+            .when(wanted > 0 && lights.lamps.iter().any(|lamp| lamp.per_range_squared >= 0.0))
 }
 
 impl Outline {
@@ -35,7 +74,8 @@ impl Outline {
         notes: &mut Notes,
     ) -> Self {
         let lamps = scene.rig.as_ref().map_or(&[][..], Rig::lights);
-        let lights = PackedLights::new(scene.active_sun(), lamps, scene.camera.position());
+        let sun = scene.active_sun().map(|sun| Atmosphere::of(scene).map_or(sun, |air| air.dim(sun)));
+        let mut lights = PackedLights::new(sun, lamps, scene.camera.position(), MOST_LAMPS);
         lights.note_losses("lights", notes);
         let (is_lit, mut size) =
             (settings.show == Show::Colour, settings.shadow_size.clamp(64, abilities.longest_side.min(8192)));
@@ -68,28 +108,46 @@ impl Outline {
             Lod::Off => Some(0),
             Lod::Level(level) => Some(level),
         };
+        let mut route = abilities.route(settings, target, sunlit.map_or(0, |sunlit| sunlit.size), notes);
+        if let Some(obstacle) = abilities.obstacle_to_layers(lens.size).filter(|_| route == Route::Compute)
+            && scene.placed().iter().any(is_transparent)
+        {
+            let message = format!("the hardware rasteriser is used instead of the compute one: {obstacle}");
+            notes.warn_of(NoteKind::HardwareRaster, "raster", message);
+            route = Route::Hardware;
+        }
+        let draws_layers = target.lit_format().is_some() && !lens.casters_only;
+        let has_light = is_lit && draws_layers;
+        let sky = has_light.then(|| SkySource::of(scene, abilities.features, notes)).flatten();
+        let scene_flags = match is_lit {
+            true => {
+                Flags::SHADOWS.when(sunlit.is_some())
+                    | of_host
+                    | air_flags(scene)
+                    | Flags::SKY_MAP.when(sky.is_some())
+                    | Flags::OCCLUDED
+                        .when(scene.sky.occlusion && (has_light || lens.sheets.contains(Flags::SURFACES)))
+                    | lamp_flags(scene, &lights, notes).when(has_light)
+            }
+            false => Flags::DIAGNOSTIC,
+        };
+        let casting =
+            scene.rig.as_ref().filter(|_| scene_flags.contains(Flags::LAMP_SHADOWS)).map_or(0, Rig::shadows);
+        let faces = |camera: &View| LampShadows::choose(&mut lights, casting, camera, (size / 4).max(64));
+        let views = Views::aim(scene, settings, lens, sunlit, faces);
         Self {
-            views: Views::aim(scene, settings, lens, sunlit),
-            route: abilities.route(settings, target, sunlit.map_or(0, |sunlit| sunlit.size), notes),
+            views,
+            route,
             choosing: Choosing { detail, forced },
             lights,
             host_shadows,
-            scene_flags: match is_lit {
-                true => {
-                    Flags::SHADOWS.when(sunlit.is_some()) | of_host | Flags::FOG.when(scene.fog.is_some())
-                }
-                false => Flags::DIAGNOSTIC,
-            },
+            sky,
+            draws_layers,
+            scene_flags,
         }
     }
 
-    pub fn setups<'a>(&self, limits: &wgpu::Limits, buckets: &'a Buckets) -> Setups<'a> {
-        Setups::new(
-            Uniforms::new(limits),
-            buckets,
-            self.views.viewer.position(),
-            &self.lights,
-            self.scene_flags,
-        )
+    pub fn setups<'a>(&'a self, limits: &wgpu::Limits, buckets: &'a Buckets) -> Setups<'a> {
+        Setups::new(limits, buckets, self.views.viewer.position(), &self.lights, self.scene_flags)
     }
 }

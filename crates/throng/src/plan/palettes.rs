@@ -7,7 +7,7 @@ use throng_scene::Instance;
 use throng_scene::cull::View;
 use throng_scene::internal::{Cue, largest_scale};
 
-use super::cells::distances;
+use super::culled::distances;
 use crate::layout::tables::{NONE, ROW_TEXELS};
 use crate::resident::Resident;
 use crate::resident::thing::{Choosing, Thing};

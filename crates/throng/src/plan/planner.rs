@@ -3,21 +3,25 @@
 use throng_scene::internal::Groups;
 use throng_scene::{NoteKind, Notes, Scene};
 
+use super::aside::Aside;
 use super::bakes::bakes;
 use super::capacities::Demand;
 use super::cells::{Seen, drawable, look};
 use super::frame::Plan;
+use super::lamp_grid::lamp_grid;
 use super::lens::Lens;
 use super::outline::Outline;
 use super::palettes::Palettes;
-use super::rounds::Sizes;
-use super::route::{Abilities, LARGEST_TRIANGLE, Route};
+use super::rounds::{CAMERA, CASCADES, FIRST_LAMP, Sizes, TRANSPARENT};
+use super::route::{Abilities, LARGEST_TRIANGLE, Occlusion, Route};
+use super::setups::{Setup, Setups};
 use super::shadows::{Cascades, describe_hosts};
 use super::sighting::Sighting;
 use super::streams::Streams;
 use super::views::Views;
 use super::work::Work;
 use crate::layout::uniforms::{Call, Frame};
+use crate::layout::work::LAYERS;
 use crate::recall::{Changes, Memory};
 use crate::resident::impostors::Strip;
 use crate::resident::{Conditions, Resident, Upload};
@@ -40,6 +44,14 @@ pub struct Planner<'a> {
     pub waits_for_impostors: bool,
     /// Whether a prepass has drawn this view, which must therefore show the same levels.
     pub follows_prepass: bool,
+}
+
+/// For each bucket and page: the setup that shades it, in one `layer` if the `pass` has those.
+fn shading_of(shaded: &[[u32; 2]], layer: u32, pass: Flags, setups: &mut Setups<'_>) -> Vec<Setup> {
+    let setup = |&[subject, page]: &[u32; 2]| {
+        setups.lit(subject, Call { subject, page, view: layer, ..Call::default() }, pass)
+    };
+    shaded.iter().map(setup).collect()
 }
 
 impl Planner<'_> {
@@ -71,11 +83,12 @@ impl Planner<'_> {
         }
     }
 
-    fn conditions(&self, Outline { route, views, choosing, .. }: &Outline) -> Conditions {
+    fn conditions(&self, Outline { route, views, choosing, scene_flags, .. }: &Outline) -> Conditions {
         let Settings { impostor_budget, memory_budget, .. } = *self.settings;
         Conditions {
             on_gpu: *route != Route::Streamed,
             compresses_textures: self.settings.compress_textures,
+            is_occluded: scene_flags.contains(Flags::OCCLUDED),
             windy: views.wind_reach > 0.0,
             choosing: *choosing,
             impostor_budget: memory_budget.map_or(impostor_budget, |budget| impostor_budget.min(budget / 4)),
@@ -137,6 +150,33 @@ impl Planner<'_> {
         look(resident)
     }
 
+    /// The offset of the frame that each order sees.
+    fn frames(
+        &self,
+        Sighting { resident, views, seen }: &Sighting<'_>,
+        occlusion: Occlusion,
+        setups: &mut Setups<'_>,
+    ) -> Vec<u32> {
+        let mut frames = vec![0; FIRST_LAMP];
+        if drawable(&resident.things).any(|(.., tabled)| tabled.has_layers) {
+            let is_solid = |seen: &Seen| {
+                let (thing, tabled) = seen.thing(&resident.things);
+                seen.view == 0 && tabled.has_solids && !thing.is_additive()
+            };
+            let has_own_occluder = occlusion.is_own && seen.iter().any(is_solid);
+            frames[TRANSPARENT] =
+                setups.set_aside(Aside::Layers { is_after_filter: views.lens.is_hosted, has_own_occluder });
+        }
+        frames.extend(
+            views
+                .lamps
+                .rounds
+                .iter()
+                .map(|round| setups.set_aside(Aside::Lamp(round.clone(), views.lamps.size))),
+        );
+        frames
+    }
+
     /// `None` if the route cannot hold the frame.
     fn lay_out(
         &self,
@@ -149,12 +189,25 @@ impl Planner<'_> {
         let Sighting { resident, views, seen } = *sighting;
         let (route, mut setups, mut streams) =
             (outline.route, outline.setups(limits, &resident.buckets), Streams::new(limits));
-        let mut changes =
-            Changes::new(self.memory, self.scene, self.groups, resident, self.abilities.longest_side, notes);
+        let mut texels = bytemuck::cast_slice(&resident.held_poses).to_vec();
+        let grid = outline.scene_flags.contains(Flags::CLUSTERED).then(|| {
+            let lamps = &outline.lights.lamps[outline.lights.sun.casting_count as usize..];
+            lamp_grid(lamps, &self.scene.camera, &views.lens, &mut texels)
+        });
+        let mut changes = Changes::new(
+            texels,
+            self.memory,
+            self.scene,
+            self.groups,
+            resident,
+            self.abilities.longest_side,
+            notes,
+        );
         setups.earlier_uniforms = std::mem::take(&mut changes.uniforms);
         let occlusion = self.abilities.occlusion(self.settings, self.target, route, notes);
         let (mut counters, instances) = sighting.counters(notes);
         let (mut work, mut shading, mut marks) = (Work::default(), Vec::new(), Flags::empty());
+        let (mut layer_shading, frames) = (Vec::new(), self.frames(sighting, occlusion, &mut setups));
         if route == Route::Streamed {
             let mut palettes = Palettes::new(changes.texels.len(), self.abilities.longest_side);
             let times = (self.scene.time, self.memory.map(|memory| memory.time.unwrap_or(self.scene.time)));
@@ -167,18 +220,22 @@ impl Planner<'_> {
                 &mut counters,
             );
             let pass = Flags::LINES.when(self.settings.show == Show::Wireframe);
-            streams.set_up(resident, &mut setups, pass, !palettes.is_short);
+            streams.set_up(outline, resident, &mut setups, (pass, &frames), !palettes.is_short);
             work.is_short = palettes.is_short;
             palettes.write(resident, &mut changes.texels);
         } else {
-            let mut orders = sighting.orders(route, occlusion, self.settings, &self.abilities, notes);
-            let shaded = std::mem::take(&mut orders[0].draft.shading);
+            let mut orders = sighting.orders(outline, occlusion, self.settings, &self.abilities, notes);
+            orders.iter_mut().zip(&frames).for_each(|(order, &frame)| order.frame = frame);
+            let [shaded, layered] =
+                [CAMERA, TRANSPARENT].map(|order| std::mem::take(&mut orders[order].draft.shading));
+            // The hardware shades layers as it finds them, so where they read shadows is not known beforehand.
             marks = Flags::MARKS.when(
                 occlusion.is_own
                     && !self.target.shares_cascades
-                    && sighting.can_mark(&shaded, &self.abilities, notes),
+                    && (layered.is_empty() || route == Route::Compute)
+                    && sighting.can_mark(&[&shaded[..], &layered].concat(), &self.abilities, notes),
             );
-            orders[1].pass |= marks;
+            orders[CASCADES].pass |= marks;
             let sizes = Sizes {
                 abilities: &self.abilities,
                 demand: self.demand,
@@ -190,19 +247,30 @@ impl Planner<'_> {
                 triangle_size: self.triangle_size.clamp(1, LARGEST_TRIANGLE),
             };
             work = Work::new(orders, &sizes, &mut setups)?;
-            let shade = |[subject, page]: [u32; 2]| {
-                setups.lit(subject, Call { subject, page, ..Call::default() }, Flags::empty())
-            };
-            shading.extend(shaded.into_iter().filter(|_| route.shades_once()).map(shade));
+            if route.shades_once() {
+                shading = shading_of(&shaded, 0, Flags::empty(), &mut setups);
+            }
+            setups.frame = frames[TRANSPARENT];
+            layer_shading.extend((0..LAYERS).filter(|_| route == Route::Compute && !layered.is_empty()).map(
+                |view| {
+                    let classifying = setups.plain(&Call { view, ..Call::default() }, marks);
+                    (classifying, shading_of(&layered, view, Flags::LAYERED, &mut setups))
+                },
+            ));
+            setups.frame = 0;
         }
+        setups.note_losses(notes);
         if work.is_short {
             let message = "a view holds more than this device can list, so some of it is drawn without being culled, or posed vertex by vertex";
             notes.warn_of(NoteKind::ListFull, "cull", message);
         }
-        let (eye, (frame, hosts_clip)) =
-            (views.viewer.position(), views.frame(self.scene, self.settings, self.target, seen));
+        let (eye, (frame, hosts_clip)) = (
+            views.viewer.position(),
+            views.frame(self.scene, outline.sky.as_ref(), self.settings, self.target, seen),
+        );
         let mut frame =
             Frame { lists: work.lists, first_changed: changes.list[0], changed: changes.list[1], ..frame };
+        (frame.lamp_grid, frame.lamp_maps) = (grid.unwrap_or_default(), views.lamps.maps);
         if let Some((before, from)) = self.memory.and_then(|memory| memory.moment) {
             (frame.before, frame.eye_moved) = (before, (eye - from).as_vec3());
         }
@@ -213,7 +281,10 @@ impl Planner<'_> {
             self.target.shares_cascades.then(|| setups.uniforms.push(&Cascades::shared(&frame, eye)));
         let (bakes, screen) = (
             bakes(std::mem::take(strips), resident, &mut setups),
-            setups.plain(&Call { count: shading.len() as u32, ..Call::default() }, marks),
+            setups.plain(
+                &Call { count: shading.len() as u32, ..Call::default() },
+                marks | (outline.scene_flags & Flags::BACKGROUND),
+            ),
         );
         let (lens, shadow_size, uniforms) = (views.lens, views.shadow_size(), setups.uniforms);
         Some(Plan {
@@ -226,13 +297,20 @@ impl Planner<'_> {
             shared_cascades,
             changes,
             shadow_size,
+            lamp_shadows: views.lamps.clone(),
+            sun: outline.lights.sun,
+            sky: outline.sky.clone(),
+            scene_flags: outline.scene_flags,
             frame,
+            asides: setups.asides,
             uniforms,
             bakes,
             work,
             streams,
             screen,
             shading,
+            layer_shading,
+            has_tints: views.lens.is_hosted && sighting.has_tints(),
             counters,
             instances,
         })

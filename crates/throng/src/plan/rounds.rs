@@ -46,6 +46,13 @@ pub struct Round {
     pub sections: Vec<Section>,
 }
 
+/// The places of a frame's orders. The lamps' rounds follow them.
+pub const CAMERA: usize = 0;
+pub const TRANSPARENT: usize = 1;
+pub const CASCADES: usize = 2;
+pub const ADDITIVE: usize = 3;
+pub const FIRST_LAMP: usize = 4;
+
 /// A draft, and how it is to be drawn.
 pub struct Order {
     pub draft: Draft,
@@ -53,6 +60,8 @@ pub struct Order {
     pub flags: u32,
     pub pass: Flags,
     pub has_late_round: bool,
+    /// The offset of the frame that it sees.
+    pub frame: u32,
 }
 
 /// What the sizes of the lists depend on, besides the drafts.

@@ -5,7 +5,7 @@ use throng_scene::{NoteKind, Notes};
 
 use crate::gpu::Context;
 use crate::layout::uniforms::{CASCADES, PYRAMID_TILE};
-use crate::layout::work::SCREEN_TILE_HEIGHT;
+use crate::layout::work::{LAYERS, SCREEN_TILE_HEIGHT};
 use crate::settings::{Cull, Raster, Settings, Show};
 use crate::target::{Target, is_readable_depth};
 use crate::tier::Tier;
@@ -50,6 +50,7 @@ pub struct Abilities {
     /// Whether only its shader compiler may keep it from the native tier.
     pub lacks_dxc: bool,
     pub is_gl: bool,
+    pub features: wgpu::Features,
 }
 
 pub fn pyramid_words(size: [u32; 2]) -> u32 {
@@ -62,6 +63,11 @@ pub fn shadow_bytes(size: u32) -> u64 {
     4 * u64::from(CASCADES) * u64::from(size).pow(2)
 }
 
+/// Of its transparent surfaces, and their tallies.
+pub fn layer_bytes([width, height]: [u32; 2]) -> u64 {
+    8 * u64::from(LAYERS + 1) * u64::from(width) * u64::from(height)
+}
+
 impl Abilities {
     pub fn new(context: &Context, tier: Tier) -> Self {
         Self {
@@ -72,6 +78,7 @@ impl Abilities {
             longest_side: context.limits.max_texture_dimension_2d,
             lacks_dxc: context.lacks_dxc,
             is_gl: context.is_gl,
+            features: context.device.features(),
         }
     }
 
@@ -134,6 +141,15 @@ impl Abilities {
         route
     }
 
+    /// Why the compute rasteriser could not draw transparent things in a picture of this size.
+    pub fn obstacle_to_layers(&self, size: [u32; 2]) -> Option<&'static str> {
+        if !self.features.contains(wgpu::Features::SHADER_INT64_ATOMIC_ALL_OPS) {
+            return Some("transparent things need the feature `SHADER_INT64_ATOMIC_ALL_OPS`");
+        }
+        (layer_bytes(size) > self.largest_binding)
+            .then_some("the layers of transparent things are too large for one of this device's bindings")
+    }
+
     pub fn occlusion(
         &self,
         settings: &Settings,
@@ -184,6 +200,7 @@ mod tests {
             longest_side: 8192,
             lacks_dxc: false,
             is_gl: false,
+            features: wgpu::Features::empty(),
         };
         let in_host = |abilities: &Abilities, samples, change: fn(&mut Settings)| {
             let (mut notes, mut settings) = (Notes::default(), Settings::default());

@@ -4,7 +4,8 @@ use throng_scene::{Counters, NoteKind, Notes};
 
 use super::cells::{Seen, drawable};
 use super::drafts::{Draft, Sorting};
-use super::rounds::Order;
+use super::outline::Outline;
+use super::rounds::{ADDITIVE, CAMERA, CASCADES, FIRST_LAMP, Order, TRANSPARENT};
 use super::route::{Abilities, Occlusion, Route};
 use super::views::Views;
 use super::work::mark_words;
@@ -21,10 +22,10 @@ pub struct Sighting<'a> {
 }
 
 impl Sighting<'_> {
-    /// The camera's, the cascades', and the additive things' if they are drawn apart.
+    /// In the places that `rounds.rs` gives them. Additive things have their own only if they are drawn apart.
     pub fn orders(
         &self,
-        route: Route,
+        &Outline { route, draws_layers, .. }: &Outline,
         occlusion: Occlusion,
         settings: &Settings,
         abilities: &Abilities,
@@ -36,6 +37,7 @@ impl Sighting<'_> {
             flags,
             pass,
             has_late_round: false,
+            frame: 0,
         };
         let (is_forward, is_computed) = (route == Route::Forward, route == Route::Compute);
         let (sieved, is_wireframe) =
@@ -43,7 +45,8 @@ impl Sighting<'_> {
         // A host's pass may be multisampled, and its viewport may not lie on whole pixels. Additive things lose a jitter.
         let keeps =
             (ROUND_KEEPS_SMALL * u32::from(is_forward)) | (ROUND_KEEPS_BACKS * u32::from(is_wireframe));
-        let plain = Sorting { is_lit: false, splits_views: false, is_occludable: false };
+        let plain = Sorting { is_lit: false, splits_views: false, is_occludable: false, is_layered: false };
+        let loses_jitter = ROUND_KEEPS_SMALL * u32::from(views.lens.is_hosted || views.lens.is_filtered);
         let camera = Sorting { is_lit: is_forward, is_occludable: occlusion.is_own, ..plain };
         let in_picture = seen.iter().filter(|seen| seen.view == 0).count();
         let mut orders = vec![
@@ -54,20 +57,24 @@ impl Sighting<'_> {
                 in_picture,
             ),
             order(
+                Sorting { is_lit: !is_computed, is_layered: true, ..plain },
+                sieved | keeps | loses_jitter,
+                Flags::LAYERED
+                    | Flags::LINES.when(is_wireframe)
+                    | Flags::OCCLUDER.when(occlusion.is_own || occlusion.is_hosts),
+                0,
+            ),
+            order(
                 Sorting { splits_views: !is_computed, ..plain },
                 sieved,
                 Flags::CASTERS,
                 seen.len() - in_picture,
             ),
-            order(
-                Sorting { is_lit: true, ..plain },
-                ROUND_SIEVED
-                    | (ROUND_KEEPS_SMALL * u32::from(views.lens.is_hosted || views.lens.is_filtered)),
-                Flags::empty(),
-                0,
-            ),
+            order(Sorting { is_lit: true, ..plain }, ROUND_SIEVED | loses_jitter, Flags::empty(), 0),
         ];
-        orders[0].has_late_round = occlusion.is_own;
+        let of_lamp = |_| order(Sorting { splits_views: true, ..plain }, ROUND_SIEVED, Flags::CASTERS, 0);
+        orders.extend(views.lamps.rounds.iter().map(of_lamp));
+        orders[CAMERA].has_late_round = occlusion.is_own;
         // The hardware skips what is behind nearer things. Lone cells keep the order stated, which settles their ties.
         let is_spread = |seen: &Seen| seen.view == 0 && seen.thing(&resident.things).0.copies.cells.len() > 1;
         let (mut near_first, rest): (Vec<&Seen>, Vec<&Seen>) =
@@ -75,14 +82,36 @@ impl Sighting<'_> {
         near_first.sort_by_key(|seen| seen.place.nearest.to_bits());
         for seen in near_first.into_iter().chain(rest) {
             let (thing, tabled) = seen.thing(&resident.things);
-            let order = if seen.view > 0 { 1 } else { 2 * usize::from(!is_forward && thing.is_additive()) };
-            orders[order].draft.add(&resident.buckets, views, seen, thing, tabled);
+            let solid = match views.place_of(seen.view.into()) {
+                (Some(round), _) => FIRST_LAMP + round,
+                (None, 1..) => CASCADES,
+                _ if !is_forward && thing.is_additive() => ADDITIVE,
+                _ => CAMERA,
+            };
+            if tabled.has_solids {
+                orders[solid].draft.add(&resident.buckets, views, seen, thing, tabled);
+            }
+            if tabled.has_layers && seen.view == 0 && draws_layers {
+                orders[TRANSPARENT].draft.add(&resident.buckets, views, seen, thing, tabled);
+            }
+        }
+        // With nothing solid in view, no pyramid is built.
+        if orders[CAMERA].draft.spans.is_empty() && !occlusion.is_hosts {
+            orders[TRANSPARENT].pass -= Flags::OCCLUDER;
         }
         for thing in orders.iter().filter_map(|order| resident.things[order.draft.uncut? as usize].as_ref()) {
             let message = "some near copies are drawn at one level each: too many may be near for their hierarchy to be cut";
             notes.warn_of(NoteKind::WholeLevels, &thing.stated.key, message);
         }
         orders
+    }
+
+    /// Whether glass in view may colour what is behind it.
+    pub fn has_tints(&self) -> bool {
+        let tints = |thing: &Thing| thing.stated.materials().any(|material| material.transmission > 0.0);
+        let mut things =
+            self.seen.iter().filter(|seen| seen.view == 0).map(|seen| seen.thing(&self.resident.things));
+        things.any(|(thing, tabled)| tabled.has_layers && tints(thing))
     }
 
     /// Whether it can be told from depths alone where the picture reads shadows.

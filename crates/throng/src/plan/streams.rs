@@ -9,7 +9,9 @@ use throng_scene::internal::{Cue, Extras, FADE_STEPS, Group, Kept, MAX_STEPS, Re
 use throng_scene::{Counters, Instance, InstanceParameters};
 
 use super::cut::cut;
+use super::outline::Outline;
 use super::palettes::{Palettes, Prompter};
+use super::rounds::{CAMERA, FIRST_LAMP, TRANSPARENT};
 use super::setups::{Setup, Setups};
 use super::sighting::Sighting;
 use crate::layout::tables::{Part, SLOT_BITS};
@@ -50,6 +52,7 @@ pub struct Stream {
     /// `None` for an impostor.
     pub piece: Option<Piece>,
     pub mirrored: bool,
+    is_layered: bool,
     pub buffer: usize,
     /// In words.
     pub survivors: Range<usize>,
@@ -181,7 +184,17 @@ impl Streams {
                         (self.streams.len(), (bin % 2 == 1) != (number == 0 && views.is_mirrored));
                     let stream = |buffer, survivors, piece| {
                         let setup = Setup::default();
-                        Stream { thing: index, view: number, step, piece, mirrored, buffer, survivors, setup }
+                        Stream {
+                            thing: index,
+                            view: number,
+                            step,
+                            piece,
+                            mirrored,
+                            is_layered: false,
+                            buffer,
+                            survivors,
+                            setup,
+                        }
                     };
                     let whole = geometry.levels.get(level);
                     let is_large =
@@ -223,15 +236,28 @@ impl Streams {
         (number, buffer.len() - run.len()..buffer.len())
     }
 
-    /// Gives each stream its setup, and puts them in the order that they are drawn.
+    /// Gives each stream its setup, and puts them in the order that they are drawn. `frames` has the offset of each order's.
     pub fn set_up(
         &mut self,
+        Outline { views, draws_layers, .. }: &Outline,
         resident: &Resident,
         setups: &mut Setups<'_>,
-        camera_pass: Flags,
+        (camera_pass, frames): (Flags, &[u32]),
         are_all_posed: bool,
     ) {
         let thing_of = |stream: &Stream| resident.things[stream.thing].as_ref();
+        let in_layers = |stream: &&Stream| {
+            stream.view == 0
+                && *draws_layers
+                && thing_of(stream).and_then(|it| it.tabled.as_ref()).is_some_and(|it| it.has_layers)
+        };
+        let layered: Vec<_> = self
+            .streams
+            .iter()
+            .filter(in_layers)
+            .map(|it| Stream { is_layered: true, ..it.clone() })
+            .collect();
+        self.streams.extend(layered);
         self.streams.retain_mut(|stream| {
             let Some((thing, tabled)) = thing_of(stream).and_then(|it| Some((it, it.tabled.as_ref()?)))
             else {
@@ -242,11 +268,22 @@ impl Streams {
             let Some((part, &bucket)) = tabled.parts.get(number).zip(tabled.buckets.get(number)) else {
                 return false;
             };
-            let call = Call { view: stream.view as u32, ..Call::default() };
+            let (flags, (round, view)) =
+                (resident.buckets.get(bucket).recipe.flags, views.place_of(stream.view));
+            if !flags.is_drawn_in(stream.is_layered) {
+                return false;
+            }
+            let call = Call { view, ..Call::default() };
             stream.setup = match stream.view {
-                0 => setups.lit(bucket, call, camera_pass | Flags::STREAMED),
+                0 => setups.lit(
+                    bucket,
+                    call,
+                    camera_pass | Flags::STREAMED | Flags::LAYERED.when(stream.is_layered),
+                ),
                 _ => setups.unlit(resident.buckets.get(bucket).shape, call, Flags::CASTERS | Flags::STREAMED),
             };
+            stream.setup.offsets.frame = frames
+                [round.map_or(if stream.is_layered { TRANSPARENT } else { CAMERA }, |it| FIRST_LAMP + it)];
             if are_all_posed {
                 stream.setup.flags = stream.setup.flags.with_stored_poses();
             }

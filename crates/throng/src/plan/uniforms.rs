@@ -3,10 +3,13 @@
 use std::f64::consts::TAU;
 
 use glam::{DMat4, Mat3, Mat4, Vec2, Vec3, Vec4};
-use throng_scene::internal::{fixed_time, kept_below, split_position};
+use throng_scene::internal::{fixed_time, split_position};
 use throng_scene::{Camera, Scene, ToneMapping};
 
-use super::cells::{Seen, distances, reach_along};
+use super::air::{SkySource, air_of};
+use super::cells::{Seen, reach_along};
+use super::culled::described;
+use super::lens::Lens;
 use super::views::{Views, wind_of};
 use crate::layout::uniforms::{self, Frame, Moment};
 use crate::settings::{Settings, Show};
@@ -20,7 +23,14 @@ const HOSTS_REACH: f32 = 65_536.0;
 impl Views {
     /// The frame's uniforms, and the host's matrix with reversed depth. Throng's own depth is always reversed, and its
     /// range is fitted to what is `seen`.
-    pub fn frame(&self, scene: &Scene, settings: &Settings, target: &Target, seen: &[Seen]) -> (Frame, Mat4) {
+    pub fn frame(
+        &self,
+        scene: &Scene,
+        sky: Option<&SkySource>,
+        settings: &Settings,
+        target: &Target,
+        seen: &[Seen],
+    ) -> (Frame, Mat4) {
         let (camera, lens) = (&scene.camera, &self.lens);
         let fits_depth =
             camera.is_orthographic() && settings.culling_camera.is_none() && lens.viewer.is_none();
@@ -49,15 +59,15 @@ impl Views {
             far_depth: f32::from(!target.reversed),
             depth_range: target.depth_range.into(),
             samples: target.samples as f32,
-            ..air(scene, settings, lens.aspect())
+            ..air(scene, sky, settings, lens)
         };
-        for (index, (values, view)) in frame.views.iter_mut().zip(&self.culled).enumerate() {
-            let planes = view.frustum.planes();
-            (values.eye_tile, values.eye_offset) = split_position(view.position);
-            (values.pixels_per_metre, values.distances) = (view.pixels_per_metre, distances(view).into());
-            (values.kept_below, values.plane_count) = (kept_below(view.density_scale), planes.len() as u32);
-            values.planes[..planes.len()].copy_from_slice(planes);
-            values.to_viewer = self.way_to_viewer(index).unwrap_or_default();
+        for (index, (values, view)) in
+            frame.views.iter_mut().zip(&self.culled[..self.before_lamps()]).enumerate()
+        {
+            *values = uniforms::View {
+                to_viewer: self.way_to_viewer(index).unwrap_or_default(),
+                ..described(view)
+            };
         }
         frame.views[0] = uniforms::View {
             clip_from_position: clip(own),
@@ -100,8 +110,8 @@ fn moment(scene: &Scene, camera: &Camera, aspect: f32) -> Moment {
 }
 
 /// The sky, the fog, and how light is shown.
-fn air(scene: &Scene, settings: &Settings, aspect: f32) -> Frame {
-    let (camera, sky) = (&scene.camera, &scene.sky);
+fn air(scene: &Scene, source: Option<&SkySource>, settings: &Settings, lens: &Lens) -> Frame {
+    let (camera, sky, aspect) = (&scene.camera, &scene.sky, lens.aspect());
     // Parallel rays would see one colour, so an orthographic camera gets the sky of a narrow lens.
     let projection =
         if camera.is_orthographic() { camera.fov(0.5) } else { *camera }.projection(aspect, true);
@@ -117,6 +127,7 @@ fn air(scene: &Scene, settings: &Settings, aspect: f32) -> Frame {
         },
         exposure: scene.exposure,
         tone_mapped: (scene.tone_mapping != ToneMapping::None).into(),
+        air: air_of(scene, source, 2.0 * up.abs() / lens.size[1] as f32),
         zenith: sky.zenith.into(),
         fog_density: scene.fog.map_or(0.0, |fog| 3.0 / fog.distance.max(1e-6)),
         horizon: sky.horizon.into(),

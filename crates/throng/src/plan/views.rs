@@ -5,6 +5,7 @@ use throng_scene::cull::{Frustum, View};
 use throng_scene::{Camera, Scene};
 
 use super::cells::Seen;
+use super::lamp_shadows::LampShadows;
 use super::lens::Lens;
 use super::shadows::{Cascades, Sunlit};
 use crate::resident::thing::{Tabled, Thing};
@@ -15,7 +16,7 @@ const WIND_REACH: f32 = 1.25;
 
 pub struct Views {
     pub lens: Lens,
-    /// The camera's, then each cascade's.
+    /// The camera's, then each cascade's, then each of the lamps' faces.
     pub culled: Vec<View>,
     /// Metres that wind may move a vertex, for a sway of 1.
     pub wind_reach: f32,
@@ -23,6 +24,7 @@ pub struct Views {
     pub viewer: Camera,
     pub is_mirrored: bool,
     pub cascades: Option<Cascades>,
+    pub lamps: LampShadows,
     /// The way to an orthographic camera.
     back: Option<Vec3>,
     /// How much perspective stretches things in the corners; and the metres within which something may cross the
@@ -49,7 +51,14 @@ fn view_of(camera: &Camera, lens: &Lens) -> View {
 }
 
 impl Views {
-    pub fn aim(scene: &Scene, settings: &Settings, lens: Lens, sunlit: Option<Sunlit>) -> Self {
+    /// `lamps` aims the lamps' faces, given the camera's view.
+    pub fn aim(
+        scene: &Scene,
+        settings: &Settings,
+        lens: Lens,
+        sunlit: Option<Sunlit>,
+        lamps: impl FnOnce(&View) -> LampShadows,
+    ) -> Self {
         let (camera, own) =
             (&scene.camera, view_of(&scene.camera, &lens).density_scale(scene.detail.density_scale));
         let frozen = settings.culling_camera.filter(|camera| camera.problem().is_none());
@@ -67,6 +76,8 @@ impl Views {
         }
         let cascades = sunlit.map(|sunlit| Cascades::fit(camera, &own, &lens, sunlit));
         culled.extend(cascades.iter().flat_map(Cascades::views));
+        let lamps = lamps(&own);
+        culled.extend(lamps.rounds.iter().flat_map(|round| &round.faces).map(|face| face.culled));
         let stretch = 1.0
             + (lens.size[0] as f32).hypot(lens.size[1] as f32).powi(2) / (2.0 * own.pixels_per_metre).powi(2);
         let depth_row = camera.projection(lens.aspect(), true).row(2);
@@ -82,6 +93,7 @@ impl Views {
             viewer: lens.viewer.map_or(*camera, |viewer| viewer.0),
             is_mirrored: camera.is_mirrored(),
             cascades,
+            lamps,
             back: own.orthographic.then(|| -camera.forward()),
             stretch,
             too_near: if knows_sizes { 2.0 * depth_row.w.abs() * stretch } else { f32::INFINITY },
@@ -92,15 +104,35 @@ impl Views {
         self.cascades.as_ref().map(|cascades| cascades.sunlit.size)
     }
 
+    /// How many are the camera's and the sun's.
+    pub fn before_lamps(&self) -> usize {
+        self.culled.len() - self.lamps.layers() as usize
+    }
+
+    /// The lamps' round that a view is drawn in, if it is a lamp's; and its number in the frame that it is drawn with.
+    #[inline]
+    pub fn place_of(&self, view: usize) -> (Option<usize>, u32) {
+        match view.checked_sub(self.before_lamps()).map(|layer| self.lamps.round_of(layer as u32)) {
+            Some((round, number)) => (Some(round), number),
+            None => (None, view as u32),
+        }
+    }
+
     /// The way to a view's viewer, if that is the same everywhere.
     pub fn way_to_viewer(&self, view: usize) -> Option<Vec3> {
-        self.cascades.as_ref().filter(|_| view > 0).map(|cascades| cascades.sunlit.to_sun).or(self.back)
+        let to_sun = self
+            .cascades
+            .as_ref()
+            .filter(|_| view < self.before_lamps())
+            .map(|cascades| cascades.sunlit.to_sun);
+        if view == 0 { self.back } else { to_sun }
     }
 
     /// An upper bound on how many pixels across a triangle of a cell can be.
     #[inline]
     pub fn pixels_across(&self, view: usize, seen: &Seen, thing: &Thing, tabled: &Tabled) -> f32 {
         match &self.cascades {
+            _ if view >= self.before_lamps() => f32::INFINITY,
             Some(cascades) if view > 0 => {
                 (tabled.longest_edge * seen.place.scales[1] + 2.0 * thing.padding(self.wind_reach))
                     / cascades.texel(view - 1)

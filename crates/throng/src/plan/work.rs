@@ -2,7 +2,7 @@
 
 use super::capacities::{Capacities, PoseRoom, Room};
 use super::drafts::Load;
-use super::rounds::{MOST_WORKGROUPS, Order, Round, Sizes};
+use super::rounds::{MOST_WORKGROUPS, Order, Round, Sizes, TRANSPARENT};
 use super::setups::Setups;
 use super::writer::Writer;
 use crate::layout::describe::Shared;
@@ -105,9 +105,17 @@ impl Work {
             triangles: triangles as u32,
             triangle_capacity: capacities.triangles,
             tile_capacity: if queues_tiles { sizes.tile_capacity() } else { 0 },
-            // Only the camera's entries are stored with a depth, and they come first. So a prepass has the same mask.
+            // Only the camera's entries are stored with a depth, and they come first, transparent ones last.
+            // So a prepass has the same mask.
             entry_mask: (1
-                << (u64::BITS - orders[0].load().entries.leading_zeros()).saturating_sub(25).max(2))
+                << (u64::BITS
+                    - orders[..=TRANSPARENT]
+                        .iter()
+                        .map(|it| it.load().entries)
+                        .sum::<u64>()
+                        .leading_zeros())
+                .saturating_sub(25)
+                .max(2))
                 - 1,
             ..Lists::default()
         };

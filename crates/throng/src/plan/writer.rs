@@ -47,9 +47,12 @@ impl Writer<'_, '_> {
         if count == 0 {
             return Vec::new();
         }
+        self.setups.frame = order.frame;
         let drawn = order.draft.order(self.setups.buckets);
         let placed = self.place_spans(&mut order.draft, &drawn, count * round_words);
-        (0..count).map(|late| self.round(order, &placed, &drawn, late * round_words)).collect()
+        let rounds = (0..count).map(|late| self.round(order, &placed, &drawn, late * round_words)).collect();
+        self.setups.frame = 0;
+        rounds
     }
 
     /// Writes a draft's spans and lots, with `words` set aside for its rounds' tallies and offsets.

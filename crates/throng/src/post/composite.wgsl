@@ -16,13 +16,6 @@ fn depth_at(pixel: vec2u) -> f32 {
 #endif
 }
 
-// A viewport does not scale the depth that a fragment shader sets. Where it put the `middle` shows its range, if that
-// starts at 0 or ends at 1.
-fn depth_range(middle: f32) -> vec2f {
-    let is_known = any(frame.depth_range != vec2f(0.0, 1.0)) || abs(middle - 0.5) < 1e-4;
-    return select(saturate(2.0 * middle - vec2f(1.0, 0.0)), frame.depth_range, is_known);
-}
-
 fn hand_over(pixel: vec2u, depth: f32, middle: f32) -> Written {
     var p: Pixel;
     p.coverage = f32(depth > 0.0);
@@ -38,14 +31,12 @@ fn hand_over(pixel: vec2u, depth: f32, middle: f32) -> Written {
     if MOTION {
         p.motion = bitcast<vec4f>(textureLoad(motions, pixel, 0));
     }
-    let hosts = select(frame.far_depth, depth * frame.to_hosts_depth.x + frame.to_hosts_depth.y, depth > 0.0);
-    let range = depth_range(middle);
-    return written(p, select(depth, range.x + hosts * (range.y - range.x), HOSTED));
+    return written(p, depth_for_pass(depth, middle));
 }
 
 @fragment
 fn things(in: Covering) -> Written {
-    let pixel = covered_pixel(in);
+    let pixel = covered_pixel(in, frame.views[0].size);
     let depth = depth_at(pixel);
     if depth <= 0.0 {
         discard;
@@ -55,6 +46,6 @@ fn things(in: Covering) -> Written {
 
 @fragment
 fn things_and_sky(in: Covering) -> Written {
-    let pixel = covered_pixel(in);
+    let pixel = covered_pixel(in, frame.views[0].size);
     return hand_over(pixel, depth_at(pixel), in.clip.z);
 }

@@ -1,4 +1,5 @@
-//! What follows shading: blending over time, and handing the result to a pass.
+//! What follows shading: blending transparent things, blending over time, and handing the result to a pass.
 
 pub mod composite;
+pub mod layers;
 pub mod temporal;

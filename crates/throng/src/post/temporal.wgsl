@@ -101,7 +101,7 @@ struct Blended {
 
 @fragment
 fn blend(in: Covering) -> Blended {
-    let kept = blended(covered_pixel(in));
+    let kept = blended(covered_pixel(in, frame.views[0].size));
     return Blended(kept, shown(kept));
 }
 #endif

@@ -51,6 +51,18 @@ impl Output {
         }
     }
 
+    /// The same pass, with only its colour written.
+    pub fn colour_alone(&self) -> Self {
+        let keep = |write: &Write| {
+            if write.is(Attachment::Colour) {
+                *write
+            } else {
+                Write::Named(Attachment::Untouched, write.format())
+            }
+        };
+        Self { writes: self.writes.iter().map(keep).collect(), ..self.clone() }
+    }
+
     /// What its attachments need worked out.
     pub fn sheets(&self) -> Flags {
         self.writes.iter().map(|write| write.sheet()).collect()

@@ -18,7 +18,7 @@ pub struct DenseRows {
     pub rows: u32,
 }
 
-/// The frame's rows: the poses that things hold, and then whatever has changed.
+/// The frame's rows: the poses that things hold, the lamps, and then whatever has changed.
 #[derive(Default)]
 pub struct Changes {
     /// Whole rows. `dense` follow them.
@@ -63,8 +63,9 @@ impl Remembered {
 }
 
 impl Changes {
-    /// `memory` is `None` if motion is not wanted. A texture has at most `most_rows`.
+    /// The rows start with `texels`. `memory` is `None` if motion is not wanted. A texture has at most `most_rows`.
     pub fn new(
+        texels: Vec<[u32; 4]>,
         memory: Option<&Memory>,
         scene: &Scene,
         groups: &Groups,
@@ -72,8 +73,7 @@ impl Changes {
         most_rows: u32,
         notes: &mut Notes,
     ) -> Self {
-        let mut changes =
-            Self { texels: bytemuck::cast_slice(&resident.held_poses).to_vec(), ..Self::default() };
+        let mut changes = Self { texels, ..Self::default() };
         let mut list = Vec::new();
         if let Some(memory) = memory.filter(|memory| !memory.things.is_empty()) {
             let by_key = LazyCell::new(|| {

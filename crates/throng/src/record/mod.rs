@@ -3,11 +3,13 @@
 mod drawing;
 mod passes;
 mod rehearsal;
+mod shadows;
 mod sheets;
 mod stages;
+mod transparent;
 
 pub use self::drawing::Drawing;
-pub use self::passes::{HostPasses, OwnPasses};
+pub use self::passes::{Blended, HostPasses, OwnPasses};
 pub use self::rehearsal::Rehearsal;
 pub use self::sheets::Sheets;
 pub use self::stages::{Stages, Workshop};

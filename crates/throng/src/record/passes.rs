@@ -35,15 +35,28 @@ impl HostPasses {
     }
 }
 
+/// What a frame has in view besides opaque things.
+#[derive(Clone, Copy, Default)]
+pub struct Blended {
+    pub adds_light: bool,
+    pub has_layers: bool,
+}
+
 /// Where Throng's own passes write.
 pub struct OwnPasses {
+    pub blended: Blended,
     /// Whether opaque things are drawn in them at all. Otherwise they are shaded in the host's pass.
     pub draws_opaque: bool,
     /// Whether the picture, and the identities, go straight into the user's textures.
     pub is_direct: [bool; 2],
-    /// The format of the finished picture, and that of the one that is shaded. They differ if it is filtered.
+    /// The format of the finished picture, and that of the one that is shaded. They differ if it is filtered, or if layers are
+    /// blended over it.
     pub picture: Option<TextureFormat>,
     pub shaded: Option<TextureFormat>,
+    /// That of what those are blended into, unless the host blends them.
+    pub layered: Option<TextureFormat>,
+    /// That of the cover behind the layers, where the hardware draws them.
+    pub cover: TextureFormat,
     /// For forward shading: the sheets, in as many passes as the device needs.
     pub forward: Vec<Output>,
     /// The user's textures that are then filled from the sheets.
@@ -74,7 +87,7 @@ impl OwnPasses {
         route: Route,
         lens: &Lens,
         target: &Target,
-        adds_light: bool,
+        blended @ Blended { adds_light, has_layers }: Blended,
         formats: &Formats,
         usage: impl Fn(Attachment) -> Option<TextureUsages>,
     ) -> Self {
@@ -106,7 +119,9 @@ impl OwnPasses {
                 && formats.can_draw(format, 1)
         });
         let picture = lens.sheets.contains(Flags::COLOUR).then(|| direct.or(wide).unwrap_or(formats.working));
-        let shaded = picture.map(|format| if lens.is_filtered { formats.working } else { format });
+        let unfiltered = picture.map(|format| if lens.is_filtered { formats.working } else { format });
+        let layered = unfiltered.filter(|_| has_layers && !lens.is_hosted);
+        let shaded = layered.map(|_| formats.working).or(unfiltered);
         let sheets = [Write::IDENTITIES, Write::Surfaces, Write::Motions]
             .into_iter()
             .filter(|write| lens.sheets.contains(write.sheet()));
@@ -119,6 +134,13 @@ impl OwnPasses {
         };
         let copied = target.attachments.iter().filter(|it| !lens.is_hosted && !is_written(it.0));
         Self {
+            blended,
+            layered,
+            cover: if formats.working == TextureFormat::Rgba16Float {
+                TextureFormat::R16Float
+            } else {
+                TextureFormat::R8Unorm
+            },
             draws_opaque,
             is_direct,
             picture,

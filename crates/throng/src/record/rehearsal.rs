@@ -5,13 +5,14 @@ use throng_scene::Notes;
 use throng_scene::internal::Group;
 use wgpu::TextureUsages;
 
-use super::passes::{HostPasses, OwnPasses};
+use super::passes::{Blended, HostPasses, OwnPasses};
 use crate::culling::{self, pyramid};
 use crate::layout::uniforms::Call;
+use crate::light::{field, sky_map};
 use crate::plan::{Abilities, Outline, Route, Setup, baking};
 use crate::posing;
-use crate::post::{composite, temporal};
-use crate::raster::forward::{Layer, Look, sky_pipeline};
+use crate::post::{composite, layers, temporal};
+use crate::raster::forward::{Layer, Look, peeling_outputs, sky_pipeline};
 use crate::raster::{Output, bake, compute, hardware};
 use crate::resident::buckets::Buckets;
 use crate::resident::instances::Fills;
@@ -39,8 +40,15 @@ struct Cast {
     shaded: Vec<Kind>,
     /// Shaded as they are drawn.
     forward: Vec<Kind>,
+    /// The same two, of the layers that the compute rasteriser draws.
+    layer_shapes: Vec<Kind>,
+    layer_shaded: Vec<Kind>,
     casters: Vec<Kind>,
     baked: Vec<Kind>,
+}
+
+fn in_hardware(kind: &Kind) -> impl Iterator<Item = Key> {
+    hardware::ordering().into_iter().chain([hardware::sieving(kind)]).chain(hardware::drawing(kind))
 }
 
 impl Rehearsal<'_> {
@@ -48,18 +56,31 @@ impl Rehearsal<'_> {
         let (route, cast) = (self.outline.route, self.cast(groups));
         let mut keys: FxHashSet<_> = cast.baked.iter().map(bake::pipeline).collect();
         let occlusion = self.abilities.occlusion(self.settings, self.target, route, &mut Notes::default());
-        // Marks are given up while a hook that roams is in view.
+        // Marks are given up while a hook that roams is in view, or layers that the hardware draws.
         let mut marks = Vec::from_iter(
             (occlusion.is_own && !self.target.shares_cascades && self.outline.views.shadow_size().is_some())
                 .then_some(Flags::MARKS),
         );
-        let roams = cast.shaded.iter().any(|kind| kind.hooks.as_ref().is_some_and(|hooks| hooks.roams));
-        marks.extend((marks.is_empty() || roams).then_some(Flags::empty()));
+        let mut shaded = cast.shaded.iter().chain(&cast.layer_shaded);
+        let roams = shaded.any(|kind| kind.hooks.as_ref().is_some_and(|hooks| hooks.roams));
+        let peels = cast.forward.iter().any(|kind| kind.flags.contains(Flags::LAYERED));
+        marks.extend((marks.is_empty() || roams || peels).then_some(Flags::empty()));
+        let (scene_flags, has_layers) = (self.outline.scene_flags, peels || !cast.layer_shapes.is_empty());
+        keys.extend(self.outline.sky.iter().flat_map(|sky| sky_map::pipelines(sky, self.formats.working)));
         if route != Route::Streamed {
             keys.extend(groups.iter().filter_map(|group| Fills::key_for(&group.source)));
             keys.extend(culling::kernels(Flags::OCCLUDER.when(occlusion.is_hosts)));
             keys.extend(occlusion.is_own.then(|| pyramid::kernel(route == Route::Compute)));
             keys.extend(occlusion.is_hosts.then(|| pyramid::kernel(false)));
+            keys.extend(
+                field::kernels(scene_flags).into_iter().filter(|_| scene_flags.contains(Flags::OCCLUDED)),
+            );
+            for pass in [Flags::empty(), Flags::OCCLUDER].into_iter().filter(|_| has_layers) {
+                keys.extend(culling::kernels(pass));
+            }
+            for kind in cast.casters.iter().filter(|_| scene_flags.contains(Flags::LAMP_SHADOWS)) {
+                keys.extend(culling::kernels(Flags::CASTERS).into_iter().chain(in_hardware(kind)));
+            }
             for kind in &cast.forward {
                 keys.extend(
                     culling::kernels(Flags::empty())
@@ -68,14 +89,14 @@ impl Rehearsal<'_> {
                         .chain([hardware::sieving(kind)]),
                 );
             }
-            let listed = [&cast.shapes, &cast.forward, &cast.casters].into_iter().flatten();
+            let listed =
+                [&cast.shapes, &cast.layer_shapes, &cast.forward, &cast.casters].into_iter().flatten();
             for kind in listed.filter(|kind| kind.flags.plays_clips()) {
                 keys.extend(posing::kernels(kind.flags, self.outline.views.lens.sheets));
             }
-            keys.extend(cast.shapes.iter().flat_map(|kind| self.rasterising(kind)));
-            for (kind, &marks) in
-                cast.casters.iter().flat_map(|kind| marks.iter().map(move |marks| (kind, marks)))
-            {
+            keys.extend(cast.shapes.iter().chain(&cast.layer_shapes).flat_map(|kind| self.rasterising(kind)));
+            let of_sun = cast.casters.iter().filter(|_| self.outline.views.shadow_size().is_some());
+            for (kind, &marks) in of_sun.flat_map(|kind| marks.iter().map(move |marks| (kind, marks))) {
                 keys.extend(culling::kernels(Flags::CASTERS | marks));
                 keys.extend(self.rasterising(&Kind { flags: kind.flags | marks, ..kind.clone() }));
             }
@@ -83,27 +104,31 @@ impl Rehearsal<'_> {
             keys.extend(self.forward(&cast.casters, Layer::Opaque, &Output::own([])));
         }
         let has_additive = cast.forward.iter().any(|kind| kind.flags.contains(Flags::ADDITIVE));
-        // Neither the usage of the user's textures is known, nor whether additive things will be in view.
+        // Neither the usage of the user's textures is known, nor whether blended things will be in view.
         let (with, without) = (TextureUsages::STORAGE_BINDING, TextureUsages::empty());
         for (colour, others) in [(with, with), (with, without), (without, with), (without, without)] {
             let usage = |attachment| Some(if attachment == Attachment::Colour { colour } else { others });
-            for adds_light in [false].into_iter().chain(has_additive.then_some(true)) {
+            for case in 0..4 {
+                let blended = Blended {
+                    adds_light: has_additive && case & 1 != 0,
+                    has_layers: has_layers && case & 2 != 0,
+                };
                 let passes = OwnPasses::new(
                     route,
                     &self.outline.views.lens,
                     self.target,
-                    adds_light,
+                    blended,
                     self.formats,
                     usage,
                 );
-                self.add_passes(&mut keys, &cast, &passes, &marks, adds_light);
+                self.add_passes(&mut keys, &cast, &passes, &marks);
             }
         }
         keys
     }
 
     fn cast(&self, groups: &[&Group]) -> Cast {
-        let Outline { views, route, choosing, .. } = self.outline;
+        let Outline { views, route, choosing, draws_layers, scene_flags, .. } = self.outline;
         let (mut buckets, mut roles) = (Buckets::default(), FxHashSet::default());
         for group in groups {
             let style = &group.style;
@@ -132,17 +157,23 @@ impl Rehearsal<'_> {
             let streamed = streamed
                 | Flags::STORED_POSES.when(!streamed.is_empty() && bucket.recipe.flags.plays_clips());
             let is_additive = bucket.recipe.flags.contains(Flags::ADDITIVE);
-            if is_in_picture && route.shades_once() && !is_additive {
+            let [has_solids, has_layers] =
+                [false, true].map(|layers| bucket.recipe.flags.is_drawn_in(layers));
+            let forward = streamed | Flags::LINES.when(self.settings.show == Show::Wireframe);
+            if is_in_picture && has_solids && route.shades_once() && !is_additive {
                 cast.shapes.push(kind(setups.unlit(bucket.shape, call, Flags::empty())));
                 cast.shaded.push(kind(setups.lit(bucket.shading, call, Flags::empty())));
-            } else if is_in_picture {
-                cast.forward.push(kind(setups.lit(
-                    number,
-                    call,
-                    streamed | Flags::LINES.when(self.settings.show == Show::Wireframe),
-                )));
+            } else if is_in_picture && has_solids {
+                cast.forward.push(kind(setups.lit(number, call, forward)));
             }
-            let casts = casts && !is_additive && views.shadow_size().is_some();
+            if is_in_picture && has_layers && *draws_layers && *route == Route::Compute {
+                cast.layer_shapes.push(kind(setups.unlit(bucket.shape, call, Flags::LAYERED)));
+                cast.layer_shaded.push(kind(setups.lit(bucket.shading, call, Flags::LAYERED)));
+            } else if is_in_picture && has_layers && *draws_layers {
+                cast.forward.push(kind(setups.lit(number, call, forward | Flags::LAYERED)));
+            }
+            let has_shadows = views.shadow_size().is_some() || scene_flags.contains(Flags::LAMP_SHADOWS);
+            let casts = casts && has_solids && !is_additive && has_shadows;
             cast.casters
                 .extend(casts.then(|| kind(setups.unlit(bucket.shape, call, Flags::CASTERS | streamed))));
             cast.baked.extend(is_baked.then(|| kind(baking(&mut setups, number, call))));
@@ -152,11 +183,7 @@ impl Rehearsal<'_> {
 
     fn rasterising(&self, kind: &Kind) -> Vec<Key> {
         if self.outline.route != Route::Compute {
-            return hardware::ordering()
-                .into_iter()
-                .chain([hardware::sieving(kind)])
-                .chain(hardware::drawing(kind))
-                .collect();
+            return in_hardware(kind).collect();
         }
         let handed = (!kind.flags.contains(Flags::IMPOSTOR)).then(|| compute::handing_over(kind));
         let (rasterise, unposed, fill_tiles) = compute::kernels(kind, self.device);
@@ -172,15 +199,10 @@ impl Rehearsal<'_> {
         looks.filter(|look| look.layer() == layer).map(|look| look.pipeline(output)).collect()
     }
 
-    fn add_passes(
-        &self,
-        keys: &mut FxHashSet<Key>,
-        cast: &Cast,
-        passes: &OwnPasses,
-        marks: &[Flags],
-        adds_light: bool,
-    ) {
+    fn add_passes(&self, keys: &mut FxHashSet<Key>, cast: &Cast, passes: &OwnPasses, marks: &[Flags]) {
         let (route, lens) = (self.outline.route, &self.outline.views.lens);
+        let (Blended { adds_light, has_layers }, sky) =
+            (passes.blended, self.outline.scene_flags & Flags::BACKGROUND);
         let handing_over =
             |output: &Output, with_sky| composite::pipeline(output, route == Route::Compute, with_sky);
         if route.shades_once() && !lens.sheets.is_empty() {
@@ -188,14 +210,31 @@ impl Rehearsal<'_> {
             keys.extend(
                 marks
                     .iter()
-                    .map(|&marks| shading.classifying(marks))
+                    .map(|&marks| shading.classifying(marks | sky))
                     .chain(cast.shaded.iter().map(|kind| shading.kernel(kind))),
             );
         }
         for output in &passes.forward {
             keys.extend(
-                self.forward(&cast.forward, Layer::Opaque, output).into_iter().chain([sky_pipeline(output)]),
+                self.forward(&cast.forward, Layer::Opaque, output)
+                    .into_iter()
+                    .chain([sky_pipeline(output, sky)]),
             );
+        }
+        if has_layers {
+            let knows_solids = route == Route::Hardware || (route == Route::Streamed && passes.draws_opaque);
+            let outputs = peeling_outputs(passes.cover, knows_solids);
+            keys.extend(
+                outputs.iter().flat_map(|output| self.forward(&cast.forward, Layer::Transparent, output)),
+            );
+            keys.extend(
+                marks
+                    .iter()
+                    .filter(|_| route == Route::Compute)
+                    .map(|&marks| Shading::LAYER.classifying(marks)),
+            );
+            keys.extend(cast.layer_shaded.iter().map(|kind| Shading::LAYER.kernel(kind)));
+            keys.extend(passes.layered.map(|format| layers::own_pipeline(route.shades_once(), format)));
         }
         let filtered = passes.picture.filter(|_| lens.is_filtered);
         keys.extend(
@@ -224,9 +263,14 @@ impl Rehearsal<'_> {
                     .into_iter()
                     .flat_map(|output| self.forward(&cast.forward, Layer::Opaque, output)),
             );
-            keys.extend((!main.writes.is_empty()).then(|| sky_pipeline(&main)));
+            keys.extend((!main.writes.is_empty()).then(|| sky_pipeline(&main, sky)));
         }
-        keys.extend(lit.iter().map(sky_pipeline));
+        keys.extend(lit.iter().map(|lit| sky_pipeline(lit, sky)));
+        for (lit, is_tinted) in
+            lit.iter().filter(|_| can_add && has_layers).flat_map(|lit| [(lit, false), (lit, true)])
+        {
+            keys.extend(layers::hosted_pipelines(lit, is_tinted));
+        }
         keys.extend(
             lit.iter().filter(|_| can_add).flat_map(|lit| self.forward(&cast.forward, Layer::Additive, lit)),
         );

@@ -7,7 +7,9 @@ use crate::gpu::Context;
 use crate::gpu::memory::Shape;
 use crate::gpu::scratch::{Scratch, ScratchTexture};
 use crate::layout::uniforms::CASCADES;
+use crate::layout::work::LAYERS;
 use crate::plan::{Plan, Route};
+use crate::post::layers::LayerSheets;
 use crate::raster::{DEPTH_FORMAT, hardware};
 use crate::shader::flags::Flags;
 use crate::shader::writes::Write;
@@ -24,6 +26,10 @@ pub struct Sheets {
     surfaces: ScratchTexture,
     motions: ScratchTexture,
     cascades: ScratchTexture,
+    under_layers: ScratchTexture,
+    layers: [ScratchTexture; LAYERS as usize],
+    cover_behind: ScratchTexture,
+    layer_depth: ScratchTexture,
 }
 
 /// Those that one frame needs.
@@ -39,6 +45,11 @@ pub struct Canvas {
     pub motions: Option<TextureView>,
     /// A copy of the compute rasteriser's, for the host.
     pub cascades: Option<TextureView>,
+    /// The opaque things, if Throng blends layers over them.
+    pub under_layers: Option<TextureView>,
+    pub layers: Option<LayerSheets>,
+    /// For the hardware to find each layer with.
+    pub layer_depth: Option<TextureView>,
 }
 
 impl Sheets {
@@ -51,9 +62,6 @@ impl Sheets {
         direct: [Option<TextureView>; 2],
     ) -> Canvas {
         self.rest(context);
-        if !passes.draws_opaque {
-            return Canvas::default();
-        }
         let (size, is_computed, [picture, identities]) =
             (plan.lens.size, plan.route == Route::Compute, direct);
         let fit = |sheet: &mut ScratchTexture, format: TextureFormat, is_shaded: bool| {
@@ -61,6 +69,16 @@ impl Sheets {
             usage.set(TextureUsages::STORAGE_BINDING, is_shaded && plan.route.shades_once());
             sheet.fit(context, "throng sheet", Shape::new(size, format, usage))
         };
+        let has_layers = passes.blended.has_layers;
+        let layers = has_layers.then(|| LayerSheets {
+            layers: self.layers.each_mut().map(|sheet| fit(sheet, Write::SHEET_FORMAT, is_computed)),
+            cover_behind: (!is_computed).then(|| fit(&mut self.cover_behind, passes.cover, false)),
+        });
+        let layer_depth =
+            (has_layers && !is_computed).then(|| fit(&mut self.layer_depth, DEPTH_FORMAT, false));
+        if !passes.draws_opaque {
+            return Canvas { layers, layer_depth, ..Canvas::default() };
+        }
         let words =
             |sheet, flag| plan.lens.sheets.contains(flag).then(|| fit(sheet, Write::SHEET_FORMAT, true));
         let bytes = 8 * u64::from(size[0]) * u64::from(size[1]);
@@ -84,24 +102,51 @@ impl Sheets {
             motions: words(&mut self.motions, Flags::MOTION),
             cascades: (plan.shadow_size.filter(|_| is_computed && plan.shared_cascades.is_some()))
                 .map(|side| self.cascades.fit(context, "throng shared cascades", cascades(side))),
+            under_layers: passes
+                .layered
+                .and(passes.shaded)
+                .map(|format| fit(&mut self.under_layers, format, true)),
+            layers,
+            layer_depth,
         }
     }
 
     fn rest(&mut self, context: &Context) {
-        let Self { visibility, seen, depth, picture, unfiltered, identities, surfaces, motions, cascades } =
-            self;
+        let Self {
+            visibility,
+            seen,
+            depth,
+            picture,
+            unfiltered,
+            identities,
+            surfaces,
+            motions,
+            cascades,
+            ..
+        } = self;
         visibility.rest(context);
+        let of_layers = self.layers.iter_mut().chain([
+            &mut self.under_layers,
+            &mut self.cover_behind,
+            &mut self.layer_depth,
+        ]);
         [seen, depth, picture, unfiltered, identities, surfaces, motions, cascades]
             .into_iter()
+            .chain(of_layers)
             .for_each(|sheet| sheet.rest(context));
     }
 }
 
 impl Canvas {
+    /// The picture with its transparent things, before it is filtered.
+    pub fn blended(&self) -> Option<&TextureView> {
+        self.unfiltered.as_ref().or(self.picture.as_ref())
+    }
+
     /// What shading writes, in the order of `Flags::SHEETS`.
     pub fn shaded(&self) -> [Option<&TextureView>; 4] {
         [
-            self.unfiltered.as_ref().or(self.picture.as_ref()),
+            self.under_layers.as_ref().or(self.blended()),
             self.identities.as_ref(),
             self.surfaces.as_ref(),
             self.motions.as_ref(),

@@ -10,7 +10,8 @@ use crate::culling::pyramid::Pyramid;
 use crate::gpu::Context;
 use crate::gpu::binding::Bound;
 use crate::gpu::timer::{Recorder, Start};
-use crate::layout::uniforms::CASCADES;
+use crate::light::field::{FieldBuffers, Filling};
+use crate::light::sky_map::{self, Filter};
 use crate::plan::rounds::Round;
 use crate::plan::{Plan, Route};
 use crate::posing::pose;
@@ -30,11 +31,13 @@ use crate::target::Attachment;
 pub struct Workshop {
     compute: ComputeBuffers,
     oven: Oven,
+    pub field: FieldBuffers,
 }
 
 impl Workshop {
     pub fn rest(&mut self, context: &Context) {
         self.compute.rest(context);
+        self.field.rest(context);
         self.oven.iter_mut().for_each(|texture| texture.rest(context));
     }
 }
@@ -52,8 +55,9 @@ pub struct Stages<'a, 'b, 'c> {
     pub occluder: Option<TextureView>,
     /// `None` unless frames are blended over time.
     pub blend: Option<Blend>,
-    /// Whether additive things will be drawn.
-    pub adds_light: bool,
+    /// The passes that make the sky's map, and the work on its field, where those have changed.
+    pub filters: Vec<Filter>,
+    pub filling: Option<Filling>,
 }
 
 /// Where a rasteriser leaves what covers each pixel.
@@ -65,6 +69,10 @@ enum Visibility<'a> {
 impl<'a> Stages<'a, '_, '_> {
     /// Records all that comes before the pass that the frame is drawn in.
     pub fn prepare(&mut self) -> Drawing {
+        sky_map::record(self.binder, self.recorder, &self.filters);
+        self.filling
+            .iter()
+            .for_each(|filling| filling.record(self.binder, self.recorder, self.plan.scene_flags));
         bake(self.binder, self.recorder, &mut self.workshop.oven, &self.plan.bakes);
         if let Some((pyramid, depth)) = self.pyramid.as_ref().zip(self.occluder.as_ref()) {
             pyramid.build(self.binder, self.recorder.compute("cull"), Bound::texture(depth), true);
@@ -74,6 +82,12 @@ impl<'a> Stages<'a, '_, '_> {
             None => self.shade_forward(),
         };
         let canvas = self.canvas;
+        if let (Some(layers), Some(under), Some(blended)) =
+            (&canvas.layers, &canvas.under_layers, canvas.blended())
+        {
+            let solid = canvas.depth.as_ref().filter(|_| self.plan.route != Route::Compute);
+            layers.blend(self.binder, self.recorder, self.plan.route.shades_once(), [under, blended], solid);
+        }
         if let (Some(blend), Some(unfiltered), Some(motions), Some(picture)) =
             (&self.blend, &canvas.unfiltered, &canvas.motions, &canvas.picture)
         {
@@ -84,7 +98,8 @@ impl<'a> Stages<'a, '_, '_> {
                 [unfiltered, motions, picture],
             );
         }
-        let is_handed_over = self.plan.lens.is_hosted || self.adds_light || !self.passes.copies.is_empty();
+        let is_handed_over =
+            self.plan.lens.is_hosted || self.passes.blended.adds_light || !self.passes.copies.is_empty();
         let depths = canvas.visibility.as_ref().map(Bound::all).or(canvas.depth.as_ref().map(Bound::texture));
         let composite = depths.filter(|_| is_handed_over).map(|depths| {
             // The user's own textures may not be readable.
@@ -97,14 +112,16 @@ impl<'a> Stages<'a, '_, '_> {
                 [picture, identities, canvas.surfaces.as_ref(), canvas.motions.as_ref()],
             )
         });
-        Drawing { pipelines: self.binder.pipelines.clone(), composite, draws }
+        let layers = canvas.layers.as_ref().filter(|_| self.plan.lens.is_hosted);
+        let layers = layers.map(|layers| layers.for_host(self.binder, self.plan.has_tints));
+        Drawing { pipelines: self.binder.pipelines.clone(), composite, draws, layers }
     }
 
     /// Draws a prepared frame in passes of Throng's own, into whichever of the user's textures it is not in yet.
     pub fn present(&mut self, drawing: &Drawing, textures: &[(Attachment, TextureView)]) {
         let calls = &mut self.binder.calls;
         if let (true, Some(picture), Some(depth)) =
-            (self.adds_light, &self.canvas.picture, &self.canvas.depth)
+            (self.passes.blended.adds_light, &self.canvas.picture, &self.canvas.depth)
         {
             if self.plan.route == Route::Compute {
                 drawing.opaque(
@@ -148,7 +165,13 @@ impl<'a> Stages<'a, '_, '_> {
         Some(Visibility::Compute(
             self.workshop
                 .compute
-                .begin(self.binder.context, self.recorder.encoder(), self.plan, buffer)
+                .begin(
+                    self.binder.context,
+                    self.recorder.encoder(),
+                    self.plan,
+                    buffer,
+                    self.passes.blended.has_layers,
+                )
                 .into(),
         ))
     }
@@ -169,11 +192,19 @@ impl<'a> Stages<'a, '_, '_> {
                 self.recorder.compute(if plan.shadow_size.is_some() { "shadow receivers" } else { "shade" }),
             );
         }
-        self.draw_shadows(Some(visibility));
+        let rasteriser =
+            if let Visibility::Compute(rasteriser) = visibility { Some(&**rasteriser) } else { None };
+        let of_layers = rasteriser.map_or(Vec::new(), |rasteriser| self.rasterise_layers(rasteriser));
+        self.draw_shadows(rasteriser);
         if let Some(shader) = &shader {
             shader.shade(self.binder, self.recorder.compute("shade"));
         }
-        let Some(round) = plan.additive_round().filter(|_| self.adds_light) else {
+        if !of_layers.is_empty() {
+            let pass = self.recorder.compute("shade transparent");
+            of_layers.iter().for_each(|shader| shader.shade(self.binder, pass));
+        }
+        self.peel_layers(None, self.canvas.depth.as_ref());
+        let Some(round) = plan.additive_round().filter(|_| self.passes.blended.adds_light) else {
             return Draws::sky_alone(self.binder, plan);
         };
         self.cull("cull", round, None, true);
@@ -182,11 +213,12 @@ impl<'a> Stages<'a, '_, '_> {
 
     /// Returns all the view's draws, having filled the sheets with the opaque ones if there are sheets.
     fn shade_forward(&mut self) -> Draws {
-        // The shadows go first, since the camera's sieved triangles must last until they are drawn.
+        // Shadows and layers go first, since the camera's sieved triangles must last until they are drawn.
         self.draw_shadows(None);
         let draws = if self.plan.route == Route::Streamed {
             Draws::of_streams(self.binder, self.recorder.encoder(), self.plan, 0)
         } else {
+            self.peel_layers(None, None);
             let round = self.plan.camera_rounds().first();
             round.inspect(|round| self.cull("cull", round, None, true));
             Draws::of_round(self.binder, self.plan, round)
@@ -203,11 +235,14 @@ impl<'a> Stages<'a, '_, '_> {
             draws.draw_sky(&mut pass, output, pipelines, &mut calls.pipelines);
             calls.draws += 1;
         }
+        if self.plan.route == Route::Streamed {
+            self.peel_layers(Some(&draws), self.canvas.depth.as_ref());
+        }
         draws
     }
 
     /// Builds a pyramid from `depth` if it is given, fills the list, poses it, and sieves it if the hardware is to draw it.
-    fn cull(&mut self, name: &'static str, round: &Round, depth: Option<Bound>, is_sieved: bool) {
+    pub(super) fn cull(&mut self, name: &'static str, round: &Round, depth: Option<Bound>, is_sieved: bool) {
         let Some(pyramid) = &self.pyramid else { return };
         let mut pass = self.recorder.compute(name);
         depth.into_iter().for_each(|depth| pyramid.build(self.binder, pass, depth, false));
@@ -246,45 +281,6 @@ impl<'a> Stages<'a, '_, '_> {
                 }
                 Visibility::Hardware { .. } => {}
             }
-        }
-    }
-
-    fn draw_shadows(&mut self, visibility: Option<&Visibility<'_>>) {
-        let (round, maps) = (self.plan.shadow_round(), self.binder.data.shadow_maps.as_ref());
-        round.inspect(|round| self.cull("shadow casters", round, None, maps.is_some()));
-        if let Some(Visibility::Compute(rasteriser)) = visibility {
-            round.inspect(|round| {
-                rasteriser.draw(self.binder, self.recorder, round, ["shadows", "shadows, large"])
-            });
-            self.canvas
-                .cascades
-                .iter()
-                .for_each(|copy| rasteriser.copy_shadows(self.recorder.encoder(), copy.texture()));
-        }
-        for (cascade, maps) in (0..CASCADES).zip(maps.into_iter().cycle()) {
-            let (dimension, array_layer_count) = (Some(wgpu::TextureViewDimension::D2), Some(1));
-            let layer = wgpu::TextureViewDescriptor {
-                dimension,
-                base_array_layer: cascade,
-                array_layer_count,
-                ..Default::default()
-            };
-            let streamed =
-                Draws::of_streams(self.binder, self.recorder.encoder(), self.plan, 1 + cascade as usize);
-            let mut pass = self.recorder.render(
-                "shadows",
-                &[],
-                Some(&maps.texture().create_view(&layer)),
-                Start::Cleared,
-            );
-            streamed.draw(
-                &mut pass,
-                Layer::Opaque,
-                &Output::own([]),
-                self.binder.pipelines,
-                &mut self.binder.calls.pipelines,
-            );
-            round.inspect(|round| hardware::draw(self.binder, &mut pass, round, 1 + cascade));
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::DVec3;
-use throng_model::{Model, Sphere};
+use throng_model::{Model, Revision, Sphere};
 use throng_scene::internal::{CellBounds, Cells, Group, Held, Record, Source};
 use throng_scene::{Batch, GpuInstances, Instance, Layout, NoteKind, Notes, Scatter, Scene};
 
@@ -29,6 +29,8 @@ pub struct Copies {
     /// Of a batch, a buffer or a socket: one past the highest ID.
     pub slots: usize,
     pub notes: Notes,
+    /// It changes whenever the instances of a cell may have.
+    pub revision: Option<Revision>,
     /// The batch as it was cut. Other sources are stored afresh each frame.
     cut: Option<Arc<Cells>>,
 }
@@ -91,6 +93,11 @@ impl Storer<'_, '_> {
                 Copies { cut: None, ..self.batch(group, batch, &traits, kind)? }
             }
         };
+        // A scatter's tile is told by its bounds.
+        copies.revision = match (&group.source, &copies.cut) {
+            (Source::Scatter(_), _) => copies.revision,
+            (_, cut) => Some(cut.as_ref().map_or_else(Revision::fresh, |cut| cut.revision)),
+        };
         copies.instances = copies.cells.iter().map(|cell| u64::from(cell.live)).sum::<u64>();
         copies.traits = Traits { is_crowd: copies.instances > FEW, range: copies.traits.range, ..traits };
         let (wanted, clips) = (usize::from(traits.played.clips), group.model.clips().len());
@@ -121,10 +128,10 @@ impl Storer<'_, '_> {
             budget: self.upload.context.memory.budget,
         };
         let Instances { rings, pages, fills, .. } = self.instances;
-        let Grown { cells, stored, range, is_out_of_range } =
+        let Grown { cells, stored, range, is_out_of_range, revision } =
             rings.grow(self.upload, pages, fills, recipe, [&group.model, ground], self.eye)?;
         let traits = Traits { range: Some(range), ..Traits::default() };
-        let mut copies = Copies { cells, stored, traits, ..Copies::default() };
+        let mut copies = Copies { cells, stored, traits, revision: Some(revision), ..Copies::default() };
         let digits = if range < 1.0 { 2 } else { 0 };
         if range < wanted.min(1e9) {
             let message = format!(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DVec3, Vec4};
 use throng_model::{Map, Material, MipKind, Model};
 use throng_scene::internal::{Group, HookTexture};
-use throng_scene::{NoteKind, Notes, Shader, Style};
+use throng_scene::{NoteKind, Notes, Rig, Shader, Style};
 
 use super::buckets::{OwnLights, UserTexture};
 use super::geometry::Geometry;
@@ -19,6 +19,7 @@ use crate::gpu::memory::Refusal;
 use crate::shader::flags::Flags;
 use crate::shader::hooks::Hooks;
 use crate::shader::pipelines::Checked;
+use crate::shader::user_textures::Reading;
 
 pub struct Look {
     pub geometry: Arc<Geometry>,
@@ -38,6 +39,11 @@ pub fn materials_of<'a>(model: &'a Model, style: &'a Style) -> impl Iterator<Ite
     (0..model.materials().len()).filter_map(|slot| style.material(model, slot))
 }
 
+/// Whether its last map is of transmission, and not of light.
+pub fn maps_transmission(material: &Material) -> bool {
+    material.lightmap.is_none() && material.transmission > 0.0
+}
+
 /// In the order of `Part::maps`.
 pub fn maps_of(material: &Material) -> [Option<&Map>; 6] {
     let Material {
@@ -47,22 +53,22 @@ pub fn maps_of(material: &Material) -> [Option<&Map>; 6] {
         occlusion_map,
         emissive_map,
         lightmap,
+        transmission_map,
         ..
     } = material;
-    [colour_map, metallic_roughness_map, normal_map, occlusion_map, emissive_map, lightmap]
-        .map(Option::as_ref)
+    let last = if maps_transmission(material) { transmission_map } else { lightmap };
+    [colour_map, metallic_roughness_map, normal_map, occlusion_map, emissive_map, last].map(Option::as_ref)
 }
 
 pub fn sources_of(material: &Material) -> [Option<Source<'_>>; 6] {
     let colour = material
         .cutoff
         .map_or(MipKind::Colour, |cutoff| MipKind::Cutout { cutoff: cutoff / material.colour[3] });
-    let (maps, kinds) = (
-        maps_of(material),
-        [colour, MipKind::Data, MipKind::Normal, MipKind::Data, MipKind::Colour, MipKind::Colour],
-    );
+    let last = if maps_transmission(material) { MipKind::Data } else { MipKind::Colour };
+    let (maps, kinds) =
+        (maps_of(material), [colour, MipKind::Data, MipKind::Normal, MipKind::Data, MipKind::Colour, last]);
     std::array::from_fn(|index| {
-        let may_tile = index == 0 && material.cutoff.is_none();
+        let may_tile = index == 0 && material.cutoff.is_none() && !material.transparent;
         maps[index].map(|map| Source {
             texture: &map.texture,
             kind: kinds[index],
@@ -88,7 +94,7 @@ pub fn hooks_source(texture: &HookTexture) -> Option<Source<'_>> {
 pub fn user_flags(shader: &Shader, device: &wgpu::Device) -> Flags {
     let flags = |(index, texture): (usize, &HookTexture)| match texture {
         HookTexture::Gpu(object) => Some(host_texture(object, device).ok()?.1.flags(index)),
-        _ => None,
+        _ => Some(Reading::default().flags(index)),
     };
     shader.bound_textures().0.iter().enumerate().filter_map(flags).collect()
 }
@@ -145,7 +151,7 @@ impl Look {
         }
         let lights = OwnLights::of(style);
         if let Some(OwnLights(own)) = &lights {
-            PackedLights::new(own.0, &own.1, DVec3::ZERO).note_losses(key, notes);
+            PackedLights::new(own.0, &own.1, DVec3::ZERO, Rig::MAX_LIGHTS).note_losses(key, notes);
         }
         if geometry.clips_kept < model.clips().len() {
             let (first, name) = (geometry.clips_kept, &model.clips()[geometry.clips_kept].name);

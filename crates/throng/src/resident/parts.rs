@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use glam::{UVec2, Vec3, Vec4};
 use throng_model::{Impostor, Material, Wrap};
-use throng_scene::Billboard;
+use throng_scene::{Billboard, Blend};
 
 use super::buckets::{Custom, Recipe};
 use super::geometry::Shard;
 use super::images::{Image, Sampling};
 use super::impostor_size::Size;
-use super::look::maps_of;
+use super::look::{maps_of, maps_transmission};
 use super::thing::{Choosing, Thing};
+use super::transparency;
 use crate::gpu::pool::Block;
 use crate::layout::tables::{self, Map, NONE, Part};
 use crate::shader::flags::Flags;
@@ -52,6 +53,11 @@ fn with_views(part: Part, size: Size) -> Part {
     }
 }
 
+fn with_coat(part: Part, material: &Material) -> Part {
+    let Material { sheen, sheen_roughness, clearcoat, clearcoat_roughness, .. } = *material;
+    Part { sheen: sheen.into(), sheen_roughness, clearcoat, clearcoat_roughness, ..part }
+}
+
 /// One of a thing's parts, as it is drawn into its impostor.
 pub fn for_baking(thing: &Thing, part: &Part, size: Size) -> Part {
     let is_tinted = [part.tint_low, part.tint_high] == leading_tint(thing).map(Vec3::from);
@@ -79,12 +85,21 @@ impl<'a> Common<'a> {
         let (stated, geometry) = (&thing.stated, &thing.look.geometry);
         let (rest, sphere) = stated.model.rest_envelope();
         let reach = (rest.max - sphere.centre).max(sphere.centre - rest.min) / sphere.radius;
+        let blends_fade = stated.style.blend == Blend::Transparent && thing.copies.traits.faded;
+        let occluder = thing.occluder.as_ref().filter(|_| thing.keeps_its_shape() && thing.hides_sky());
         let part = Part {
+            openness_block: occluder.and_then(|it| it.block).unwrap_or(NONE),
+            clump_shade: occluder.map_or(0.0, |it| it.foliage.clump_shade),
+            leafiness: occluder.map_or(0.0, |it| it.foliage.leafiness),
             flags: bits(&[
                 (tables::PART_SHADOWED, stated.style.receives_shadows && !thing.is_additive()),
                 (tables::PART_UPRIGHT, stated.style.billboard == Some(Billboard::Upright)),
                 (tables::PART_SNUG, Impostor::is_snug(reach, stated.materials())),
-                (tables::PART_PARAMETERS, thing.copies.traits.tinted || thing.reads_parameters()),
+                (
+                    tables::PART_PARAMETERS,
+                    thing.copies.traits.tinted || thing.reads_parameters() || blends_fade,
+                ),
+                (tables::PART_CLOUDY, !thing.keeps_its_shape()),
             ]),
             sway: thing.sway,
             root_height: rest.min.y,
@@ -110,7 +125,9 @@ impl<'a> Common<'a> {
                 thing.sway,
                 fades_out,
                 cross_fades,
-                thing.look.user_flags | Flags::RICH.when(thing.is_rich()),
+                thing.look.user_flags
+                    | Flags::RICH.when(thing.is_rich())
+                    | transparency::thing_flags(&stated.style, &thing.copies.traits),
             )
         };
         Self { thing, part, recipe }
@@ -120,6 +137,7 @@ impl<'a> Common<'a> {
         let (Self { thing, part, recipe }, look) = (self, &self.thing.look);
         // A bent limb may turn a sliver of its shell over, so only a crowd, whose levels allow as much, goes without.
         let is_sealed = part.pose_grain > 0.0
+            && !transparency::may_be_seen_through(&thing.stated.style, material)
             && !(thing.is_additive() || thing.stated.turns_inside_out)
             && look.hooks().is_none_or(|hooks| !hooks.moves_vertices() && !hooks.changes_surface());
         let mut part = Part {
@@ -133,6 +151,7 @@ impl<'a> Common<'a> {
                     (tables::PART_UNLIT, material.unlit),
                     (tables::PART_KEEPS_NORMALS, material.keep_normals),
                     (tables::PART_UNPAINTED, !material.vertex_colours),
+                    (tables::PART_MAPS_TRANSMISSION, maps_transmission(material)),
                     (tables::PART_SEALED, is_sealed && material.double_sided && material.cutoff.is_none()),
                 ]),
             colour: material.colour.into(),
@@ -147,12 +166,12 @@ impl<'a> Common<'a> {
             tint_high: material.tint[1].into(),
             translucency: material.translucency,
             first_row: look.geometry.motion.as_ref().map_or(0, |rows| rows.start()),
-            ..*part
+            ..with_coat(*part, material)
         };
         let (mut recipe, is_cutout) = (recipe.clone(), material.cutoff.is_some());
         for (index, (map, image)) in maps_of(material).into_iter().zip(&look.images[slot]).enumerate() {
             let Some((map, image)) = map.zip(image.as_ref()) else { continue };
-            part.maps[index] = laid(map, image, index == 5);
+            part.maps[index] = laid(map, image, index == 5 && !maps_transmission(material));
             let wrap =
                 [0, 1].map(|axis| if image.scale()[axis] < 1.0 { Wrap::Repeat } else { map.wrap[axis] });
             // Cut-out mips keep their coverage under plain filtering.
@@ -170,12 +189,20 @@ impl<'a> Common<'a> {
         }
         (recipe.vertex_page, recipe.triangle_page) = (shard.vertices.page, shard.triangles.page);
         recipe.rows_page = look.geometry.motion.as_ref().map(|rows| rows.page);
-        (part, recipe.with_material(&thing.stated, material, look.geometry.slot_flags[slot], colour))
+        let recipe = recipe.with_material(&thing.stated, material, look.geometry.slot_flags[slot], colour);
+        match recipe.flags.contains(Flags::TRANSPARENT) {
+            true => (transparency::with_layers(part, &thing.stated.style, material), recipe),
+            false => (part, recipe),
+        }
     }
 
     pub fn impostor(&self, size: Size, rows: &Block) -> (Part, Recipe) {
         let [tint_low, tint_high] = leading_tint(self.thing).map(Vec3::from);
         let part = Part { tint_low, tint_high, first_row: rows.start(), ..with_views(self.part, size) };
-        (part, Recipe { rows_page: Some(rows.page), ..self.recipe.impostor() })
+        let stated = &self.thing.stated;
+        (
+            stated.coat().into_iter().fold(part, with_coat),
+            Recipe { rows_page: Some(rows.page), ..self.recipe.impostor(stated) },
+        )
     }
 }

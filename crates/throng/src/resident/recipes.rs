@@ -10,13 +10,14 @@ use throng_scene::internal::{Group, Rule, Source};
 
 use super::buckets::{Custom, OwnLights, Recipe};
 use super::geometry::Packed;
-use super::images;
 use super::layers::{Fit, Fitting};
 use super::look::{hooks_source, maps_of, materials_of, sources_of, user_flags};
+use super::occluders::Wish;
 use super::stores::Ahead;
-use super::thing::{Choosing, Statement};
+use super::thing::{Choosing, Statement, is_coated};
 use super::traits::{Traits, is_rich};
 use super::vertices::slot_flags;
+use super::{images, transparency};
 use crate::shader::flags::Flags;
 use crate::shader::hooks::Hooks;
 
@@ -36,10 +37,14 @@ impl Recipe {
         colour: Option<Fit>,
     ) -> Self {
         let (style, hooks) = (&stated.style, self.custom.as_ref().map(|custom| &custom.hooks));
-        let (maps, is_cutout) = (maps_of(material), material.cutoff.is_some());
         let has_vertex_alpha =
             from_mesh.contains(Flags::SURFACE_CUTS) || hooks.is_some_and(Hooks::moves_vertices);
-        let flags = self.flags
+        let varies = has_vertex_alpha || hooks.is_some_and(Hooks::changes_surface);
+        let layers = transparency::material_flags(style, material, self.flags, varies);
+        let (maps, is_cutout) = (maps_of(material), material.cutoff.is_some() || !layers.is_empty());
+        let flags = (self.flags - Flags::SHEER)
+            | layers
+            | Flags::COATED.when(is_coated(material))
             | (from_mesh - Flags::SURFACE_CUTS)
             | Flags::COLOUR_MAP.when(maps[0].is_some())
             | Flags::MORE_MAPS.when(maps[1..].iter().any(Option::is_some))
@@ -58,8 +63,9 @@ impl Recipe {
         Self { flags, double_sided: material.double_sided || stated.turns_inside_out, ..self }
     }
 
-    pub(super) fn impostor(&self) -> Self {
-        Self { flags: self.flags | Flags::IMPOSTOR, double_sided: true, ..self.clone() }
+    pub(super) fn impostor(&self, stated: &Statement) -> Self {
+        let coated = Flags::COATED.when(stated.coat().is_some());
+        Self { flags: self.flags | Flags::IMPOSTOR | coated, double_sided: true, ..self.clone() }
     }
 }
 
@@ -85,6 +91,7 @@ impl Ahead {
         let (Group { model, style, .. }, stated) = (group, Statement::of(group));
         let hooks = style.shader().and_then(|shader| (*self.pipelines.hooks(shader.source())).clone().ok());
         let more = Flags::RICH.when(is_rich(model, hooks.as_ref(), &traits))
+            | transparency::thing_flags(style, &traits)
             | style
                 .shader()
                 .filter(|_| hooks.is_some())
@@ -109,15 +116,18 @@ impl Ahead {
                     is_baked: impostor.is_some(),
                 }
             }));
-            foreseen.extend(error.map(|_| Foreseen { recipe: common.impostor(), is_baked: false }));
+            foreseen.extend(error.map(|_| Foreseen { recipe: common.impostor(&stated), is_baked: false }));
         }
         foreseen
     }
 
-    /// Packs the groups' models and makes their images' mips, on the current thread pool.
-    pub fn stock(&self, groups: &[&Group], fitting: Fitting) {
+    /// Packs the groups' models and makes their images' mips, and their occluders if the sky `is_occluded`, on the current thread pool.
+    pub fn stock(&self, groups: &[&Group], fitting: Fitting, is_occluded: bool) {
         groups.par_iter().for_each(|&group @ Group { model, style, .. }| {
             Packed::stock(&self.geometries, group);
+            if is_occluded {
+                Wish::new(model, style, group.source.is_many()).stock(&self.occluders);
+            }
             let of_hooks = style.shader().into_iter().flat_map(|shader| shader.bound_textures().0);
             let sources =
                 materials_of(model, style).flat_map(sources_of).chain(of_hooks.map(hooks_source)).flatten();

@@ -10,6 +10,7 @@ use super::buckets::Buckets;
 use super::copies::{Copies, Storer};
 use super::instances::Stored;
 use super::look::{self, Look};
+use super::occluders::Wish;
 use super::rows::Tabler;
 use super::stores::{Ahead, Stores};
 use super::thing::{Choosing, Statement, Thing};
@@ -23,6 +24,8 @@ pub struct Conditions {
     pub on_gpu: bool,
     pub windy: bool,
     pub compresses_textures: bool,
+    /// Whether things hide the sky.
+    pub is_occluded: bool,
     pub choosing: Choosing,
     pub impostor_budget: u64,
     /// The view that the camera culls by.
@@ -42,6 +45,8 @@ pub struct Resident {
     last_id: u32,
     /// Until `KEEP_FRAMES` after this call, there may be something to let go of.
     changed_in: u64,
+    /// The last call that needed occluders, while things have any.
+    occluded_in: Option<u64>,
 }
 
 fn note_refusal(key: &Key, refusal: &Refusal, notes: &mut Notes) {
@@ -69,6 +74,7 @@ impl Resident {
             groups_by_id: FxHashMap::default(),
             last_id: 0,
             changed_in: 0,
+            occluded_in: None,
         }
     }
 
@@ -125,6 +131,7 @@ impl Resident {
         if regrant {
             self.arrange(call, &conditions);
         }
+        self.keep_occluders(upload, conditions.is_occluded, notes);
         let lens = |it: &Conditions| (it.view.pixels_per_metre, it.view.size, it.view.orthographic);
         let (rechosen, refocused) = before.map_or((true, true), |before| {
             (before.choosing != conditions.choosing, lens(&before) != lens(&conditions))
@@ -138,6 +145,36 @@ impl Resident {
             }
         }
         self.write_tables(upload, notes);
+    }
+
+    /// Gives every thing its occluder if they are wanted, and takes them back when they have not been for a while.
+    fn keep_occluders(&mut self, upload: &mut Upload<'_>, are_wanted: bool, notes: &mut Notes) {
+        let (call, oldest) = (upload.context.clock.call, upload.context.clock.oldest_kept());
+        if !are_wanted {
+            if self.occluded_in.take_if(|call| *call < oldest).is_some() {
+                self.things
+                    .iter_mut()
+                    .flatten()
+                    .for_each(|thing| (thing.occluder, thing.tabled) = (None, None));
+            }
+            return;
+        }
+        self.occluded_in = Some(call);
+        let lacks = |thing: &Thing| thing.occluder.is_none() && thing.hides_sky();
+        let wishes: Vec<_> = self
+            .things
+            .iter()
+            .flatten()
+            .filter(|thing| lacks(thing))
+            .map(|thing| Wish::new(&thing.stated.model, &thing.stated.style, thing.stated.is_many))
+            .collect();
+        let mut granted = self.stores.occluders.get(upload, &wishes).into_iter();
+        for thing in self.things.iter_mut().flatten() {
+            if lacks(thing) {
+                (thing.occluder, thing.tabled) = (granted.next(), None);
+            }
+            thing.occluder.iter().for_each(|it| it.note_loss(&thing.stated.key, notes));
+        }
     }
 
     /// Lines the things up with the groups, drops those that are stated differently, and has the rest let go of copies
@@ -285,6 +322,7 @@ impl Resident {
             levels: 0,
             held_pose_at: 0,
             grant: None,
+            occluder: None,
             is_waiting: false,
             tabled: None,
         }))

@@ -8,6 +8,7 @@ use super::geometry::{self, Geometries, Packed};
 use super::images::{self, Images};
 use super::impostors::Impostors;
 use super::instances::Instances;
+use super::occluders::{self, Occluders};
 use super::upload::Upload;
 use crate::gpu::Context;
 use crate::gpu::cache::Cache;
@@ -23,11 +24,13 @@ pub struct Ahead {
     pub pipelines: Pipelines,
     pub geometries: Shelf<geometry::Key, Packed>,
     pub images: Shelf<images::Key, images::Mips>,
+    pub occluders: Shelf<occluders::Key, Option<occluders::Packed>>,
 }
 
 impl Ahead {
     pub fn new(device: &wgpu::Device) -> Self {
-        Self { pipelines: Pipelines::new(device), geometries: Shelf::default(), images: Shelf::default() }
+        let (geometries, images, occluders) = Default::default();
+        Self { pipelines: Pipelines::new(device), geometries, images, occluders }
     }
 }
 
@@ -37,6 +40,7 @@ pub struct Stores {
     pub hooks: Cache<Arc<str>, Checked>,
     pub instances: Instances,
     pub impostors: Impostors,
+    pub occluders: Occluders,
     /// Only its first page is ever bound.
     pub tables: Pool,
     pub pipelines: Pipelines,
@@ -53,6 +57,7 @@ impl Stores {
             hooks: Cache::default(),
             instances: Instances::new(context),
             impostors: Impostors::new(context, has_storage),
+            occluders: Occluders::new(context, has_storage, ahead.occluders.clone()),
             tables: Pool::new("throng tables", rows, PageSizes { least: 1 << 14, most, movable: true }),
             pipelines: ahead.pipelines.clone(),
         }
@@ -69,7 +74,12 @@ impl Stores {
 
     fn for_each_pool(&mut self, mut action: impl FnMut(&mut Pool)) {
         self.tabled_pools().for_each(&mut action);
-        self.instances.pages.pools.iter_mut().chain([&mut self.tables]).for_each(action);
+        self.instances
+            .pages
+            .pools
+            .iter_mut()
+            .chain([&mut self.tables, &mut self.occluders.shapes])
+            .for_each(action);
     }
 
     /// Whether anything that the tables refer to has moved since this was last asked.
@@ -81,6 +91,7 @@ impl Stores {
         self.geometries.known.mark_held(call);
         self.images.known.mark_held(call);
         self.hooks.mark_held(call);
+        self.occluders.known.mark_held(call);
         self.instances.batches.mark_held(call);
     }
 
@@ -90,6 +101,7 @@ impl Stores {
         self.images.known.sweep(oldest);
         self.instances.sweep(oldest);
         self.impostors.sweep(oldest);
+        self.occluders.sweep(oldest);
         self.hooks.sweep(oldest).iter().for_each(|source| self.pipelines.forget_hooks(source));
         self.for_each_pool(|pool| pool.collect(upload.context.clock.call, upload.oldest_reader));
         self.images.arrays.retain(|_, pool| !pool.is_unused());
@@ -98,6 +110,7 @@ impl Stores {
     pub fn tidy(&mut self, upload: &mut Upload<'_>, urgent: bool) {
         self.geometries.shelf.sweep(|key| self.geometries.known.contains(key));
         self.images.shelf.sweep(|key| self.images.known.contains(key));
+        self.occluders.shelf.sweep(|key| self.occluders.known.contains(key));
         self.for_each_pool(|pool| pool.tidy(upload.context, upload.encoder, urgent));
     }
 }

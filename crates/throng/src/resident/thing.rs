@@ -12,7 +12,9 @@ use super::copies::Copies;
 use super::impostor_size::Need;
 use super::impostors::{Claim, Grant};
 use super::look::{Look, materials_of};
+use super::occluders::Stowed;
 use super::traits::is_rich;
+use super::transparency::may_be_seen_through;
 use crate::gpu::pool::Block;
 use crate::layout::tables::Part;
 
@@ -21,6 +23,10 @@ const POSE_GRAIN: f32 = 0.5;
 
 /// A level with more triangles than this has many for each texel of an impostor, whatever its error.
 const MOST_BAKED: usize = 200_000;
+
+pub fn is_coated(material: &Material) -> bool {
+    material.clearcoat > 0.0 || material.sheen.iter().any(|&channel| channel > 0.0)
+}
 
 /// Everything that a scene says of a group, but for where its copies are.
 pub struct Statement {
@@ -69,6 +75,12 @@ impl Statement {
         materials_of(&self.model, &self.style)
     }
 
+    /// The material whose clearcoat and sheen its impostor has all over: that of its largest part, if that has either.
+    pub fn coat(&self) -> Option<&Material> {
+        let largest = self.model.parts().iter().max_by_key(|part| part.mesh.triangles())?;
+        self.style.material(&self.model, largest.material).filter(|material| is_coated(material))
+    }
+
     /// How much wind moves it.
     pub fn sway(&self, is_windy: bool) -> f32 {
         let is_plant = self.is_many && self.materials().any(|material| material.cutoff.is_some());
@@ -80,7 +92,7 @@ impl Statement {
     pub fn suits_impostor(&self) -> bool {
         self.style.billboard.is_none()
             && self.style.blend != Blend::Additive
-            && self.materials().all(|it| it.lightmap.is_none())
+            && self.materials().all(|it| it.lightmap.is_none() && !may_be_seen_through(&self.style, it))
     }
 }
 
@@ -126,6 +138,9 @@ pub struct Tabled {
     pub parts: Vec<Part>,
     pub buckets: Vec<u32>,
     pub shares: Vec<Share>,
+    /// Whether some of its materials may be solid, and whether some are drawn in layers.
+    pub has_solids: bool,
+    pub has_layers: bool,
     /// `None` if instances are culled on the CPU.
     pub rows: Option<Arc<Block>>,
     /// In model units, no triangle is longer than this.
@@ -151,6 +166,8 @@ pub struct Thing {
     /// Its first texel in the frame's held poses.
     pub held_pose_at: u32,
     pub grant: Option<Grant>,
+    /// `None` unless recent frames have had sky occlusion.
+    pub occluder: Option<Arc<Stowed>>,
     /// Whether this frame draws meshes in place of its impostor, which is not yet baked.
     pub is_waiting: bool,
     /// `None` while it is out of date.
@@ -160,6 +177,16 @@ pub struct Thing {
 impl Thing {
     pub fn is_additive(&self) -> bool {
         self.stated.style.blend == Blend::Additive
+    }
+
+    pub fn hides_sky(&self) -> bool {
+        self.stated.style.hides_sky && !self.is_additive()
+    }
+
+    /// Whether it is near enough to its model at rest for that to say where it shades itself.
+    pub fn keeps_its_shape(&self) -> bool {
+        let is_still = self.copies.traits.played.is_still() && self.look.held_pose.is_empty();
+        self.stated.style.billboard.is_none() && (is_still || self.stated.model.skins().is_empty())
     }
 
     pub fn moves_vertices(&self) -> bool {

@@ -43,3 +43,16 @@ fn classify(
         atomicStore(&counts[screen_tile_at(tile.xy)], atomicLoad(&buckets));
     }
 }
+
+#if LAYERED
+// Transparent things have few buckets, so their tiles are not binned.
+@compute @workgroup_size(SCREEN_TILE_WIDTH, SCREEN_TILE_HEIGHT)
+fn classify_layer(@builtin(global_invocation_id) pixel: vec3u) {
+    let visible = visible_at(pixel.xy);
+    if visible.depth <= 0.0 && all(pixel.xy < vec2u(view_size())) {
+        textureStore(identities, pixel.xy, vec4u());
+    } else if MARKS && visible.depth > 0.0 {
+        mark_pixel(pixel.xy, visible.depth);
+    }
+}
+#endif

@@ -26,8 +26,13 @@ impl Shading {
         )
     }
 
-    pub fn classifying(self, marks: Flags) -> Key {
-        Variant::new(Program::Classify, self.0 | marks).compute("classify")
+    /// For one layer of transparent things. It is kept where identities would be.
+    pub const LAYER: Self = Self(Flags::COMPUTE.union(Flags::LAYERED).union(Flags::IDS));
+
+    /// `pass` has the flags of the marks and of the background.
+    pub fn classifying(self, pass: Flags) -> Key {
+        let entry = if self.0.contains(Flags::LAYERED) { "classify_layer" } else { "classify" };
+        Variant::new(Program::Classify, self.0 | pass).compute(entry)
     }
 
     pub fn kernel(self, kind: &Kind) -> Key {
@@ -36,9 +41,24 @@ impl Shading {
 }
 
 pub struct Shader<'a> {
-    plan: &'a Plan,
+    size: [u32; 2],
+    /// For classifying, and for each bucket.
+    setups: (&'a Setup, &'a [Setup]),
     shading: Shading,
     own: BindGroup,
+}
+
+fn bind<'a>(
+    binder: &mut Binder<'_>,
+    shading: Shading,
+    drawn: [Bound; 2],
+    sheets: impl IntoIterator<Item = &'a TextureView>,
+) -> BindGroup {
+    let bound = [Bound::all(&binder.lists().counts)]
+        .into_iter()
+        .chain(drawn)
+        .chain(sheets.into_iter().map(Bound::texture));
+    binder.bind(Group::shade(shading.0), bound)
 }
 
 impl<'a> Shader<'a> {
@@ -52,26 +72,33 @@ impl<'a> Shader<'a> {
     ) -> Self {
         let shading =
             Shading::new(plan.route, plan.lens.sheets, sheets[0].map(|colour| colour.texture().format()));
-        let bound = [Bound::all(&binder.lists().counts)]
-            .into_iter()
-            .chain(drawn)
-            .chain(sheets.into_iter().flatten().map(Bound::texture));
-        Self { plan, shading, own: binder.bind(Group::shade(shading.0), bound) }
+        let own = bind(binder, shading, drawn, sheets.into_iter().flatten());
+        Self { size: plan.lens.size, setups: (&plan.screen, &plan.shading), shading, own }
+    }
+
+    /// `drawn` is the buffers of the layers and of the shadows.
+    pub fn of_layer(
+        binder: &mut Binder<'_>,
+        plan: &Plan,
+        setups: (&'a Setup, &'a [Setup]),
+        drawn: [Bound; 2],
+        sheet: &TextureView,
+    ) -> Self {
+        Self {
+            size: plan.lens.size,
+            setups,
+            shading: Shading::LAYER,
+            own: bind(binder, Shading::LAYER, drawn, [sheet]),
+        }
     }
 
     /// Paints the sky, bins the screen's tiles, and marks where shadows are read.
     pub fn classify(&self, binder: &mut Binder<'_>, pass: &mut ComputePass<'_>) {
-        self.visit_tiles(
-            binder,
-            pass,
-            &self.plan.screen,
-            self.shading.classifying(self.plan.screen.flags),
-            1,
-        );
+        self.visit_tiles(binder, pass, self.setups.0, self.shading.classifying(self.setups.0.flags), 1);
     }
 
     pub fn shade(&self, binder: &mut Binder<'_>, pass: &mut ComputePass<'_>) {
-        for setup in &self.plan.shading {
+        for setup in self.setups.1 {
             self.visit_tiles(binder, pass, setup, self.shading.kernel(&binder.kind(setup)), SHADED_TILES);
         }
     }
@@ -85,7 +112,7 @@ impl<'a> Shader<'a> {
         key: Key,
         tiles: u32,
     ) {
-        let [width, height] = self.plan.lens.size;
+        let [width, height] = self.size;
         set_groups!(pass, binder.groups(setup, Some(&self.own)), setup.offsets);
         binder.dispatch(
             pass,

@@ -23,14 +23,23 @@ fn shade_visible(pixel: vec2u, visible: Visible, entry: Entry) {
     let s = material_surface(resolve(entry, visible.index, visible.detail & 127u, pixel));
     let unlit = part_is(PART_UNLIT);
 #endif
+#if LAYERED
+    var words = layer_of(s, entry_level(entry), pixel);
+    let tally = visibility[place_in_layer(pixel, LAYERS)];
+    if call.view + 1u == LAYERS && tally.y > LAYERS {
+        words.z |= pack2x16float(vec2f(0.0, min(f32(tally.x) / f32(DEPTH_UNITS), 1000.0)));
+    }
+    textureStore(identities, pixel, vec4u(words.xyz, bitcast<u32>(visible.depth)));
+#else
     store_pixel(pixel, pixel_of(s, unlit, entry_level(entry), pixel, 1.0));
+#endif
 }
 
 @compute @workgroup_size(SCREEN_TILE_WIDTH, SCREEN_TILE_HEIGHT)
 fn shade_tiles(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_id) within: vec3u) {
     for (var i = 0u; i < SHADED_TILES * SHADED_TILES; i++) {
         let tile = group.xy * SHADED_TILES + vec2u(i % SHADED_TILES, i / SHADED_TILES);
-        if any(tile * SCREEN_TILE >= vec2u(view_size())) || (atomicLoad(&counts[screen_tile_at(tile)]) & (1u << (call.subject % 32u))) == 0u {
+        if any(tile * SCREEN_TILE >= vec2u(view_size())) || (!LAYERED && (atomicLoad(&counts[screen_tile_at(tile)]) & (1u << (call.subject % 32u))) == 0u) {
             continue;
         }
         let pixel = tile * SCREEN_TILE + within.xy;

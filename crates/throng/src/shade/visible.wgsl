@@ -8,12 +8,16 @@ struct Visible {
     detail: u32,
 }
 
+fn place_in_layer(pixel: vec2u, layer: u32) -> u32 {
+    return (layer * u32(view_size().y) + pixel.y) * u32(view_size().x) + pixel.x;
+}
+
 fn visible_at(pixel: vec2u) -> Visible {
     if any(pixel >= vec2u(view_size())) {
         return Visible();
     }
 #if COMPUTE
-    let words = visibility[pixel.y * u32(view_size().x) + pixel.x];
+    let words = visibility[place_in_layer(pixel, select(0u, call.view, LAYERED))];
     let index = (~words.x >> 7u) | ((~words.y & frame.lists.entry_mask) << 25u);
     return Visible(bitcast<f32>(words.y >> 2u), index, ~words.x & 127u);
 #else

@@ -10,7 +10,6 @@ fn covering(index: u32, depth: f32) -> Covering {
     return Covering(vec4f(ndc, depth, 1.0), ndc);
 }
 
-fn covered_pixel(in: Covering) -> vec2u {
-    let size = frame.views[0].size;
+fn covered_pixel(in: Covering, size: vec2f) -> vec2u {
     return vec2u(clamp((in.ndc * vec2f(0.5, -0.5) + 0.5) * size, vec2f(), size - 1.0));
 }

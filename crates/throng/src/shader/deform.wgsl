@@ -92,6 +92,9 @@ fn make_instance(record: Record, more: Extras, survivor: u32, palettes: vec2u) -
     instance.parameters = more.parameters;
     instance.data = more.data;
     instance.fade = vec2u(survivor >> SLOT_BITS, record.id * 0x9e3779b9u + frame.noise);
+    if LAYERED && part_is(PART_FADES) {
+        instance.fade.x = undithered(instance.fade.x, more.parameters.fade);
+    }
 #if SKIN
     instance.palette = palettes.x;
     if !has_palette(instance) {
@@ -189,7 +192,7 @@ fn deform(stored: StoredVertex, instance: Instance) -> PlacedVertex {
     if WIND {
         let height = saturate((v.position.y - part.root_height) * part.per_height);
         position += sway_at_top(instance.parameters.wind_phase) * (height * height);
-        if CUTOUT {
+        if CUTOUT && !TRANSPARENT {
             // At most a quarter of the wind's strength, which culling allows for.
             let ripple = sin(v.position.zxy * (23.0 * part.per_height) + moment().flutter_phase + 3.0 * instance.parameters.wind_phase);
             position += ripple * (0.14 * height * part.sway * length(moment().wind));

@@ -2,7 +2,7 @@
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Flags: u64 {
+    pub struct Flags: u128 {
         // From the material and the mesh.
         const COLOUR_MAP = 1 << 0;
         /// The material has a map other than its colour.
@@ -19,6 +19,11 @@ bitflags::bitflags! {
         const COMPACT = 1 << 48;
         /// The colour map is in tiles, or has a border.
         const PHOTOGRAPH = 1 << 49;
+        /// It has a clearcoat or a sheen.
+        const COATED = 1 << 40;
+        /// Some of it is drawn in layers. It is a cut-out too, of what is solid; and if it is sheer, nothing is.
+        const TRANSPARENT = 1 << 41;
+        const SHEER = 1 << 42;
 
         // From the placed thing.
         const HELD_POSE = 1 << 8;
@@ -32,6 +37,15 @@ bitflags::bitflags! {
         const LAMPS = 1 << 14;
         const FOG = 1 << 15;
         const DIAGNOSTIC = 1 << 16;
+        /// The sky is a texture: an environment, or an atmosphere.
+        const SKY_MAP = 1 << 43;
+        /// The fog is not the same at every height, or in every colour.
+        const HAZE = 1 << 44;
+        /// Things hide the sky.
+        const OCCLUDED = 1 << 45;
+        /// Lamps are found in a grid.
+        const CLUSTERED = 1 << 46;
+        const LAMP_SHADOWS = 1 << 47;
 
         // From the pass.
         /// The view is a shadow cascade.
@@ -58,6 +72,12 @@ bitflags::bitflags! {
         /// The host has a shadow map, and it has layers.
         const HOST_SHADOWS = 1 << 29;
         const HOST_LAYERS = 1 << 30;
+        /// It keeps the nearest few transparent surfaces at each pixel.
+        const LAYERED = 1 << 50;
+        /// A sky map is made from a cube.
+        const CUBE = 1 << 51;
+        /// It traces cones through the sky's field.
+        const TRACES = 1 << 52;
 
         // What is worked out for each pixel.
         const COLOUR = 1 << 31;
@@ -79,15 +99,19 @@ bitflags::bitflags! {
         // From the hooks.
         /// There is a `world_vertex`.
         const WORLD = 1 << 38;
-        /// Two bits for each texture, which `Reading` gives.
-        const USER_TEXTURES = 0xff << 40;
+        /// Three bits for each texture, which `Reading` gives.
+        const USER_TEXTURES = 0xfff << 64;
     }
 }
 
 impl Flags {
     pub const SHEETS: Self = Self::COLOUR.union(Self::IDS).union(Self::SURFACES).union(Self::MOTION);
-    /// These choose the layout of `Group::Frame`.
     pub const HOST_MAP: Self = Self::HOST_SHADOWS.union(Self::HOST_LAYERS);
+    /// These choose the layout of `Group::Frame`.
+    pub const FRAME_TEXTURES: Self =
+        Self::HOST_MAP.union(Self::SKY_MAP).union(Self::OCCLUDED).union(Self::LAMP_SHADOWS);
+    /// Those that the background depends on.
+    pub const BACKGROUND: Self = Self::SKY_MAP.union(Self::HAZE);
 
     /// These flags if `condition` holds, else none.
     pub fn when(self, condition: bool) -> Self {
@@ -97,7 +121,8 @@ impl Flags {
     /// Without what only affects colour. A `surface` hook may cut holes by any map.
     pub fn shape_only(self, has_surface_hook: bool) -> Self {
         let maps = Self::MORE_MAPS | Self::PHOTOGRAPH | Self::COLOUR_MAP.when(!self.contains(Self::CUTOUT));
-        self - (Self::SHADOWS | Self::LAMPS | Self::FOG | Self::DIAGNOSTIC) - maps.when(!has_surface_hook)
+        let light = Self::SHADOWS | Self::LAMPS | Self::CLUSTERED | Self::FOG | Self::HAZE | Self::COATED;
+        self - (light | Self::DIAGNOSTIC) - maps.when(!has_surface_hook)
     }
 
     /// Only what decides where vertices land. Wind flutters cut-outs.
@@ -105,12 +130,21 @@ impl Flags {
         let moving =
             Self::SKIN | Self::MORPH | Self::HELD_POSE | Self::WIND | Self::BILLBOARD | Self::IMPOSTOR;
         let bound = Self::COMPACT | Self::RICH | Self::USER_TEXTURES;
-        self & (moving | bound | Self::CASTERS | Self::MARKS | Self::CUTOUT.when(self.contains(Self::WIND)))
+        self & (moving
+            | bound
+            | Self::CASTERS
+            | Self::MARKS
+            | (Self::CUTOUT | Self::TRANSPARENT).when(self.contains(Self::WIND)))
     }
 
     /// Without what only decides which pixels are covered.
     pub fn shading_only(self) -> Self {
         self - (Self::FADE | Self::FOLDED | Self::SURFACE_CUTS)
+    }
+
+    /// Whether it is drawn among the layers of transparent things; or, if not `layers`, among the solid ones.
+    pub fn is_drawn_in(self, layers: bool) -> bool {
+        if layers { self.contains(Self::TRANSPARENT) } else { !self.contains(Self::SHEER) }
     }
 
     /// Whether palettes must be worked out for it.

@@ -1,16 +1,19 @@
 //! The binding table, from which both the layouts and their WGSL are made.
 //!
 //! Drawing binds `Frame`, `Maps`, `Scene` and a group of its pass's own. `portable` allows a stage eight storage
-//! buffers and sixteen textures, and uses them all. `downlevel` binds only the first two groups.
+//! buffers and sixteen textures, and may use them all. `downlevel` binds only the first two groups.
 
 use throng_scene::internal::Record;
-use wgpu::TextureViewDimension::{D2, D2Array};
+use wgpu::TextureViewDimension::{Cube, D2, D2Array, D3};
 use wgpu::{BindingType, BufferBindingType, ShaderStages, TextureFormat, TextureSampleType};
 
 use super::flags::Flags;
 use super::user_textures::Reading;
 use crate::layout::describe::Shared;
+use crate::layout::light::Lamp;
 use crate::layout::{descriptions, tables, work};
+
+const USER_TEXTURES: [&str; 4] = ["user_texture_0", "user_texture_1", "user_texture_2", "user_texture_3"];
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -22,13 +25,14 @@ enum Kind {
     Images,
     /// One of a hook's textures.
     Users(Reading),
-    Filtered,
+    Filtered(wgpu::TextureViewDimension),
     Floats,
     Integers,
     Depths(wgpu::TextureViewDimension),
     Sampler,
     Comparer,
     Stored(TextureFormat),
+    StoredVoxels,
 }
 
 impl Kind {
@@ -43,6 +47,8 @@ impl Kind {
             view_dimension,
             multisampled: false,
         };
+        let access = wgpu::StorageTextureAccess::WriteOnly;
+        let stored = |format, view_dimension| BindingType::StorageTexture { access, format, view_dimension };
         match self {
             Self::Uniform(_) => buffer(BufferBindingType::Uniform),
             Self::Read(_) => buffer(BufferBindingType::Storage { read_only: true }),
@@ -51,17 +57,14 @@ impl Kind {
             Self::Users(reading) => {
                 texture(TextureSampleType::Float { filterable: !reading.is_unfiltered }, reading.dimension())
             }
-            Self::Filtered => texture(TextureSampleType::Float { filterable: true }, D2),
+            Self::Filtered(dimension) => texture(TextureSampleType::Float { filterable: true }, dimension),
             Self::Floats => texture(TextureSampleType::Float { filterable: false }, D2),
             Self::Integers => texture(TextureSampleType::Uint, D2),
             Self::Depths(dimension) => texture(TextureSampleType::Depth, dimension),
             Self::Sampler => BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
             Self::Comparer => BindingType::Sampler(wgpu::SamplerBindingType::Comparison),
-            Self::Stored(format) => BindingType::StorageTexture {
-                access: wgpu::StorageTextureAccess::WriteOnly,
-                format,
-                view_dimension: D2,
-            },
+            Self::Stored(format) => stored(format, D2),
+            Self::StoredVoxels => stored(TextureFormat::Rgba16Float, D3),
         }
     }
 
@@ -73,7 +76,10 @@ impl Kind {
             Self::Images | Self::Users(Reading { is_plain: false, .. }) => {
                 format!("var {name}: texture_2d_array<f32>")
             }
-            Self::Filtered | Self::Floats | Self::Users(_) => format!("var {name}: texture_2d<f32>"),
+            Self::Filtered(D3) => format!("var {name}: texture_3d<f32>"),
+            Self::Filtered(Cube) => format!("var {name}: texture_cube<f32>"),
+            Self::StoredVoxels => format!("var {name}: texture_storage_3d<rgba16float, write>"),
+            Self::Filtered(_) | Self::Floats | Self::Users(_) => format!("var {name}: texture_2d<f32>"),
             Self::Integers => format!("var {name}: texture_2d<u32>"),
             Self::Depths(D2) => format!("var {name}: texture_depth_2d"),
             Self::Depths(_) => format!("var {name}: texture_depth_2d_array"),
@@ -88,7 +94,7 @@ impl Kind {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Group {
-    /// With the flags of `Flags::HOST_MAP`.
+    /// With the flags of `Flags::FRAME_TEXTURES`.
     Frame(Flags),
     /// With the flags of `Flags::USER_TEXTURES`.
     Maps(Flags),
@@ -99,12 +105,13 @@ pub enum Group {
     Sieve,
     /// For drawing what was sieved.
     Sieved,
-    Raster {
-        casters: bool,
+    /// For drawing what lies behind a layer: from the sieved list, or else from streams.
+    Peel {
+        is_sieved: bool,
     },
-    Handed {
-        casters: bool,
-    },
+    /// These two have the flag of casters or of layers.
+    Raster(Flags),
+    Handed(Flags),
     /// With the flags that choose its bindings.
     Shade(Flags),
     Pyramid {
@@ -122,6 +129,13 @@ pub enum Group {
     },
     /// With the flags that choose its bindings.
     Temporal(Flags),
+    /// Likewise.
+    Layers(Flags),
+    SkyMap {
+        is_cube: bool,
+    },
+    Splat,
+    Trace,
 }
 
 /// The dynamic offsets of `Group::Frame`, in binding order.
@@ -145,7 +159,7 @@ impl Offsets {
 
 impl Group {
     pub fn frame(flags: Flags) -> Self {
-        Self::Frame(flags & Flags::HOST_MAP)
+        Self::Frame(flags & Flags::FRAME_TEXTURES)
     }
 
     pub fn maps(flags: Flags) -> Self {
@@ -160,16 +174,39 @@ impl Group {
         Self::Temporal(flags & (Flags::COMPUTE | Flags::ENCODE_SRGB))
     }
 
+    pub fn raster(flags: Flags) -> Self {
+        Self::Raster(flags & (Flags::CASTERS | Flags::LAYERED))
+    }
+
+    pub fn handed(flags: Flags) -> Self {
+        Self::Handed(flags & (Flags::CASTERS | Flags::LAYERED))
+    }
+
+    pub fn layers(flags: Flags) -> Self {
+        let own = Flags::COMPUTE | Flags::ENCODE_SRGB | Flags::WIDE_COLOUR;
+        Self::Layers(flags & if flags.contains(Flags::HOSTED) { Flags::HOSTED } else { own })
+    }
+
+    /// How many textures it has that are read.
+    pub fn textures(self) -> u32 {
+        self.bindings().iter().filter(|it| matches!(it.1.binding_type(), BindingType::Texture { .. })).count()
+            as u32
+    }
+
     fn bindings(self) -> Vec<(&'static str, Kind)> {
         use Kind::{
-            Comparer, Depths, Filtered, Floats, Images, Integers, Read, Sampler, Stored, Uniform, Users,
-            Write,
+            Comparer, Depths, Filtered, Floats, Images, Integers, Read, Sampler, Stored, StoredVoxels,
+            Uniform, Users, Write,
         };
         let (counts, counted) = (("counts", Write("atomic<u32>")), ("counted", Read("u32")));
         let (records, extras) = (("records", Read("Record")), ("extras", Read("vec4u")));
         let (vertices, tables) = (("vertices", Read("vec4u")), ("tables", Read("vec4u")));
         let visibility = ("visibility", Read("vec2u"));
-        let nearest = |casters| ("nearest", Write(if casters { "atomic<u32>" } else { "atomic<u64>" }));
+        let nearest = |flags: Flags| {
+            ("nearest", Write(if flags.contains(Flags::CASTERS) { "atomic<u32>" } else { "atomic<u64>" }))
+        };
+        let solid = |flags: Flags| flags.contains(Flags::LAYERED).then_some(visibility);
+        let sky_sampler = ("sky_sampler", Sampler);
         let colours = |flags: Flags| {
             let format = if flags.contains(Flags::WIDE_COLOUR) {
                 TextureFormat::Rgba32Float
@@ -195,9 +232,17 @@ impl Group {
                     ("shadow_maps", Depths(D2Array)),
                     ("shadow_sampler", Comparer),
                     ("frame_rows", Integers),
+                    sky_sampler,
+                ];
+                let optional = [
+                    (Flags::HOST_SHADOWS, ("host_shadow_map", hosts)),
+                    (Flags::SKY_MAP, ("sky_map", Filtered(D2))),
+                    (Flags::OCCLUDED, ("field_light", Filtered(D3))),
+                    (Flags::OCCLUDED, ("own_openness_atlas", Filtered(D3))),
+                    (Flags::LAMP_SHADOWS, ("lamp_maps", Depths(D2Array))),
                 ];
                 own.into_iter()
-                    .chain(flags.contains(Flags::HOST_SHADOWS).then_some(("host_shadow_map", hosts)))
+                    .chain(optional.into_iter().filter(|it| flags.contains(it.0)).map(|it| it.1))
                     .collect()
             }
             Self::Maps(flags) => {
@@ -211,15 +256,16 @@ impl Group {
                     "emissive_sampler",
                     "light_sampler",
                 ];
-                let user = ["user_texture_0", "user_texture_1", "user_texture_2", "user_texture_3"];
                 let maps = maps
                     .into_iter()
                     .zip(samplers)
                     .flat_map(|(map, sampler)| [(map, Images), (sampler, Sampler)]);
                 // A mesh's rows are its clips, and an impostor's its texels.
                 let rest = [("user_sampler", Sampler), ("model_rows", Integers)];
-                let user =
-                    user.into_iter().zip(0..).map(|(name, index)| (name, Users(Reading::of(flags, index))));
+                let user = USER_TEXTURES
+                    .into_iter()
+                    .zip(0..)
+                    .filter_map(|(name, index)| Some((name, Users(Reading::of(flags, index)?))));
                 maps.chain(user).chain(rest).collect()
             }
             Self::Scene | Self::Posing => {
@@ -245,10 +291,18 @@ impl Group {
             }
             Self::Sieve => vec![counts],
             Self::Sieved => vec![counted],
-            Self::Raster { casters } => {
-                vec![counts, nearest(casters), ("handed", Write("Handed")), ("tile_queue", Write("Triangle"))]
+            Self::Peel { is_sieved } => {
+                is_sieved.then_some(counted).into_iter().chain([("peeled", Integers)]).collect()
             }
-            Self::Handed { casters } => vec![counted, nearest(casters), ("handed", Read("Handed"))],
+            Self::Raster(flags) => {
+                let queues = [("handed", Write("Handed")), ("tile_queue", Write("Triangle"))];
+                [counts, nearest(flags)].into_iter().chain(solid(flags)).chain(queues).collect()
+            }
+            Self::Handed(flags) => [counted, nearest(flags)]
+                .into_iter()
+                .chain(solid(flags))
+                .chain([("handed", Read("Handed"))])
+                .collect(),
             Self::Shade(flags) => {
                 let drawn = match flags.contains(Flags::COMPUTE) {
                     true => [visibility, ("shadow_depths", Read("f32"))],
@@ -296,7 +350,7 @@ impl Group {
                     frame,
                     ("picture", Floats),
                     ("motions", Integers),
-                    ("history", Filtered),
+                    ("history", Filtered(D2)),
                     ("bilinear", Sampler),
                 ];
                 let written = [("next_history", Stored(TextureFormat::Rgba16Float)), colours(flags)];
@@ -304,6 +358,36 @@ impl Group {
                     .chain(written.into_iter().filter(|_| flags.contains(Flags::COMPUTE)))
                     .collect()
             }
+            Self::Layers(flags) => {
+                let layers = ["layer_0", "layer_1", "layer_2", "layer_3"].map(|name| (name, Integers));
+                let own = [("picture", Floats), ("depths", Floats)]
+                    .into_iter()
+                    .filter(|_| !flags.contains(Flags::HOSTED));
+                let read = [frame].into_iter().chain(layers).chain([("cover_behind", Floats)]).chain(own);
+                read.chain(flags.contains(Flags::COMPUTE).then(|| colours(flags))).collect()
+            }
+            Self::SkyMap { is_cube } => {
+                vec![
+                    ("filtering", Uniform("Filtering")),
+                    ("source_map", Filtered(if is_cube { Cube } else { D2 })),
+                    sky_sampler,
+                ]
+            }
+            Self::Splat => vec![
+                records,
+                extras,
+                ("occluders", Read("u32")),
+                ("sums", Write("atomic<u32>")),
+                ("splats", Write("Splat")),
+                ("splat_jobs", Read("SplatJob")),
+                ("occludings", Read("Occluding")),
+            ],
+            Self::Trace => vec![
+                ("summed", Read("u32")),
+                ("written_voxels", StoredVoxels),
+                ("field_matter", Filtered(D3)),
+                ("field_glow", Filtered(D3)),
+            ],
         }
     }
 
@@ -317,7 +401,9 @@ impl Group {
                 "vertices" => rows(tables::GEOMETRY, ["vertices[", "]"]),
                 "frame_rows" => {
                     let fetch = "fn frame_row(at: u32) -> vec4u { return textureLoad(frame_rows, vec2u(at % ROW_TEXELS, at / ROW_TEXELS), 0); }\n";
-                    [tables::CHANGES, &[Record::TYPE]].map(|list| rows(list, ["frame_row(", ")"])).concat()
+                    [tables::CHANGES, &[Record::TYPE, Lamp::TYPE]]
+                        .map(|list| rows(list, ["frame_row(", ")"]))
+                        .concat()
                         + fetch
                 }
                 "work" => words(work::WORK),
@@ -327,7 +413,11 @@ impl Group {
             };
             format!("@group({number}) @binding({binding}) {};\n{loaders}", kind.declaration(name))
         };
-        self.bindings().into_iter().enumerate().map(declare).collect()
+        let is_absent =
+            |it: &(usize, &str)| matches!(self, Self::Maps(flags) if Reading::of(flags, it.0).is_none());
+        let absent =
+            USER_TEXTURES.into_iter().enumerate().filter(is_absent).map(|it| Reading::stand_in(it.1));
+        self.bindings().into_iter().enumerate().map(declare).chain(absent).collect()
     }
 
     pub fn create(self, device: &wgpu::Device) -> wgpu::BindGroupLayout {
@@ -335,9 +425,11 @@ impl Group {
             Self::Frame(_) | Self::Maps(_) | Self::Scene => {
                 ShaderStages::VERTEX_FRAGMENT | ShaderStages::COMPUTE
             }
-            Self::Sieved | Self::Handed { .. } => ShaderStages::VERTEX_FRAGMENT,
-            Self::Composite { .. } => ShaderStages::FRAGMENT,
-            Self::Temporal(flags) if !flags.contains(Flags::COMPUTE) => ShaderStages::FRAGMENT,
+            Self::Sieved | Self::Peel { .. } | Self::Handed(_) => ShaderStages::VERTEX_FRAGMENT,
+            Self::Composite { .. } | Self::SkyMap { .. } => ShaderStages::FRAGMENT,
+            Self::Temporal(flags) | Self::Layers(flags) if !flags.contains(Flags::COMPUTE) => {
+                ShaderStages::FRAGMENT
+            }
             _ => ShaderStages::COMPUTE,
         };
         let entry = |(binding, (_, kind)): (u32, (&str, Kind))| {

@@ -35,10 +35,10 @@ fn read_user_texture(index: u32, uv: vec2f, layer: u32, gradients: vec4f) -> vec
 
 fn texture_size(index: u32) -> vec2u {
     switch index {
-        case 0u: { return textureDimensions(user_texture_0); }
-        case 1u: { return textureDimensions(user_texture_1); }
-        case 2u: { return textureDimensions(user_texture_2); }
-        default: { return textureDimensions(user_texture_3); }
+        case 0u: { return size_of_user_texture_0(); }
+        case 1u: { return size_of_user_texture_1(); }
+        case 2u: { return size_of_user_texture_2(); }
+        default: { return size_of_user_texture_3(); }
     }
 }
 

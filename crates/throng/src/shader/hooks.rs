@@ -80,7 +80,8 @@ static TAKEN: LazyLock<HashSet<String>> = LazyLock::new(|| {
     let passes = [Flags::empty(), Flags::COMPUTE | Flags::WIDE_LOADS, Flags::STREAMED];
     let flags = passes.into_iter().flat_map(|pass| {
         [Flags::SKIN, Flags::IMPOSTOR].map(|kind| {
-            pass | kind | Flags::RICH | Flags::WORLD | Flags::SHADOWS | Flags::SHEETS | Flags::HOST_SHADOWS
+            let bound = Flags::SHEETS | Flags::FRAME_TEXTURES | Flags::USER_TEXTURES | Flags::LAYERED;
+            pass | kind | bound | Flags::RICH | Flags::WORLD | Flags::SHADOWS
         })
     });
     let names = |source: String| {

@@ -216,7 +216,9 @@ fn card_surface(card: Card, texel: vec4u, position: vec3f, instance: Instance) -
     s.occlusion = finish.z;
     s.translucency = finish.w;
     s.emissive = unpack_colour(texel.w);
-    s.ambient = ambient_from(s.normal);
+    body = mat4x3f(card.from_ball[0], card.from_ball[1], card.from_ball[2], card.centre);
+    coat_normal = s.normal;
+    s.ambient = ambient_on(position, s.normal, s.colour);
     s.position = position;
     s.to_eye = eye_direction(s.position);
     s.parameters = instance.parameters;

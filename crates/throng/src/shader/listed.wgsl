@@ -95,6 +95,7 @@ fn resolve(entry: Entry, index: u32, triangle: u32, pixel: vec2u) -> Fragment {
     // Snapping can cover a pixel just outside a sliver, where the weights run wild.
     let weights = normalised(max(exact, vec3f()));
     let uvs = mat3x4f(a.uvs, b.uvs, c.uvs);
+    body = body_of(instance);
     var f: Fragment;
     f.at = PlacedVertex(
         mat3x3f(a.position, b.position, c.position) * weights,
@@ -125,6 +126,11 @@ fn resolve(entry: Entry, index: u32, triangle: u32, pixel: vec2u) -> Fragment {
 fn surface_is_solid(index: u32, triangle: u32, pixel: vec2u) -> bool {
     let alpha = material_surface(resolve(entry_at(index), index, triangle, pixel)).alpha;
     return alpha >= part.cutoff;
+}
+
+fn surface_alpha(index: u32, triangle: u32, pixel: vec2u) -> f32 {
+    let s = material_surface(resolve(entry_at(index), index, triangle, pixel));
+    return layer_alpha(s.alpha, s.parameters.fade);
 }
 
 // Mirrored triangles are turned round, so that one pipeline culls every back face.

@@ -21,8 +21,12 @@ const TARGET: &str = include_str!("../raster/compute/target.wgsl");
 const SIEVED: &str = include_str!("../raster/hardware/sieved.wgsl");
 const OUTPUTS: &str = include_str!("../raster/forward/outputs.wgsl");
 const VISIBLE: &str = include_str!("../shade/visible.wgsl");
+const SKY: &str = include_str!("sky.wgsl");
+const BLUR: &str = include_str!("blur.wgsl");
+const VOXELS: &str = include_str!("../light/voxels.wgsl");
+const HOSTS_DEPTH: &str = include_str!("../post/hosts_depth.wgsl");
 /// From a stored vertex to a lit pixel.
-const LOOKS: [&str; 15] = [
+const LOOKS: [&str; 21] = [
     INSTANCE,
     VIEW,
     CLIPS[0],
@@ -33,6 +37,12 @@ const LOOKS: [&str; 15] = [
     include_str!("pose.wgsl"),
     include_str!("surface.wgsl"),
     include_str!("shadows.wgsl"),
+    SKY,
+    BLUR,
+    include_str!("openness.wgsl"),
+    include_str!("material.wgsl"),
+    include_str!("lamps.wgsl"),
+    include_str!("layer.wgsl"),
     include_str!("lighting.wgsl"),
     include_str!("motion.wgsl"),
     PIXEL,
@@ -67,6 +77,13 @@ pub enum Program {
     /// Hands what has been shaded to a pass.
     Composite,
     Temporal,
+    /// Blends transparent things.
+    Layers,
+    SkyMap,
+    /// Puts instances into the sky's field.
+    Splat,
+    /// Lights that field.
+    Trace,
 }
 
 impl Program {
@@ -80,7 +97,7 @@ impl Program {
 
     /// Whether it writes the attachments of a pass through `written`.
     pub fn has_writes(self) -> bool {
-        matches!(self, Self::Forward | Self::Sky | Self::Bake | Self::Composite)
+        matches!(self, Self::Forward | Self::Sky | Self::Bake | Self::Composite | Self::Layers)
     }
 
     pub fn files(self, flags: Flags) -> Vec<&'static str> {
@@ -150,14 +167,25 @@ impl Program {
                 include_str!("../raster/forward/meshes.wgsl"),
                 include_str!("../raster/bake.wgsl"),
             ]],
-            Self::Composite => &[&[INSTANCE, SRGB, PIXEL, COVER, include_str!("../post/composite.wgsl")]],
+            Self::Composite => {
+                &[&[INSTANCE, SRGB, PIXEL, COVER, HOSTS_DEPTH, include_str!("../post/composite.wgsl")]]
+            }
+            Self::Layers => {
+                &[&[INSTANCE, SRGB, PIXEL, COVER, HOSTS_DEPTH, include_str!("../post/layers.wgsl")]]
+            }
+            Self::SkyMap => {
+                &[&[COVER, include_str!("../light/sky_map.wgsl"), include_str!("../light/atmosphere.wgsl")]]
+            }
+            Self::Splat => &[&[INSTANCE, BLUR, VOXELS, include_str!("../light/splat.wgsl")]],
+            Self::Trace => &[&[SKY, VOXELS, include_str!("../light/trace.wgsl")]],
             Self::Temporal => &[&[SRGB, COVER, include_str!("../post/temporal.wgsl")]],
         };
         [&LOOKS[..if self.has_looks() { LOOKS.len() } else { 0 }], &own.concat()].concat()
     }
 
     pub fn groups(self, flags: Flags) -> Vec<Group> {
-        let (compute, casters) = (flags.contains(Flags::COMPUTE), flags.contains(Flags::CASTERS));
+        let [compute, is_layered, is_streamed] =
+            [Flags::COMPUTE, Flags::LAYERED, Flags::STREAMED].map(|it| flags.contains(it));
         let drawing = |own| vec![Group::frame(flags), Group::maps(flags), Group::Scene, own];
         match self {
             Self::Fill => vec![Group::Fill {
@@ -168,15 +196,23 @@ impl Program {
             Self::Pose => vec![Group::frame(flags), Group::maps(flags), Group::Posing],
             Self::Judge | Self::Scan | Self::List => vec![Group::frame(flags), Group::Cull],
             Self::Pyramid => vec![Group::Pyramid { compute }],
-            Self::Raster => drawing(Group::Raster { casters }),
+            Self::Raster => drawing(Group::raster(flags)),
             Self::Sieve | Self::Order => drawing(Group::Sieve),
-            Self::Shapes if compute => drawing(Group::Handed { casters }),
+            Self::Shapes if compute => drawing(Group::handed(flags)),
             Self::Classify | Self::Shade => drawing(Group::shade(flags)),
             Self::Sky | Self::Bake => vec![Group::frame(flags), Group::maps(flags)],
-            Self::Forward if flags.contains(Flags::STREAMED) => vec![Group::frame(flags), Group::maps(flags)],
+            Self::Forward if is_layered && is_streamed => {
+                vec![Group::frame(flags), Group::maps(flags), Group::Peel { is_sieved: false }]
+            }
+            Self::Forward if is_layered => drawing(Group::Peel { is_sieved: true }),
+            Self::Forward if is_streamed => vec![Group::frame(flags), Group::maps(flags)],
             Self::Shapes | Self::Forward => drawing(Group::Sieved),
             Self::Composite => vec![Group::Composite { compute }],
             Self::Temporal => vec![Group::temporal(flags)],
+            Self::Layers => vec![Group::layers(flags)],
+            Self::SkyMap => vec![Group::SkyMap { is_cube: flags.contains(Flags::CUBE) }],
+            Self::Splat => vec![Group::frame(flags), Group::Splat],
+            Self::Trace => vec![Group::frame(flags), Group::Trace],
         }
     }
 }

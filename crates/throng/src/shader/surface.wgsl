@@ -88,10 +88,6 @@ fn has_map(map: Map) -> bool {
     return MORE_MAPS && map.layer != NONE;
 }
 
-fn ambient_from(direction: vec3f) -> vec3f {
-    return mix(frame.light_below, frame.light_above, direction.y * 0.5 + 0.5);
-}
-
 fn eye_direction(position: vec3f) -> vec3f {
     return select(-normalize(position), frame.now.back, frame.now.orthographic != 0u);
 }
@@ -113,13 +109,15 @@ fn material_surface(f: Fragment) -> Surface {
     }
     // The tiny lean keeps a zero normal from becoming NaN.
     var normal = normalize(f.at.normal + vec3f(0.0, 1e-12, 0.0));
+    let side = select(-1.0, 1.0, f.front || part_is(PART_KEEPS_NORMALS));
+    coat_normal = normal * side;
     if has_map(part.maps[2]) {
         let bump = sample_map(normal_map, normal_sampler, part.maps[2], f).xyz * 2.0 - 1.0;
         let tangent = normalize(f.at.tangent.xyz - normal * dot(normal, f.at.tangent.xyz) + vec3f(1e-12, 0.0, 0.0));
         let bitangent = cross(normal, tangent) * sign(f.at.tangent.w);
         normal = normalize((tangent * bump.x + bitangent * bump.y) * part.normal_scale + normal * bump.z);
     }
-    s.normal = select(-normal, normal, f.front || part_is(PART_KEEPS_NORMALS));
+    s.normal = normal * side;
     s.occlusion = 1.0;
     if has_map(part.maps[3]) {
         s.occlusion = mix(1.0, sample_map(occlusion_map, occlusion_sampler, part.maps[3], f).r, part.occlusion_strength);
@@ -128,9 +126,15 @@ fn material_surface(f: Fragment) -> Surface {
     if has_map(part.maps[4]) {
         s.emissive *= sample_map(emissive_map, emissive_sampler, part.maps[4], f).rgb;
     }
-    s.ambient = ambient_from(s.normal);
-    if has_map(part.maps[5]) && f.level < HAND_MADE {
-        s.ambient = sample_map(light_map, light_sampler, part.maps[5], f).rgb;
+    s.ambient = ambient_on(f.at.position, s.normal, s.colour);
+    transmission = part.transmission;
+    if has_map(part.maps[5]) {
+        let texel = sample_map(light_map, light_sampler, part.maps[5], f).rgb;
+        if part_is(PART_MAPS_TRANSMISSION) {
+            transmission *= texel.r;
+        } else if f.level < HAND_MADE {
+            s.ambient = texel;
+        }
     }
     s.specular = part.specular;
     s.translucency = part.translucency;

@@ -25,6 +25,7 @@ fn passes(program: Program) -> (Vec<Flags>, Vec<Flags>) {
     use Flags as F;
     let (none, casters, host) =
         (F::empty(), F::CASTERS | F::MARKS, [F::empty(), F::HOST_SHADOWS, F::HOST_MAP]);
+    let all_light = F::SKY_MAP | F::OCCLUDED | F::LAMP_SHADOWS;
     let shapes = vec![F::IMPOSTOR, F::SKIN, F::CUTOUT, F::SURFACE_CUTS];
     let lit = vec![F::IMPOSTOR, F::SKIN, F::SHADOWS, F::MOTION];
     match program {
@@ -34,38 +35,58 @@ fn passes(program: Program) -> (Vec<Flags>, Vec<Flags>) {
         Program::Scan | Program::Order => (vec![none], vec![]),
         Program::Judge | Program::List => (vec![none, F::OCCLUDER, F::CASTERS, casters], vec![]),
         Program::Pyramid => (vec![none], vec![F::COMPUTE]),
-        Program::Raster => ([none, F::WIDE_LOADS, casters].map(|pass| pass | F::COMPUTE).into(), shapes),
+        Program::Raster => (
+            [none, F::WIDE_LOADS, F::WIDE_LOADS | F::LAYERED, casters].map(|pass| pass | F::COMPUTE).into(),
+            shapes,
+        ),
         Program::Sieve => (vec![none, casters], vec![F::IMPOSTOR, F::SKIN]),
-        Program::Shapes => (vec![none, F::CASTERS, F::COMPUTE, F::COMPUTE | F::CASTERS], shapes),
+        Program::Shapes => {
+            (vec![none, F::CASTERS, F::COMPUTE, F::COMPUTE | F::CASTERS, F::COMPUTE | F::LAYERED], shapes)
+        }
         Program::Classify => {
-            (vec![F::COLOUR, F::COLOUR | F::ENCODE_SRGB | F::MARKS, F::SHEETS, F::SURFACES], vec![F::COMPUTE])
+            let passes = [
+                F::COLOUR | F::SKY_MAP,
+                F::COLOUR | F::ENCODE_SRGB | F::MARKS,
+                F::SHEETS,
+                F::SURFACES,
+                F::IDS | F::LAYERED,
+            ];
+            (passes.into(), vec![F::COMPUTE])
         }
         Program::Shade => {
-            let written = [F::COLOUR | F::ENCODE_SRGB, F::SHEETS - F::MOTION, F::COLOUR | F::WIDE_COLOUR];
+            let written =
+                [F::COLOUR | F::ENCODE_SRGB | all_light, F::SHEETS - F::MOTION, F::COLOUR | F::WIDE_COLOUR];
             (
                 host.into_iter()
                     .zip(written)
                     .flat_map(|(host, written)| [none, F::COMPUTE].map(|pass| pass | host | written))
+                    .chain([F::COMPUTE | F::LAYERED | F::IDS | all_light])
                     .collect(),
                 lit,
             )
         }
         Program::Forward => {
-            let manners = [F::COVERAGE, F::HOSTED | F::LINES, F::HOSTED | F::COVERAGE | F::SAMPLE_MASK];
+            let manners =
+                [F::COVERAGE | all_light, F::HOSTED | F::LINES, F::HOSTED | F::COVERAGE | F::SAMPLE_MASK];
             (
                 host.into_iter()
                     .zip(manners)
                     .flat_map(|(host, manner)| {
                         [none, F::STREAMED].map(|pass| pass | host | manner | F::COLOUR)
                     })
+                    .chain([F::LAYERED, F::LAYERED | F::STREAMED | all_light])
                     .collect(),
                 lit,
             )
         }
-        Program::Sky => (vec![F::COLOUR], vec![F::MOTION, F::HOSTED]),
+        Program::Sky => (vec![F::COLOUR], vec![F::MOTION, F::HOSTED, F::SKY_MAP]),
         Program::Bake => (vec![F::STREAMED], vec![F::SKIN]),
         Program::Composite => (vec![none, F::SHEETS | F::HOSTED], vec![F::COMPUTE, F::SETS_DEPTH]),
         Program::Temporal => (vec![none], vec![F::COMPUTE, F::ENCODE_SRGB]),
+        Program::Layers => (vec![none, F::COMPUTE, F::HOSTED | F::SETS_DEPTH], vec![F::ENCODE_SRGB]),
+        Program::SkyMap => (vec![none], vec![F::CUBE]),
+        Program::Splat => (vec![none], vec![]),
+        Program::Trace => (vec![none], vec![F::TRACES, F::SKY_MAP]),
     }
 }
 
@@ -91,6 +112,11 @@ fn variants() -> Vec<Variant> {
     let constants = Flags::from_bits_truncate(Flags::CASTERS.bits() - 1)
         | Flags::COMPACT
         | Flags::PHOTOGRAPH
+        | Flags::COATED
+        | Flags::TRANSPARENT
+        | Flags::SHEER
+        | Flags::HAZE
+        | Flags::CLUSTERED
         | Flags::RICH
         | Flags::STORED_POSES
         | Flags::USER_TEXTURES;
@@ -98,7 +124,7 @@ fn variants() -> Vec<Variant> {
         (Hooks::compile(HOOKED).ok(), fastrand::Rng::with_seed(1), Vec::new());
     for program in [
         Fill, Hold, Judge, Scan, List, Pose, Pyramid, Raster, Sieve, Order, Shapes, Classify, Shade, Forward,
-        Sky, Bake, Composite, Temporal,
+        Sky, Bake, Composite, Temporal, Layers, SkyMap, Splat, Trace,
     ] {
         let (passes, switches) = passes(program);
         let fixed =
@@ -110,8 +136,10 @@ fn variants() -> Vec<Variant> {
                 switches.iter().zip(0..).map(|(switch, bit)| switch.when(bits >> bit & 1 == 1)).collect();
             let flags = pass
                 | switched
-                | ((constants - fixed) & Flags::from_bits_truncate(random.u64(..))).when(program.has_looks());
+                | ((constants - fixed) & Flags::from_bits_truncate(random.u128(..)))
+                    .when(program.has_looks());
             let is_for_meshes = switched.intersects(Flags::SKIN | Flags::CUTOUT)
+                || flags.contains(Flags::LAYERED)
                 || (program == Shapes && flags.contains(Flags::COMPUTE));
             if flags.contains(Flags::IMPOSTOR) && is_for_meshes {
                 continue;
@@ -136,7 +164,8 @@ fn translate(variant: &Variant) -> Result<(), Box<dyn std::error::Error>> {
     let mut capabilities = Capabilities::default() | Capabilities::SHADER_FLOAT16_IN_FLOAT32;
     capabilities
         .set(Capabilities::SHADER_INT64 | Capabilities::SHADER_INT64_ATOMIC_MIN_MAX, is_wide(variant));
-    capabilities.set(Capabilities::SHADER_INT64_ATOMIC_ALL_OPS, flags.contains(Flags::WIDE_LOADS));
+    let needs_all = is_wide(variant) && flags.intersects(Flags::WIDE_LOADS | Flags::LAYERED);
+    capabilities.set(Capabilities::SHADER_INT64_ATOMIC_ALL_OPS, needs_all);
     let info = Validator::new(ValidationFlags::all(), capabilities)
         .validate(&module)
         .map_err(|error| error.emit_to_string(&source))?;
@@ -144,7 +173,7 @@ fn translate(variant: &Variant) -> Result<(), Box<dyn std::error::Error>> {
     assert!(!source.contains("num_workgroups"));
     spv::write_vec(&module, &info, &spv::Options::default(), None)?;
     // Metal has only the 64-bit minimum and maximum.
-    if !flags.contains(Flags::WIDE_LOADS) {
+    if !needs_all {
         msl::write_string(
             &module,
             &info,
@@ -158,7 +187,10 @@ fn translate(variant: &Variant) -> Result<(), Box<dyn std::error::Error>> {
         let direct3d = hlsl::Options { shader_model, ..Default::default() };
         hlsl::Writer::new(String::new(), &direct3d, &Default::default()).write(&module, &info, None)?;
     }
-    let covers_screen = matches!(variant.program, Program::Sky | Program::Composite | Program::Temporal);
+    let covers_screen = matches!(
+        variant.program,
+        Program::Sky | Program::Composite | Program::Temporal | Program::Layers | Program::SkyMap
+    );
     if (flags.contains(Flags::STREAMED) || covers_screen)
         && !flags.intersects(Flags::COMPUTE | Flags::SAMPLE_MASK)
     {

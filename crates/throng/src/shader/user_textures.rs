@@ -33,21 +33,22 @@ impl Reading {
         }
     }
 
-    pub fn of(flags: Flags, index: usize) -> Self {
-        let bits = flags.bits() >> (FIRST_BIT + 2 * index as u32);
-        Self { is_plain: bits & 1 != 0, is_unfiltered: bits & 2 != 0 }
+    /// `None` if the hook has no such texture.
+    pub fn of(flags: Flags, index: usize) -> Option<Self> {
+        let bits = flags.bits() >> (FIRST_BIT + 3 * index as u32);
+        (bits & 4 != 0).then_some(Self { is_plain: bits & 1 != 0, is_unfiltered: bits & 2 != 0 })
     }
 
     pub fn flags(self, index: usize) -> Flags {
-        let bits = u64::from(self.is_plain) | u64::from(self.is_unfiltered) << 1;
-        Flags::from_bits_retain(bits << (FIRST_BIT + 2 * index as u32))
+        let bits = u128::from(self.is_plain) | u128::from(self.is_unfiltered) << 1 | 4;
+        Flags::from_bits_retain(bits << (FIRST_BIT + 3 * index as u32))
     }
 
     pub fn dimension(self) -> wgpu::TextureViewDimension {
         if self.is_plain { wgpu::TextureViewDimension::D2 } else { wgpu::TextureViewDimension::D2Array }
     }
 
-    /// `read_NAME(uv, layer, across, down)`, which repeats, and is linear between texels.
+    /// `read_NAME(uv, layer, across, down)`, which repeats, and is linear between texels; and `size_of_NAME()`.
     pub fn reader(self, name: &str) -> String {
         let layer = if self.is_plain { "" } else { "layer, " };
         let load = |corner: &str| format!("textureLoad({name}, vec2u({corner}), {layer}0)");
@@ -63,6 +64,18 @@ impl Reading {
                 load("high"),
             ),
         };
-        format!("fn read_{name}(uv: vec2f, layer: u32, across: vec2f, down: vec2f) -> vec4f {{ {body} }}\n")
+        functions(name, &body, &format!("textureDimensions({name})"))
     }
+
+    /// The same for a texture that is not there, which is white, and takes up no binding.
+    pub fn stand_in(name: &str) -> String {
+        functions(name, "return vec4f(1.0);", "vec2u(1u)")
+    }
+}
+
+fn functions(name: &str, read: &str, size: &str) -> String {
+    format!(
+        "fn read_{name}(uv: vec2f, layer: u32, across: vec2f, down: vec2f) -> vec4f {{ {read} }}\n\
+         fn size_of_{name}() -> vec2u {{ return {size}; }}\n"
+    )
 }

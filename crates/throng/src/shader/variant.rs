@@ -59,6 +59,16 @@ impl State {
         self
     }
 
+    /// Blends whichever targets it writes.
+    pub fn blending(mut self, blend: wgpu::BlendState) -> Self {
+        self.targets
+            .iter_mut()
+            .flatten()
+            .filter(|it| !it.write_mask.is_empty())
+            .for_each(|it| it.blend = Some(blend));
+        self
+    }
+
     pub fn with_depth(
         self,
         format: wgpu::TextureFormat,

@@ -76,6 +76,16 @@ fn the_gl_back_end_draws_the_same_landscape_within_webgl2_limits() {
     assert_alike(&picture, &Canvas::sized(Path::Downlevel, GRID).draw(&landscape()), 0.02);
 }
 
+#[test]
+#[cfg(target_os = "linux")]
+fn the_gl_back_end_draws_every_light_within_webgl2_limits() {
+    let gpu = open(gl_adapter(), wgpu::Features::empty(), wgpu::Limits::downlevel_webgl2_defaults());
+    let scene = landscape_in_every_light();
+    let picture = Canvas::on(&gpu, Path::Downlevel, GRID).draw_with_notes(&scene);
+    assert!(!picture.report.notes.has_errors(), "{}", picture.report.notes);
+    assert_alike(&picture, &Canvas::sized(Path::Downlevel, GRID).draw_with_notes(&scene), 0.02);
+}
+
 fn empty_and_oversized_targets_are_errors(path: Path) {
     let too_wide = path.gpu().device().limits().max_texture_dimension_2d + 1;
     for size in [[0, 8], [8, 0], [too_wide, 8], [u32::MAX; 2]] {

@@ -121,3 +121,16 @@ pub fn landscape() -> Scene {
     sparks.blend(Blend::Additive).billboard(Billboard::Facing).colour([0.4; 3]);
     scene
 }
+
+/// The landscape with every kind of light that must be asked for, and with things to see through.
+pub fn landscape_in_every_light() -> Scene {
+    let mut scene = landscape();
+    (scene.sky, scene.fog) = (Sky::physical().with_occlusion(true), Some(Fog::new(300.0).thinning(0.0, 4.0)));
+    let lamp = |(_, at): (usize, &Instance)| Light::point(at.position.with_y(2.0)).intensity(9.0).range(7.0);
+    let lamps: Rig = stand(5, 30, 25.0).iter().map(lamp).collect();
+    scene.rig = Some(lamps.with_sun(Sun::default().shadows(60.0)).with_shadows(1));
+    let glass =
+        Material::new([0.6, 0.9, 0.8]).with_transmission(1.0).with_roughness(0.1).with_clearcoat(1.0, 0.0);
+    scene.place("glass", &made_of(Model::cube(), glass), cloud(6, 30, 14.0));
+    scene
+}

@@ -8,7 +8,7 @@ use crate::{canvas::*, fixtures::*, pictures::*};
 test_on_every_path!(
     lamps_fall_off_with_distance_angle_and_range,
     a_things_own_light_and_rigs_take_precedence,
-    every_light_is_shaded_until_the_least_important_are_dropped,
+    a_things_own_lights_are_shaded_until_the_least_important_are_dropped,
     ambient_light_comes_from_sky_and_ground,
     fog_takes_distant_things_to_the_colour_of_the_sky,
 );
@@ -60,12 +60,12 @@ fn a_things_own_light_and_rigs_take_precedence(path: Path) {
     check(&scene, [0.5, 0.0, 0.0], GREEN);
 }
 
-fn every_light_is_shaded_until_the_least_important_are_dropped(path: Path) {
+fn a_things_own_lights_are_shaded_until_the_least_important_are_dropped(path: Path) {
     let (mut scene, share) = (wall(), 0.5 / Rig::MAX_LIGHTS as f32);
     let strong = || std::iter::repeat_n(head_on([share, 0.0, 0.0]), Rig::MAX_LIGHTS);
-    scene.rig = Some(strong().collect());
+    it(&mut scene).rig(strong().collect());
     assert_colour(draw(path, &scene).rgb(0, 0), [0.5, 0.0, 0.0]);
-    scene.rig = Some(std::iter::repeat_n(head_on([0.0, share / 20.0, 0.0]), 90).chain(strong()).collect());
+    it(&mut scene).rig(std::iter::repeat_n(head_on([0.0, share / 20.0, 0.0]), 90).chain(strong()).collect());
     let picture = Canvas::new(path).draw_with_notes(&scene);
     assert_colour(picture.rgb(0, 0), [0.5, 0.0, 0.0]);
     assert_note(&picture, Severity::Warning, &["light", &Rig::MAX_LIGHTS.to_string()]);

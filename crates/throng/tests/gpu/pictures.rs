@@ -11,6 +11,11 @@ pub trait Inspect {
     fn index(&self, x: i32, y: i32) -> usize;
     fn rgb(&self, x: i32, y: i32) -> [u8; 3];
 
+    /// In linear light.
+    fn light(&self, x: i32, y: i32) -> glam::Vec3 {
+        self.rgb(x, y).map(|byte| linear_from_srgb(f32::from(byte) / 255.0)).into()
+    }
+
     fn covered(&self) -> usize {
         self.depths().iter().filter(|depth| depth.is_finite()).count()
     }

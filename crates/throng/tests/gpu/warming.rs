@@ -7,12 +7,26 @@ use crate::{canvas::*, fixtures::*, host::*};
 
 test_on_every_path!(
     a_warmed_scene_compiles_nothing_from_anywhere,
+    a_warmed_scene_compiles_nothing_for_any_light,
     a_warmed_material_enters_with_no_compile_and_the_same_picture
 );
 
 fn a_warmed_scene_compiles_nothing_from_anywhere(path: Path) {
-    let (mut scene, view) = (landscape(), ViewHandle::new());
+    let mut scene = landscape();
     scene.remove("boulders");
+    assert_compiles_nothing_once_warmed(path, scene);
+}
+
+fn a_warmed_scene_compiles_nothing_for_any_light(path: Path) {
+    let mut scene = landscape_in_every_light();
+    for key in ["boulders", "trees", "walkers", "grass", "sparks"] {
+        scene.remove(key);
+    }
+    assert_compiles_nothing_once_warmed(path, scene);
+}
+
+fn assert_compiles_nothing_once_warmed(path: Path, mut scene: Scene) {
+    let view = ViewHandle::new();
     let g_buffer = [(Attachment::BaseColour, SRGB), (Attachment::Motion, Format::Rg16Float)];
     let mut host = Host::new(path);
     host.renderer.settings_mut().temporal = true;

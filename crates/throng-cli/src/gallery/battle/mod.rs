@@ -3,7 +3,7 @@
 mod army;
 
 use throng::glam::{Vec3, Vec3Swizzles};
-use throng::{Camera, Fog, Model, Scene, Sun};
+use throng::{Camera, Model, Scene, Sky, Sun};
 
 use self::army::{Armies, height};
 use super::land::{Land, noise};
@@ -11,9 +11,8 @@ use super::{Exhibit, gradient};
 
 pub fn build(count: usize) -> Exhibit {
     let mut field = Scene::default();
-    field.sun = Some(Sun::towards([0.45, -0.6, -0.6]).colour([1.0, 0.92, 0.78]).intensity(4.0).shadows(90.0));
-    field.sky.ground = field.sky.horizon;
-    field.fog = Some(Fog::new(5000.0));
+    field.sun = Some(Sun::towards([0.45, -0.6, -0.6]).intensity(5.0).shadows(90.0));
+    field.sky = Sky::physical().with_haze(2.0).with_occlusion(true);
     let turf =
         |point: Vec3| gradient(&[[0.11, 0.15, 0.04], [0.25, 0.2, 0.09]], 0.5 + noise(point.xz(), 11.0));
     Land::place(&mut field, (2.5 * (count as f32).sqrt()).max(1500.0), height, turf);

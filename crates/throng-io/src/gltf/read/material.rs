@@ -8,9 +8,11 @@ use rayon::prelude::*;
 use serde_json::Value;
 use throng_model::{Map, Material, Mipmaps, Texture, Wrap};
 
+use super::blending::{self, Blending};
 use crate::gltf::Document;
 use crate::gltf::extensions::{
-    BASIS, EMISSIVE_STRENGTH, LOD, SPECULAR, SPECULAR_GLOSSINESS, TEXTURE_TRANSFORM, UNLIT, WEBP,
+    BASIS, CLEARCOAT, EMISSIVE_STRENGTH, LOD, SHEEN, SPECULAR, SPECULAR_GLOSSINESS, TEXTURE_TRANSFORM,
+    TRANSMISSION, UNLIT, WEBP,
 };
 use crate::gltf::json::{Properties, as_whole, label};
 use crate::gltf::level_table::OURS;
@@ -46,9 +48,16 @@ pub(super) fn read_all(
     warnings: &mut Warnings,
 ) -> Result<Vec<Material>, Error> {
     let root = &document.json;
-    let mut used = BTreeSet::new();
+    let (mut used, mut with_vertex_alpha) = (BTreeSet::new(), BTreeSet::new());
     for mesh in root.list("meshes")? {
-        used.extend(mesh.list("primitives")?.iter().filter_map(|primitive| as_whole(&primitive["material"])));
+        for primitive in mesh.list("primitives")? {
+            let (material, colours) =
+                (as_whole(&primitive["material"]), as_whole(&primitive["attributes"]["COLOR_0"]));
+            used.extend(material);
+            with_vertex_alpha.extend(
+                material.filter(|_| colours.is_some_and(|it| root["accessors"][it]["type"] == "VEC4")),
+            );
+        }
     }
     let references = used.iter().flat_map(|&material| map_references(&root["materials"][material]));
     let textures =
@@ -56,13 +65,14 @@ pub(super) fn read_all(
     let read_one = |(index, json): (usize, &Value)| {
         let name = label("material", index, json);
         let mut warn = |warning: &str| warnings.add(format!("{name} {warning}"));
-        read(root, json, &textures, &mut warn).map_err(|error| error.within(&name))
+        read(root, json, &textures, with_vertex_alpha.contains(&index), &mut warn)
+            .map_err(|error| error.within(&name))
     };
     root.list("materials")?.iter().enumerate().map(read_one).collect()
 }
 
-/// Colour, metallic-roughness, normal, occlusion, emissive and lightmap.
-fn map_references(material: &Value) -> [&Value; 6] {
+/// Colour, metallic-roughness, normal, occlusion, emissive, lightmap and transmission.
+fn map_references(material: &Value) -> [&Value; 7] {
     let pbr = &material["pbrMetallicRoughness"];
     let (colour, metallic_roughness) = match material.extension(SPECULAR_GLOSSINESS) {
         Some(older) => (&older["diffuseTexture"], &Value::Null),
@@ -70,7 +80,16 @@ fn map_references(material: &Value) -> [&Value; 6] {
     };
     let [normal, occlusion, emissive] =
         ["normalTexture", "occlusionTexture", "emissiveTexture"].map(|key| &material[key]);
-    [colour, metallic_roughness, normal, occlusion, emissive, &material["extras"][OURS]["lightmap"]]
+    let transmission = &material["extensions"][TRANSMISSION]["transmissionTexture"];
+    [
+        colour,
+        metallic_roughness,
+        normal,
+        occlusion,
+        emissive,
+        &material["extras"][OURS]["lightmap"],
+        transmission,
+    ]
 }
 
 fn decode(
@@ -129,15 +148,17 @@ fn decode(
     Ok(textures)
 }
 
+fn share(object: &Value, key: &str, default: f32) -> Result<f32, Error> {
+    Ok(object.number(key)?.unwrap_or(default).clamp(0.0, 1.0))
+}
+
 fn read(
     root: &Value,
     json: &Value,
     textures: &Textures,
+    has_vertex_alpha: bool,
     warn: &mut dyn FnMut(&str),
 ) -> Result<Material, Error> {
-    let share = |object: &Value, key, default: f32| {
-        Ok::<_, Error>(object.number(key)?.unwrap_or(default).clamp(0.0, 1.0))
-    };
     let mut material = Material::default().with_name(json.name());
     if let Some(older) = json.extension(SPECULAR_GLOSSINESS) {
         material.colour = older.vector("diffuseFactor")?.unwrap_or([1.0; 4]);
@@ -168,6 +189,7 @@ fn read(
         &mut material.occlusion_map,
         &mut material.emissive_map,
         &mut material.lightmap,
+        &mut material.transmission_map,
     ];
     for (map, reference) in maps.into_iter().zip(map_references(json)) {
         *map = read_map(root, reference, textures, warn)?;
@@ -176,7 +198,8 @@ fn read(
         // The factor alone would light up the whole surface.
         material.emissive = [0.0; 3];
     }
-    material.cutoff = read_cutoff(json, material.colour[3], warn)?;
+    read_coats(&json["extensions"], &mut material, warn)?;
+    read_alpha(json, &mut material, has_vertex_alpha, warn)?;
     if json.extension(LOD).is_some() {
         warn("has simpler versions (MSFT_lod); the best is used at every distance");
     }
@@ -190,7 +213,10 @@ fn read(
         (ours["keepNormals"] == true, ours["vertexColours"] != false);
     material.translucency = match ours.number("translucency")? {
         Some(translucency) => translucency.clamp(0.0, 1.0),
-        None if material.double_sided && has_holes(&material) => LEAF_TRANSLUCENCY,
+        // Leaves are given some transmission for the light that comes through them. Glass is smooth, and has a lot.
+        None if material.double_sided && has_holes(&material) && !is_glassy(&material) => {
+            std::mem::take(&mut material.transmission).max(LEAF_TRANSLUCENCY)
+        }
         None => 0.0,
     };
     if let Some([r0, g0, b0, r1, g1, b1]) = ours.vector("tint")? {
@@ -199,22 +225,49 @@ fn read(
     Ok(material)
 }
 
-fn read_cutoff(json: &Value, alpha: f32, warn: &mut dyn FnMut(&str)) -> Result<Option<f32>, Error> {
-    Ok(match json["alphaMode"].as_str().unwrap_or("OPAQUE") {
-        "OPAQUE" => None,
-        "MASK" => Some(json.number("alphaCutoff")?.unwrap_or(DEFAULT_CUTOFF).max(0.0)),
-        "BLEND" => {
-            warn(match alpha < DEFAULT_CUTOFF {
-                true => "is BLEND, and becomes a cut-out: with an alpha under 0.5, none of it is drawn",
-                false => "is BLEND, and is drawn as a cut-out, since instances are not sorted",
-            });
-            Some(DEFAULT_CUTOFF)
+fn read_coats(extensions: &Value, material: &mut Material, warn: &mut dyn FnMut(&str)) -> Result<(), Error> {
+    let [coat, sheen] = [CLEARCOAT, SHEEN].map(|name| &extensions[name]);
+    material.clearcoat = share(coat, "clearcoatFactor", 0.0)?;
+    material.clearcoat_roughness = share(coat, "clearcoatRoughnessFactor", 0.0)?;
+    if sheen.is_object() {
+        material.sheen =
+            sheen.vector::<3>("sheenColorFactor")?.unwrap_or_default().map(|it| it.clamp(0.0, 1.0));
+        material.sheen_roughness = share(sheen, "sheenRoughnessFactor", 0.0)?;
+    }
+    let has_maps =
+        |json: &Value| json.as_object().is_some_and(|it| it.keys().any(|key| key.ends_with("Texture")));
+    if has_maps(coat) || has_maps(sheen) {
+        warn("has textures for its clearcoat or sheen, which are ignored: its factors hold everywhere");
+    }
+    Ok(())
+}
+
+fn read_alpha(
+    json: &Value,
+    material: &mut Material,
+    has_vertex_alpha: bool,
+    warn: &mut dyn FnMut(&str),
+) -> Result<(), Error> {
+    let ours = &json["extras"][OURS];
+    material.transmission = share(&json["extensions"][TRANSMISSION], "transmissionFactor", 0.0)?;
+    match json["alphaMode"].as_str().unwrap_or("OPAQUE") {
+        "OPAQUE" => {}
+        "MASK" => material.cutoff = Some(json.number("alphaCutoff")?.unwrap_or(DEFAULT_CUTOFF).max(0.0)),
+        "BLEND" if ours["transparent"] == true => {
+            (material.transparent, material.cutoff) = (true, ours.number("cutoff")?)
         }
-        _ => {
-            warn("has an unknown `alphaMode`, and is drawn opaque");
-            None
-        }
-    })
+        "BLEND" => match blending::judge(material, has_vertex_alpha) {
+            Blending::Solid => {}
+            Blending::CutOut => material.cutoff = Some(DEFAULT_CUTOFF),
+            Blending::Transparent => material.transparent = true,
+        },
+        _ => warn("has an unknown `alphaMode`, and is drawn opaque"),
+    }
+    Ok(())
+}
+
+fn is_glassy(material: &Material) -> bool {
+    material.transmission > 0.75 || (material.transmission > 0.0 && material.roughness < 0.25)
 }
 
 fn has_holes(material: &Material) -> bool {

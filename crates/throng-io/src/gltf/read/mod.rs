@@ -1,10 +1,12 @@
 //! From a document to models.
 
 pub(super) mod animation;
+mod blending;
 mod geometry;
 mod hierarchy;
 mod instancing;
 mod layout;
+mod lights;
 pub(super) mod material;
 mod mesh;
 mod named_levels;
@@ -16,6 +18,7 @@ mod switching;
 use std::sync::Arc;
 
 use throng_model::{Level, Material, Model, Part};
+use throng_scene::Light;
 
 use self::geometry::Geometry;
 use self::hierarchy::Hierarchy;
@@ -41,6 +44,7 @@ pub(crate) struct Options {
 pub(crate) struct Contents {
     pub model: Model,
     pub batches: Vec<(Model, Copies)>,
+    pub lights: Vec<Light>,
 }
 
 pub(crate) fn read(
@@ -56,7 +60,7 @@ pub(crate) fn read(
         || geometry::read(&document, &hierarchy, options, budget, warnings),
         || material::read_all(&document, budget, &mut material_warnings),
     );
-    let (Geometry { shape, origin, batches, origins }, materials) = (geometry?, materials?);
+    let (Geometry { shape, origin, batches, origins, lights }, materials) = (geometry?, materials?);
     material_warnings.into_vec().into_iter().for_each(|warning| warnings.add(warning));
     if shape.levels[0].is_empty() && batches.iter().all(|batch| batch.shape.levels[0].is_empty()) {
         let mut primitives = document.json["meshes"]
@@ -100,7 +104,7 @@ pub(crate) fn read(
         Ok((assemble(shape, &materials, source, true, warnings)?, copies))
     };
     let drawn = batches.into_iter().filter(|batch| !batch.shape.levels[0].is_empty());
-    Ok(Contents { model, batches: drawn.map(batch).collect::<Result<_, Error>>()? })
+    Ok(Contents { model, batches: drawn.map(batch).collect::<Result<_, Error>>()?, lights })
 }
 
 fn assemble(

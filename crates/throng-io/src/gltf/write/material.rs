@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 use throng_model::{Map, Material};
 
 use super::Writer;
-use crate::gltf::extensions::{BASIS, EMISSIVE_STRENGTH, SPECULAR, TEXTURE_TRANSFORM, UNLIT, WEBP};
+use crate::gltf::extensions::{
+    BASIS, CLEARCOAT, EMISSIVE_STRENGTH, SHEEN, SPECULAR, TEXTURE_TRANSFORM, TRANSMISSION, UNLIT, WEBP,
+};
 use crate::gltf::json::{Properties, as_whole, child_mut, items_mut, push, remove};
 use crate::gltf::level_table::OURS;
 use crate::gltf::read::material::{NEAREST, SHRINKING, WRAPS};
@@ -80,7 +82,13 @@ impl Writer<'_> {
             "extras": { OURS: { "translucency": share(material.translucency) } },
         });
         set_emissive(&mut json, material.emissive);
-        if let Some(cutoff) = material.cutoff {
+        if material.transparent {
+            (json["alphaMode"], json["extras"][OURS]["transparent"]) = ("BLEND".into(), true.into());
+            material
+                .cutoff
+                .into_iter()
+                .for_each(|cutoff| json["extras"][OURS]["cutoff"] = share(cutoff).into());
+        } else if let Some(cutoff) = material.cutoff {
             (json["alphaMode"], json["alphaCutoff"]) = ("MASK".into(), share(cutoff).into());
         }
         if material.unlit {
@@ -95,16 +103,32 @@ impl Writer<'_> {
         if material.specular != 1.0 {
             json["extensions"][SPECULAR]["specularFactor"] = share(material.specular).into();
         }
+        if material.transmission > 0.0 {
+            json["extensions"][TRANSMISSION]["transmissionFactor"] = share(material.transmission).into();
+        }
+        if material.clearcoat > 0.0 {
+            json["extensions"][CLEARCOAT] = json!({
+                "clearcoatFactor": share(material.clearcoat),
+                "clearcoatRoughnessFactor": share(material.clearcoat_roughness),
+            });
+        }
+        if material.sheen != [0.0; 3] {
+            json["extensions"][SHEEN] = json!({
+                "sheenColorFactor": material.sheen.map(share),
+                "sheenRoughnessFactor": share(material.sheen_roughness),
+            });
+        }
         if material.tint.as_flattened().iter().all(|channel| channel.is_finite()) {
             json["extras"][OURS]["tint"] = json!(material.tint.as_flattened());
         }
-        let maps: [(&[&str], _); 6] = [
+        let maps: [(&[&str], _); 7] = [
             (&["pbrMetallicRoughness", "baseColorTexture"], &material.colour_map),
             (&["pbrMetallicRoughness", "metallicRoughnessTexture"], &material.metallic_roughness_map),
             (&["normalTexture"], &material.normal_map),
             (&["occlusionTexture"], &material.occlusion_map),
             (&["emissiveTexture"], &material.emissive_map),
             (&["extras", OURS, "lightmap"], &material.lightmap),
+            (&["extensions", TRANSMISSION, "transmissionTexture"], &material.transmission_map),
         ];
         for (path, map) in maps {
             if let Some(map) = map {

@@ -32,8 +32,15 @@ fn clip_of(corner: u32, position: vec3f) -> vec4f {
 
 @fragment
 fn store_pixel(in: Between) {
+#if LAYERED
+    let pixel = vec2u(in.clip.xy);
+    if in.clip.z > 0.0 && all(in.clip.xy < view_size()) && (!FADE || fade_covers(vec2u((in.words.y >> 9u) & 1023u, in.words.z), pixel)) {
+        write_layer(pixel, in.clip.z, in.words.x, in.words.y & 127u, surface_alpha(in.words.x, in.words.y & 127u, pixel));
+    }
+#else
     if covers(in) && in.clip.z > 0.0 && all(in.clip.xy < view_size()) {
         current_view = (in.words.y >> 7u) & 3u;
         write_pixel(vec2u(in.clip.xy), in.clip.z, in.words.x, in.words.y & 127u);
     }
+#endif
 }

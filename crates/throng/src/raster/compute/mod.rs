@@ -9,7 +9,7 @@ use crate::gpu::scratch::{Scratch, ScratchTexture};
 use crate::gpu::timer::{Recorder, Start};
 use crate::layout::work::{Handed, Triangle};
 use crate::plan::rounds::Round;
-use crate::plan::{Plan, shadow_bytes};
+use crate::plan::{Plan, layer_bytes, shadow_bytes};
 use crate::shader::flags::Flags;
 use crate::shader::groups::Group;
 use crate::shader::programs::Program;
@@ -40,6 +40,7 @@ pub fn handing_over(kind: &Kind) -> Key {
 #[derive(Default)]
 pub struct ComputeBuffers {
     shadows: Scratch,
+    layers: Scratch,
     tiles: Scratch,
     handed: Scratch,
     /// A render pass needs an attachment, even if it only writes buffers. It is as large as any view in use.
@@ -52,6 +53,8 @@ pub struct ComputeBuffers {
 pub struct Rasteriser {
     pub visibility: wgpu::Buffer,
     pub shadows: wgpu::Buffer,
+    /// The nearest few transparent surfaces at each pixel, if there are any.
+    pub layers: Option<wgpu::Buffer>,
     tiles: wgpu::Buffer,
     handed: wgpu::Buffer,
     unwritten: wgpu::TextureView,
@@ -67,6 +70,7 @@ impl ComputeBuffers {
         encoder: &mut wgpu::CommandEncoder,
         plan: &Plan,
         visibility: &wgpu::Buffer,
+        has_layers: bool,
     ) -> Rasteriser {
         let (size, shadow_size, queued) =
             (plan.lens.size, plan.shadow_size.unwrap_or(0), u64::from(plan.work.lists.tile_capacity));
@@ -80,6 +84,9 @@ impl ComputeBuffers {
         if shadow_size > 0 {
             encoder.clear_buffer(&shadows, 0, Some(shadow_bytes(shadow_size)));
         }
+        let layers = has_layers
+            .then(|| self.layers.fit(context, "throng layers", layer_bytes(size), BufferUsages::STORAGE));
+        layers.iter().for_each(|layers| encoder.clear_buffer(layers, 0, Some(layer_bytes(size))));
         let side = |axis: usize| {
             let (needed, held) = (size[axis].max(shadow_size), self.unwritten.size()[axis]);
             if needed >= held || self.filled_in[axis] < context.clock.oldest_kept() {
@@ -93,6 +100,7 @@ impl ComputeBuffers {
         Rasteriser {
             visibility: visibility.clone(),
             shadows,
+            layers,
             tiles: self.tiles.fit(
                 context,
                 "throng tiles",
@@ -111,7 +119,7 @@ impl ComputeBuffers {
     }
 
     pub fn rest(&mut self, context: &Context) {
-        [&mut self.shadows, &mut self.tiles, &mut self.handed]
+        [&mut self.shadows, &mut self.layers, &mut self.tiles, &mut self.handed]
             .into_iter()
             .for_each(|scratch| scratch.rest(context));
         self.unwritten.rest(context);
@@ -119,10 +127,13 @@ impl ComputeBuffers {
 }
 
 impl Rasteriser {
-    /// What the compute pass binds. The render pass binds the first three.
-    fn bound(&self, binder: &Binder<'_>, casters: bool) -> [Bound; 4] {
-        let nearest = if casters { &self.shadows } else { &self.visibility };
-        [&binder.lists().counts, nearest, &self.handed, &self.tiles].map(Bound::all)
+    /// What the compute pass binds, in a round with these flags. The render pass binds all but the last.
+    fn bound(&self, binder: &Binder<'_>, pass: Flags) -> Vec<Bound> {
+        let layers = self.layers.as_ref().filter(|_| pass.contains(Flags::LAYERED));
+        let nearest = if pass.contains(Flags::CASTERS) { &self.shadows } else { &self.visibility };
+        let all =
+            [&binder.lists().counts].into_iter().chain(layers).chain([nearest, &self.handed, &self.tiles]);
+        all.map(Bound::all).collect()
     }
 
     pub fn copy_shadows(&self, encoder: &mut wgpu::CommandEncoder, to: &wgpu::Texture) {
@@ -146,9 +157,8 @@ impl Rasteriser {
         round: &Round,
         names: [&'static str; 2],
     ) {
-        let casters = round.whole.setup.flags.contains(Flags::CASTERS);
-
-        let own = binder.bind(Group::Raster { casters }, self.bound(binder, casters));
+        let Some(flags) = round.sections.first().map(|section| section.setup.flags) else { return };
+        let own = binder.bind(Group::raster(flags), self.bound(binder, flags));
         let pass = recorder.compute(names[0]);
         for section in &round.sections {
             let (rasterise, unposed, fill_tiles) =
@@ -168,7 +178,7 @@ impl Rasteriser {
             binder,
             &mut recorder.render(names[1], &[&self.unwritten], None, Start::Loaded),
             round,
-            casters,
+            flags,
         );
         // Mesa 22's software driver lets a dispatch overtake a draw's atomics, but waits before it clears one of its buffers.
         if binder.context.is_software {
@@ -181,10 +191,12 @@ impl Rasteriser {
         binder: &mut Binder<'_>,
         pass: &mut wgpu::RenderPass<'_>,
         round: &Round,
-        casters: bool,
+        flags: Flags,
     ) {
-        let own = binder.bind(Group::Handed { casters }, self.bound(binder, casters).into_iter().take(3));
-        let [width, height] = self.sizes[usize::from(casters)];
+        let mut bound = self.bound(binder, flags);
+        bound.pop();
+        let own = binder.bind(Group::handed(flags), bound);
+        let [width, height] = self.sizes[usize::from(flags.contains(Flags::CASTERS))];
         pass.set_viewport(0.0, 0.0, width as f32, height as f32, 0.0, 1.0);
         pass.set_scissor_rect(0, 0, width, height);
         for section in round.sections.iter().filter(|section| section.hands_over) {

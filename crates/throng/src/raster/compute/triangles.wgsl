@@ -24,12 +24,12 @@ fn mip_at(here: vec3f, across: vec3f, down: vec3f) -> f32 {
     return 0.5 * log2(max(dot(x, x), dot(y, y)));
 }
 
-fn map_is_solid(uv: vec2f, mip: f32) -> bool {
+fn map_alpha(uv: vec2f, mip: f32) -> f32 {
     var alpha = part.colour.a;
     if COLOUR_MAP {
         alpha *= textureSampleLevel(colour_map, colour_sampler, select(uv, fold(part.maps[0], uv), FOLDED), part.maps[0].layer, mip).a;
     }
-    return alpha >= part.cutoff;
+    return alpha;
 }
 
 // Visits every `stride`th pixel of `box`, from `start`. Every value at a pixel is worked out from the
@@ -68,20 +68,28 @@ fn fill_triangle(t: Triangle, box: Box, start: vec2u, stride: vec2u) {
         }
         let weights = vec3f(inside) * (256.0 * per_area) + weights_at_zero;
         let depth = t.depth.x + dot(depth_steps.yz, weights.yz);
+        let here = weights * over_w;
+        if CUTOUT && !SURFACE_CUTS && recedes {
+            mip = mip_at(here, over_w_across, over_w_down);
+        }
+#if LAYERED
+        if depth > 0.0 && SURFACE_CUTS {
+            write_layer(pixel, depth, t.entry, t.place & 127u, surface_alpha(t.entry, t.place & 127u, pixel));
+        } else if depth > 0.0 {
+            write_layer(pixel, depth, t.entry, t.place & 127u, layer_alpha(map_alpha(here.xy / here.z, mip), t.presence));
+        }
+#else
         // Testing depth first would save fetches, but waiting for it was measured to cost more.
         var solid = depth > 0.0;
         if SURFACE_CUTS {
             solid = solid && surface_is_solid(t.entry, t.place & 127u, pixel);
         } else if CUTOUT {
-            let here = weights * over_w;
-            if recedes {
-                mip = mip_at(here, over_w_across, over_w_down);
-            }
-            solid &= map_is_solid(here.xy / here.z, mip);
+            solid &= map_alpha(here.xy / here.z, mip) >= part.cutoff;
         }
         if solid {
             write_pixel(pixel, depth, t.entry, t.place & 127u);
         }
+#endif
     }
 }
 
@@ -127,7 +135,7 @@ fn draw_picked(section: Section, picked: Picked) {
         rows[2] / w, instance.fade.x,
         1.0 / w, instance.fade.y,
         placed.u, picked.entry.part,
-        placed.v, 0u,
+        placed.v, select(0.0, instance.parameters.fade, LAYERED),
     );
     let box = triangle_box(t);
     let area = twice_area(t);
@@ -140,7 +148,7 @@ fn draw_picked(section: Section, picked: Picked) {
         return;
     }
     if area < 0 {
-        t = Triangle(t.x.xzy, t.entry, t.y.xzy, t.place, t.depth.xzy, t.fade, t.per_w.xzy, t.seed, t.u.xzy, t.part, t.v.xzy, 0u);
+        t = Triangle(t.x.xzy, t.entry, t.y.xzy, t.place, t.depth.xzy, t.fade, t.per_w.xzy, t.seed, t.u.xzy, t.part, t.v.xzy, t.presence);
     }
     if box_area(box) <= SMALL || !queue_tiles(section, t, box) {
         fill_triangle(t, box, vec2u(), vec2u(1u));

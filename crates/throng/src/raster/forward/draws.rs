@@ -15,7 +15,7 @@ use crate::shader::groups::{Group, Offsets};
 use crate::shader::hooks::Hooks;
 use crate::shader::pipelines::{Pipelines, Tally};
 use crate::shader::programs::Program;
-use crate::shader::variant::{Key, Kind, Variant};
+use crate::shader::variant::{Key, Kind, State, Variant};
 use crate::shader::writes::Write;
 use crate::stage::{Binder, set_groups};
 use crate::target::Attachment;
@@ -30,6 +30,7 @@ static STREAMED: [wgpu::VertexAttribute; 11] = wgpu::vertex_attr_array![
 pub enum Layer {
     Opaque,
     Additive,
+    Transparent,
 }
 
 /// What chooses a draw's pipeline, besides the pass.
@@ -56,20 +57,25 @@ struct Draw {
 /// One view's draws, and its sky.
 pub struct Draws {
     draws: Vec<Draw>,
-    sky: (Vec<BindGroup>, Offsets),
+    sky: (Vec<BindGroup>, Setup),
 }
 
 impl Look {
     pub fn layer(&self) -> Layer {
-        if self.kind.flags.contains(Flags::ADDITIVE) { Layer::Additive } else { Layer::Opaque }
+        match self.kind.flags {
+            flags if flags.contains(Flags::LAYERED) => Layer::Transparent,
+            flags if flags.contains(Flags::ADDITIVE) => Layer::Additive,
+            _ => Layer::Opaque,
+        }
     }
 
+    /// A transparent thing takes one of the `peeling_outputs`.
     pub fn pipeline(&self, output: &Output) -> Key {
-        let (own, is_additive) = (self.kind.flags, self.layer() == Layer::Additive);
-        let mut output = output.clone();
-        for write in output.writes.iter_mut().filter(|write| is_additive && !write.is(Attachment::Colour)) {
-            *write = Write::Named(Attachment::Untouched, write.format());
+        if self.layer() == Layer::Transparent {
+            return self.peeling(output);
         }
+        let (own, is_additive) = (self.kind.flags, self.layer() == Layer::Additive);
+        let output = if is_additive { output.colour_alone() } else { output.clone() };
         let shares_samples =
             own.intersects(Flags::CUTOUT | Flags::SURFACE_CUTS) && !is_additive && output.samples > 1;
         // Alpha-to-coverage goes by the first attachment's alpha.
@@ -81,7 +87,34 @@ impl Look {
         let flags =
             coverage | if output.sheets().is_empty() { own.shape_only(has_surface_hook) } else { own };
         let paints = !output.writes.is_empty() || flags.contains(Flags::SAMPLE_MASK);
-        let mut state = output.drawing(flags, self.kind.double_sided, "paint_pixel", paints);
+        let mut state = self.fed(output.drawing(flags, self.kind.double_sided, "paint_pixel", paints));
+        state.multisample.alpha_to_coverage_enabled = paints && coverage == Flags::COVERAGE;
+        if is_additive {
+            state = state.blending(blend(wgpu::BlendFactor::One));
+            state
+                .targets
+                .iter_mut()
+                .flatten()
+                .for_each(|target| target.write_mask &= wgpu::ColorWrites::COLOR);
+        }
+        output.writing(self.kind.variant(Program::Forward, flags)).render(state)
+    }
+
+    fn peeling(&self, output: &Output) -> Key {
+        let state = match output.writes[0] == Write::IDENTITIES {
+            true => output.state("place_corner", "keep_layer", true),
+            false => output
+                .state("place_corner", "add_cover", false)
+                .blending(blend(wgpu::BlendFactor::OneMinusSrc)),
+        };
+        self.kind
+            .variant(Program::Forward, self.kind.flags)
+            .render(self.fed(state.culling_backs(!self.kind.double_sided)))
+    }
+
+    /// With its buffers, its kind of primitive and its winding.
+    fn fed(&self, mut state: State) -> State {
+        let flags = self.kind.flags;
         if flags.contains(Flags::STREAMED) {
             let is_rich = flags.contains(Flags::RICH);
             state.buffers.push(Some(wgpu::VertexBufferLayout {
@@ -95,21 +128,29 @@ impl Look {
             state.primitive.topology = wgpu::PrimitiveTopology::LineList;
         }
         state.primitive.front_face = if self.mirrored { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw };
-        state.multisample.alpha_to_coverage_enabled = paints && coverage == Flags::COVERAGE;
-        for target in
-            state.targets.iter_mut().flatten().filter(|target| is_additive && !target.write_mask.is_empty())
-        {
-            let (src_factor, dst_factor) = (wgpu::BlendFactor::One, wgpu::BlendFactor::One);
-            let add = wgpu::BlendComponent { src_factor, dst_factor, operation: wgpu::BlendOperation::Add };
-            (target.blend, target.write_mask) =
-                (Some(wgpu::BlendState { color: add, alpha: add }), wgpu::ColorWrites::COLOR);
-        }
-        output.writing(self.kind.variant(Program::Forward, flags)).render(state)
+        state
     }
 }
 
-pub fn sky_pipeline(output: &Output) -> Key {
-    output.writing(Variant::new(Program::Sky, Flags::empty())).render(output.state(
+/// Adds what is drawn to this share of what is there.
+fn blend(dst_factor: wgpu::BlendFactor) -> wgpu::BlendState {
+    let add = wgpu::BlendComponent {
+        src_factor: wgpu::BlendFactor::One,
+        dst_factor,
+        operation: wgpu::BlendOperation::Add,
+    };
+    wgpu::BlendState { color: add, alpha: add }
+}
+
+/// The pass that finds a layer of transparent things, and the one that sums the `cover` of those behind the last.
+pub fn peeling_outputs(cover: wgpu::TextureFormat, knows_solids: bool) -> [Output; 2] {
+    let covering = Output::own([Write::Named(Attachment::Colour, cover)]);
+    [Output::own([Write::IDENTITIES]), Output { depth: covering.depth.filter(|_| knows_solids), ..covering }]
+}
+
+/// `scene` has the flags of the background.
+pub fn sky_pipeline(output: &Output, scene: Flags) -> Key {
+    output.writing(Variant::new(Program::Sky, scene & Flags::BACKGROUND)).render(output.state(
         "cover_screen",
         "fill_sky",
         false,
@@ -149,8 +190,14 @@ impl Draw {
         Some(Self::new(binder, &stream.setup, None, stream.mirrored, source))
     }
 
-    fn record(&self, pass: &mut RenderPass<'_>) {
+    fn calls(&self) -> u64 {
+        if let Source::Streamed(_, _, Some(mesh)) = &self.source { mesh.runs.len() as u64 } else { 1 }
+    }
+
+    /// `peeled` has the last layer, for a transparent thing.
+    fn record(&self, pass: &mut RenderPass<'_>, peeled: Option<&BindGroup>) {
         set_groups!(pass, self.groups, self.offsets);
+        peeled.inspect(|&group| pass.set_bind_group(self.groups.len().min(3) as u32, group, &[]));
         match &self.source {
             Source::Sieved(counts, at) => pass.draw_indirect(counts, *at),
             Source::Streamed(buffer, survivors, mesh) => {
@@ -173,12 +220,9 @@ impl Draws {
     }
 
     fn new(binder: &mut Binder<'_>, plan: &Plan, draws: Vec<Draw>) -> Self {
-        let calls = |draw: &Draw| match &draw.source {
-            Source::Streamed(_, _, Some(mesh)) => mesh.runs.len() as u64,
-            _ => 1,
-        };
-        binder.calls.draws += draws.iter().map(calls).sum::<u64>();
-        Self { draws, sky: (binder.groups(&plan.screen, None), plan.screen.offsets) }
+        binder.calls.draws +=
+            draws.iter().filter(|it| it.look.layer() != Layer::Transparent).map(Draw::calls).sum::<u64>();
+        Self { draws, sky: (binder.groups(&plan.screen, None), plan.screen) }
     }
 
     /// Of a round that has been sieved.
@@ -228,7 +272,23 @@ impl Draws {
     ) {
         for run in self.runs(layer) {
             if pipelines.set_render(pass, run[0].look.pipeline(output), tally) {
-                run.iter().for_each(|draw| draw.record(pass));
+                run.iter().for_each(|draw| draw.record(pass, None));
+            }
+        }
+    }
+
+    /// Draws the transparent things into one of the `peeling_outputs`.
+    pub fn peel(
+        &self,
+        binder: &mut Binder<'_>,
+        pass: &mut RenderPass<'_>,
+        output: &Output,
+        peeled: &BindGroup,
+    ) {
+        for run in self.runs(Layer::Transparent) {
+            if binder.pipelines.set_render(pass, run[0].look.pipeline(output), &mut binder.calls.pipelines) {
+                run.iter().for_each(|draw| draw.record(pass, Some(peeled)));
+                binder.calls.draws += run.iter().map(Draw::calls).sum::<u64>();
             }
         }
     }
@@ -241,8 +301,8 @@ impl Draws {
         pipelines: &Pipelines,
         tally: &mut Tally,
     ) {
-        if pipelines.set_render(pass, sky_pipeline(output), tally) {
-            set_groups!(pass, self.sky.0, self.sky.1);
+        if pipelines.set_render(pass, sky_pipeline(output, self.sky.1.flags), tally) {
+            set_groups!(pass, self.sky.0, self.sky.1.offsets);
             pass.draw(0..3, 0..1);
         }
     }

@@ -12,11 +12,23 @@ struct Between {
     @location(6) @interpolate(flat) parameters: vec4f,
     @location(7) earlier_position: vec3f,
     @location(8) @interpolate(flat) data: vec4f,
+#if OCCLUDED
+    // The rows of its instance's `body`.
+    @location(9) @interpolate(flat) body_x: vec4f,
+    @location(10) @interpolate(flat) body_y: vec4f,
+    @location(11) @interpolate(flat) body_z: vec4f,
+#endif
 }
 
 fn between(clip: vec4f, v: PlacedVertex, instance: Instance, word: u32) -> Between {
     let words = vec4u(instance.fade, instance.id, word);
-    return Between(clip, v.position, v.normal, v.tangent, v.colour, v.uvs, words, as_row(instance.parameters), vec3f(), instance.data);
+    let rows = transpose(body_of(instance));
+    return Between(
+        clip, v.position, v.normal, v.tangent, v.colour, v.uvs, words, as_row(instance.parameters), vec3f(), instance.data,
+#if OCCLUDED
+        rows[0], rows[1], rows[2],
+#endif
+    );
 }
 
 @vertex
@@ -39,11 +51,16 @@ struct Covered {
 // Discards what is cut out or faded away.
 fn covered_by(in: Between, front: bool) -> Covered {
     enter_part(in.words.w);
+#if OCCLUDED
+    body = transpose(mat3x4f(in.body_x, in.body_y, in.body_z));
+#endif
     let at = PlacedVertex(in.position, in.normal, in.tangent, in.colour, in.uvs);
     let parameters = as_parameters(in.parameters);
     var s = material_surface(Fragment(at, dpdx(in.uvs), dpdy(in.uvs), front, parameters, select(vec4f(), in.data, RICH), in.words.z, in.words.w >> PART_BITS));
     var share = 1.0;
-    if COVERAGE {
+    if LAYERED {
+        share = layer_alpha(s.alpha, parameters.fade);
+    } else if COVERAGE {
         share = saturate((s.alpha - part.cutoff) / max(fwidth(s.alpha), 1e-4) + 0.5);
     } else if (CUTOUT || SURFACE_CUTS) && !ADDITIVE {
         share = f32(s.alpha >= part.cutoff);
@@ -71,3 +88,27 @@ fn cut_pixel(in: Between, @builtin(front_facing) front: bool) {
         discard;
     }
 }
+
+#if LAYERED
+// Each pass keeps the nearest of what is behind the last one's layer. The first has a single texel, nearer than anything.
+fn peel(in: Between) {
+    if in.clip.z >= bitcast<f32>(textureLoad(peeled, min(vec2u(in.clip.xy), textureDimensions(peeled) - 1u), 0).w) {
+        discard;
+    }
+}
+
+@fragment
+fn keep_layer(in: Between, @builtin(front_facing) front: bool) -> @location(0) vec4u {
+    peel(in);
+    let words = layer_of(covered_by(in, front).surface, in.words.w >> PART_BITS, vec2u(in.clip.xy));
+    return vec4u(words.xyz, bitcast<u32>(in.clip.z));
+}
+
+// What is solid has been drawn with the opaque things.
+@fragment
+fn add_cover(in: Between, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    peel(in);
+    let alpha = covered_by(in, front).share;
+    return vec4f(select(layer_cover(alpha), 0.0, !SHEER && alpha >= part.cutoff));
+}
+#endif

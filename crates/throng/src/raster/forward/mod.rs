@@ -3,4 +3,4 @@
 mod draws;
 pub mod mesh;
 
-pub use self::draws::{Draws, Layer, Look, sky_pipeline};
+pub use self::draws::{Draws, Layer, Look, peeling_outputs, sky_pipeline};

@@ -58,6 +58,7 @@ struct Ring {
     storage: Option<Arc<Storage>>,
     usage: Usage,
     eye: DVec3,
+    revision: Revision,
 }
 
 pub struct Grown {
@@ -67,6 +68,8 @@ pub struct Grown {
     pub range: f32,
     /// Whether all its ground is beyond that.
     pub is_out_of_range: bool,
+    /// The same for as long as each tile would grow the same.
+    pub revision: Revision,
 }
 
 #[derive(Default)]
@@ -125,7 +128,7 @@ impl Rings {
             >= f64::from(ring.range + reach(&ring.field, &ring.recipe))
             || (!cells.is_empty() && cells.iter().all(is_far));
         let stored = ring.storage.clone().map_or(Stored::Tiles(tiles), Stored::Gpu);
-        Ok(Grown { cells, stored, range: ring.range, is_out_of_range })
+        Ok(Grown { cells, stored, range: ring.range, is_out_of_range, revision: ring.revision })
     }
 
     pub fn sweep(&mut self, oldest: u64) {
@@ -195,7 +198,19 @@ impl Ring {
         let storage =
             recipe.kind.map(|kind| pages.allocate(upload, places.len() * TILE_SLOTS, kind)).transpose()?;
         let usage = Usage::starting(upload.context.clock.call);
-        Ok(Self { recipe, ground, field, range, side, heights, places, storage, usage, eye: DVec3::NAN })
+        Ok(Self {
+            recipe,
+            ground,
+            field,
+            range,
+            side,
+            heights,
+            places,
+            storage,
+            usage,
+            revision: Revision::fresh(),
+            eye: DVec3::NAN,
+        })
     }
 
     fn grow_tile(

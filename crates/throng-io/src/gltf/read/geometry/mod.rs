@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use glam::{DAffine3, DVec3};
 use serde_json::Value;
 use throng_model::{Mesh, Part};
+use throng_scene::Light;
 
 use super::hierarchy::Hierarchy;
 use super::instancing::{self, Instances};
@@ -15,7 +16,7 @@ use super::mesh::{MeshReader, Primitive};
 use super::repeats;
 use super::shape::{InstancedShape, Shape};
 use super::switching::{self, MOST_SIMPLER_LEVELS};
-use super::{Options, animation, origin};
+use super::{Options, animation, lights, origin};
 use crate::gltf::extensions::{INSTANCING, RTC};
 use crate::gltf::json::{Properties, as_whole, label};
 use crate::gltf::level_table::{LevelTable, MESH_LEVELS, OURS};
@@ -31,6 +32,7 @@ pub(super) struct Geometry {
     pub origin: DVec3,
     pub batches: Vec<InstancedShape>,
     pub origins: Origins,
+    pub lights: Vec<Light>,
 }
 
 /// Where the pieces were in the file.
@@ -111,6 +113,8 @@ pub(super) fn read(
 
     let centre = DVec3::from(document.json["extensions"][RTC].exact("center")?.unwrap_or_default());
     batches.iter_mut().flat_map(|batch| &mut batch.copies.transforms).for_each(|it| it.translation += centre);
+    let mut lights = lights::read_all(&document.json, &reader.layout, &full, reader.warnings);
+    lights.iter_mut().for_each(|light| light.position += centre);
     let Reader { layout, meshes, pivots, origins, .. } = reader;
     let translations = layout.locals.iter().map(|local| local.translation).collect();
     let origins = Origins {
@@ -121,7 +125,7 @@ pub(super) fn read(
         ..origins
     };
     let origin = centre + origin::recentre(&mut shape, &layout.locals, pivots);
-    Ok(Geometry { shape, origin, batches, origins })
+    Ok(Geometry { shape, origin, batches, origins, lights })
 }
 
 impl<'a> Reader<'a> {
