@@ -205,3 +205,13 @@ fn every_truncation_of_compressed_data_is_an_error() {
         assert!(error.to_string().contains("Draco"), "{error}");
     }
 }
+
+#[test]
+fn blended_grass_is_cut_out_and_a_blended_pane_is_not() {
+    let drawn_as = |name, slot: usize| {
+        let material = load(name).materials()[slot].clone();
+        (material.transparent, material.cutoff)
+    };
+    assert_eq!(drawn_as("models/grass_cards.glb", 0), (false, Some(0.5)));
+    assert_eq!(drawn_as("formats/AlphaBlendModeTest.glb", 1), (true, None));
+}

@@ -9,6 +9,7 @@ mod foreign_levels;
 mod geometry;
 mod hierarchies;
 mod instancing;
+mod light;
 mod materials;
 mod named_levels;
 mod obj;

@@ -45,10 +45,7 @@ fn factors_and_maps_arrive_and_share_one_texture() {
 }
 
 #[test]
-fn blend_becomes_a_cut_out_with_a_warning() {
-    let (material, model) = material_of(json!({ "alphaMode": "BLEND" }));
-    assert_eq!(material.cutoff, Some(0.5));
-    assert_warns(&model, "BLEND");
+fn a_mask_keeps_its_cutoff() {
     assert_eq!(material_of(json!({ "alphaMode": "MASK", "alphaCutoff": 0.25 })).0.cutoff, Some(0.25));
 }
 

@@ -5,6 +5,7 @@ mod figures;
 mod inventories;
 mod land;
 mod levels;
+mod light;
 mod mistakes;
 mod notes;
 mod placements;

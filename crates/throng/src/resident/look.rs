@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use glam::{DVec3, Vec4};
-use throng_model::{Map, Material, MipKind, Model};
+use throng_model::{Material, MipKind};
 use throng_scene::internal::{Group, HookTexture};
-use throng_scene::{NoteKind, Notes, Rig, Shader, Style};
+use throng_scene::{NoteKind, Notes, Rig, Shader};
 
 use super::buckets::{OwnLights, UserTexture};
 use super::geometry::Geometry;
@@ -13,6 +13,7 @@ use super::host_texture::host_texture;
 use super::images::Image;
 use super::layers::Source;
 use super::lights::PackedLights;
+use super::materials::{maps_of, maps_transmission, materials_of};
 use super::stores::Stores;
 use super::upload::Upload;
 use crate::gpu::memory::Refusal;
@@ -33,31 +34,6 @@ pub struct Look {
     pub lights: Option<OwnLights>,
     /// The rows of a palette; empty unless it holds a pose.
     pub held_pose: Vec<Vec4>,
-}
-
-pub fn materials_of<'a>(model: &'a Model, style: &'a Style) -> impl Iterator<Item = &'a Material> {
-    (0..model.materials().len()).filter_map(|slot| style.material(model, slot))
-}
-
-/// Whether its last map is of transmission, and not of light.
-pub fn maps_transmission(material: &Material) -> bool {
-    material.lightmap.is_none() && material.transmission > 0.0
-}
-
-/// In the order of `Part::maps`.
-pub fn maps_of(material: &Material) -> [Option<&Map>; 6] {
-    let Material {
-        colour_map,
-        metallic_roughness_map,
-        normal_map,
-        occlusion_map,
-        emissive_map,
-        lightmap,
-        transmission_map,
-        ..
-    } = material;
-    let last = if maps_transmission(material) { transmission_map } else { lightmap };
-    [colour_map, metallic_roughness_map, normal_map, occlusion_map, emissive_map, last].map(Option::as_ref)
 }
 
 pub fn sources_of(material: &Material) -> [Option<Source<'_>>; 6] {

@@ -17,6 +17,7 @@ pub mod instances;
 mod layers;
 pub mod lights;
 mod look;
+mod materials;
 mod motion;
 pub mod occluders;
 mod palette;

@@ -10,7 +10,7 @@ use throng_model::{Material, Model, Revision};
 use throng_scene::{Blend, NoteKind, Notes, Style};
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
-use super::look::materials_of;
+use super::materials::materials_of;
 use super::upload::Upload;
 use crate::gpu::Context;
 use crate::gpu::cache::Cache;

@@ -10,7 +10,7 @@ use super::buckets::{Custom, Recipe};
 use super::geometry::Shard;
 use super::images::{Image, Sampling};
 use super::impostor_size::Size;
-use super::look::{maps_of, maps_transmission};
+use super::materials::{maps_of, maps_transmission};
 use super::thing::{Choosing, Thing};
 use super::transparency;
 use crate::gpu::pool::Block;

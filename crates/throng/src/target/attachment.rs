@@ -3,7 +3,7 @@
 /// What Throng writes to one colour attachment of a pass, or to one texture of [`Outputs`](crate::Outputs).
 ///
 /// A format with fewer channels takes the first of them. The sky has colour and motion, and is zero in the rest.
-/// Additive things add to the colour alone.
+/// Transparent and additive things change the colour alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Attachment {

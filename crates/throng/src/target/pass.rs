@@ -126,8 +126,8 @@ impl Target {
         Self { prepass: attachments.to_vec(), ..self }
     }
 
-    /// Says that the sky and additive things are drawn in a pass of their own, with the same depth and this one colour
-    /// attachment: the one after a deferred host has lit its G-buffer.
+    /// Says that the sky, transparent things and additive things are drawn in a pass of their own, with the same depth and
+    /// this one colour attachment: the one after a deferred host has lit its G-buffer.
     pub fn lit_pass(self, colour: TextureFormat) -> Self {
         Self { lit_pass: Some(colour), ..self }
     }
