@@ -188,7 +188,9 @@ impl<'a> Spreader<'a> {
         let area = share * self.area();
         let index = self.ends.partition_point(|&end| end < area).min(self.ends.len() - 1);
         let start = index.checked_sub(1).map_or(0.0, |before| self.ends[before]);
-        let outwards = (((area - start) / (self.ends[index] - start)) as f32).max(0.0).min(1.0).sqrt();
+        let outwards = ((area - start) / (self.ends[index] - start).max(f64::MIN_POSITIVE))
+            .clamp(0.0, 1.0)
+            .sqrt() as f32;
         let across = number.wrapping_mul(0x9e37_79b9) as f32 / u32::MAX as f32;
         let [a, b, c] = self.facets[index].corners;
         (a.lerp(b.lerp(c, across), outwards), index)

@@ -9,7 +9,7 @@ const SURFELS_IN_FACE = 8.0;
 // A thread does this many itself.
 const FEW_SAMPLES = 48u;
 // A solid's two sides are kept this far apart, or they would cancel, and each shade the other.
-const THINNEST = 2.5;
+const THINNEST = 2.0;
 
 struct Facet {
     corners: mat3x3f,

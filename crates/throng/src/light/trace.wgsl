@@ -1,7 +1,7 @@
 // Lights the sky's field, in three passes: what is in each voxel, the light that leaves it, and the light that comes to it.
 //
 // Levels lie one behind another in each texture. A voxel's matter is the sum of its normals by area, and the density of
-// the rest. What faces one way is solid, and stops only light that meets its front, so no surface shades itself and
+// the rest. What faces one way is solid, and nearby stops only light that meets its front, so no surface shades itself and
 // nothing need be lifted off the ground. The rest is a cloud.
 
 // A surface that falls between two levels' steps is counted a little short.
@@ -88,7 +88,8 @@ struct Cone {
 // own level ends sooner, since that may have no more room. `solid` is the share that is hidden before it starts.
 fn trace(voxel: Voxel, direction: vec3f, solid: f32, gathers: bool) -> Cone {
     var cone = Cone(1.0 - solid, vec3f());
-    var unblocked = 1.0 - solid;
+    // The shares of it that have gone into solids, and come out.
+    var crossed = vec2f();
     var through_cloud = 1.0;
     var start = voxel.centre;
     var level = voxel.level;
@@ -96,9 +97,12 @@ fn trace(voxel: Voxel, direction: vec3f, solid: f32, gathers: bool) -> Cone {
     while level <= frame.field.levels && cone.open > 0.01 {
         let at = start + direction * along;
         let matter = matter_at(at, level);
-        unblocked = max(unblocked - SOLIDITY * max(-dot(matter.xyz, direction), 0.0), 0.0);
+        let outwards = dot(matter.xyz, direction);
+        // A change of level may step over a solid's near side. Its far side counts too, unless it is the surface that the cone left.
+        let is_another = saturate(along * outwards / max(length(matter.xyz), 1e-6) - 2.0);
+        crossed += SOLIDITY * vec2f(max(-outwards, 0.0), outwards * is_another);
         through_cloud *= exp(-matter.w);
-        let open = unblocked * through_cloud;
+        let open = max(1.0 - solid - max(crossed.x, crossed.y), 0.0) * through_cloud;
         if gathers && open < cone.open {
             let glow = textureSampleLevel(field_glow, sky_sampler, place_of(at, level), 0.0);
             cone.light += glow.rgb * ((cone.open - open) / max(glow.a, 1e-4));
@@ -137,7 +141,7 @@ fn find_glow(@builtin(global_invocation_id) texel: vec3u) {
         let facing = (max(dot(matter.xyz, lights.sun.to_sun), 0.0) + matter.w) / sums.area;
         let sun = lights.sun.light * (facing / PI * trace(voxel, lights.sun.to_sun, 0.0, false).open);
         // What hides the sky from it is taken to be as bright as the sky makes it.
-        let kept = min(sums.colour * (1.0 - shares.x / shares.y), vec3f(0.9));
+        let kept = min(sums.colour * (1.0 - shares.x / shares.y), vec3f(0.98));
         let weight = min(sums.area, 1.0);
         glow = vec4f(sums.colour * (sun + sky / (shares.y * (1.0 - kept))) / frame.field.unit, 1.0) * weight;
     }
