@@ -24,6 +24,8 @@ const TAPS: [[f32; 3]; 6] = [
 /// where they are seen.
 const LARGEST_CARD: f32 = 1.0 / 1024.0;
 
+/// Of a plant with more triangles than this, only some are measured.
+const MOST_MEASURED: usize = 1 << 19;
 /// Model units of error that are lost in the finest voxels, if those units are metres.
 const UNSEEN_ERROR: f32 = 0.03;
 
@@ -123,6 +125,28 @@ fn quartered([a, b, c]: [Vec3; 3], times: u32, each: &mut impl FnMut([Vec3; 3]))
     }
 }
 
+fn is_leafy(material: &Material) -> bool {
+    material.cutoff.is_some() || material.transparent || material.transmission > 0.0
+}
+
+/// The level to measure, and one in how many of its triangles.
+fn source_of<'a>(
+    model: &'a Model,
+    materials: &[&Material],
+    most_triangles: usize,
+) -> Option<(&'a Level, usize)> {
+    let (levels, full) = (model.levels(), model.levels().first()?);
+    let leaves = full.parts.iter().filter(|part| is_leafy(materials[part.material]));
+    // A level has fewer and larger leaves, which do not clump as the real ones do.
+    if 8 * leaves.map(|part| part.mesh.faces().len()).sum::<usize>() > full.triangles() {
+        return Some((full, full.triangles().div_ceil(MOST_MEASURED).max(1)));
+    }
+    let fitting = || levels.iter().filter(|level| level.triangles() <= most_triangles);
+    let unseen = UNSEEN_ERROR.min(model.rest_envelope().1.radius / 200.0);
+    let level = fitting().rfind(|level| level.error <= unseen).or(fitting().next()).or(levels.last())?;
+    Some((level, level.triangles().div_ceil(most_triangles).max(1)))
+}
+
 fn facets_of(model: &Model, level: &Level, materials: &[&Material], thinning: usize) -> Vec<Facet> {
     let mut triangles = Vec::new();
     // What gives its own light, such as a dome with a sky painted on it, hides none.
@@ -139,7 +163,7 @@ fn facets_of(model: &Model, level: &Level, materials: &[&Material], thinning: us
     let mut facets = Vec::with_capacity(triangles.len());
     for (part, face, corners) in triangles {
         let material = materials[part.material];
-        let is_leaf = material.cutoff.is_some() || material.transparent || material.transmission > 0.0;
+        let is_leaf = is_leafy(material);
         let times = if is_leaf { ((twice_area(&corners) / largest).log2() / 2.0).ceil() as u32 } else { 0 };
         quartered(Vec3::AXES, times.min(5), &mut |[a, b, c]| {
             let tap = |&[x, y, z]: &[f32; 3]| paint_at(part, material, face, a * x + b * y + c * z);
@@ -207,26 +231,26 @@ impl Occluder {
         self.leafiness * (1.0 - self.clumping.at(Openness::BLUR)) / 2.0
     }
 
-    /// `materials` has one for each slot. It takes a level with at most `most_triangles`. `None` if nothing stops light.
+    /// `materials` has one for each slot. Its facets stand for at most `most_triangles`. `None` if nothing stops light.
     pub fn new(model: &Model, materials: &[&Material], most_triangles: usize) -> Option<Self> {
-        let (levels, (bounds, sphere)) = (model.levels(), model.rest_envelope());
-        let fitting = || levels.iter().filter(|level| level.triangles() <= most_triangles);
-        let unseen = UNSEEN_ERROR.min(sphere.radius / 200.0);
-        let level = fitting().rfind(|level| level.error <= unseen).or(fitting().next()).or(levels.last())?;
-        let thinning = level.triangles().div_ceil(most_triangles).max(1);
+        let (bounds, sphere) = model.rest_envelope();
+        let (level, measured_one_in) = source_of(model, materials, most_triangles)?;
         let cube = (sphere.centre, bounds.size().max_element() / 2.0 * Openness::ROOM);
         let in_cube = |point: Vec3| (point - cube.0) / (2.0 * cube.1) + 0.5;
-        let mut facets = facets_of(model, level, materials, thinning);
+        let mut facets = facets_of(model, level, materials, measured_one_in);
         facets.sort_by_cached_key(|facet| along_curve(in_cube(facet.corners.iter().sum::<Vec3>() / 3.0)));
         if facets.is_empty() || !cube.1.is_normal() {
             return None;
         }
         thickness::measure(&mut facets);
+        let clumping = Clumping::of(&facets, in_cube);
+        let kept_one_in = (level.triangles() / measured_one_in).div_ceil(most_triangles).max(1);
+        let facets: Vec<_> = facets.into_iter().step_by(kept_one_in).collect();
+        let thinning = measured_one_in * kept_one_in;
         let spreader = Spreader::new(&facets);
         let area = spreader.area() as f32 * thinning as f32;
         let of_leaves: f32 = facets.iter().filter(|it| it.is_leaf).map(Facet::stopping_area).sum();
         let leafiness = (of_leaves / spreader.area() as f32).min(1.0);
-        let clumping = Clumping::of(&facets, in_cube);
         let of_leaf = Vec4::W * clumping.at(Openness::BLUR);
         let points = (0..Openness::POINTS).map(|number| {
             let (point, facet) =

@@ -7,6 +7,7 @@ mod foliage;
 mod hierarchies;
 mod joins;
 mod managing;
+mod occluders;
 mod shapes;
 mod solids;
 mod surfaces;
