@@ -12,7 +12,8 @@ use super::{Exhibit, gradient};
 pub fn build(count: usize) -> Exhibit {
     let mut field = Scene::default();
     field.sun = Some(Sun::towards([0.45, -0.6, -0.6]).intensity(5.0).shadows(90.0));
-    field.sky = Sky::physical().with_haze(2.0).with_occlusion(true);
+    // No sky occlusion: with everything moving, it would be worked out again in each frame.
+    field.sky = Sky::physical().with_haze(2.0);
     let turf =
         |point: Vec3| gradient(&[[0.11, 0.15, 0.04], [0.25, 0.2, 0.09]], 0.5 + noise(point.xz(), 11.0));
     Land::place(&mut field, (2.5 * (count as f32).sqrt()).max(1500.0), height, turf);
