@@ -29,6 +29,7 @@ mod recall;
 mod record;
 mod report;
 mod resident;
+mod screen_pass;
 mod settings;
 mod shade;
 mod shader;

@@ -153,7 +153,9 @@ impl Field {
         let signatures = wanted.signatures(light);
         let levels = signatures.len() as u32;
         self.last_used = makings.context.clock.call;
-        if self.volumes.take_if(|it| it.levels < levels).is_some() || self.volumes.is_none() {
+        if self.volumes.as_ref().is_none_or(|it| it.levels < levels) {
+            // The old ones go first, so that they do not count against the budget.
+            self.volumes = None;
             self.signatures.clear();
             match Volumes::new(makings.context, levels) {
                 Ok(volumes) => self.volumes = Some(volumes),

@@ -12,10 +12,11 @@ use wgpu::{CommandEncoder, TextureFormat, TextureUsages, TextureView};
 use crate::gpu::Context;
 use crate::gpu::binding::Bound;
 use crate::gpu::memory::{Shape, Texture};
-use crate::gpu::timer::{Recorder, Start};
+use crate::gpu::timer::Recorder;
 use crate::layout::light::{BLURRED_MIPS, Filtering};
 use crate::plan::{Atmosphere, Plan, SkySource};
 use crate::resident::host_texture::host_cube;
+use crate::screen_pass::ScreenPass;
 use crate::shader::flags::Flags;
 use crate::shader::groups::Group;
 use crate::shader::programs::Program;
@@ -297,10 +298,8 @@ pub fn record(binder: &mut Binder<'_>, recorder: &mut Recorder<'_>, filters: &[F
         ];
         let group = binder.bind(Group::SkyMap { is_cube: *is_cube }, bound);
         recorder.is_midway = (1..filters.len() - 1).contains(&index);
-        let mut pass = recorder.render("sky", &[to], None, Start::Cleared);
-        if binder.begin_draw(&mut pass, pipeline(entry, *is_cube, to.texture().format())) {
-            pass.set_bind_group(0, &group, &[*offset]);
-            pass.draw(0..3, 0..1);
-        }
+        let key = pipeline(entry, *is_cube, to.texture().format());
+        ScreenPass { name: "sky", in_compute: false, key, group, offset: *offset, written: &[to] }
+            .record(binder, recorder);
     }
 }

@@ -2,10 +2,11 @@
 
 use glam::{Vec2, Vec3};
 use throng_scene::internal::Surroundings;
-use throng_scene::{Environment, NoteKind, Notes, Scene, Sky, Sun};
+use throng_scene::{Environment, Fog, NoteKind, Notes, Scene, Sky, Sun};
 
 use crate::layout::light::{Air, DUST_HEIGHT, EARTH_RADIUS, Filtering, MOLECULE_HEIGHT};
 use crate::resident::host_texture::host_cube;
+use crate::resident::lights::sunlight_of;
 use crate::shader::flags::Flags;
 
 /// The light that a metre of each stops at sea level. Ozone lies higher, and is counted here as if it lay among the molecules.
@@ -38,13 +39,7 @@ pub enum SkySource {
 impl Atmosphere {
     /// `None` unless the sky is physical. With no sun it is night.
     pub fn of(scene: &Scene) -> Option<Self> {
-        let shining = scene.active_sun().and_then(|sun| {
-            Some((
-                -sun.direction.try_normalize()?,
-                Some(Vec3::from(sun.colour) * sun.intensity).filter(|it| it.is_finite())?,
-            ))
-        });
-        let (to_sun, light) = shining.unwrap_or((Vec3::Y, Vec3::ZERO));
+        let (to_sun, light) = scene.active_sun().and_then(sunlight_of).unwrap_or((Vec3::Y, Vec3::ZERO));
         let haze = if scene.sky.haze.is_nan() { 1.0 } else { scene.sky.haze.clamp(0.0, 100.0) };
         scene.sky.physical.then_some(Self { to_sun, light: light.max(Vec3::ZERO), dust: DUST * haze })
     }
@@ -115,6 +110,11 @@ pub fn air_flags(scene: &Scene) -> Flags {
     Flags::FOG.when(scene.fog.is_some() || is_uneven) | Flags::HAZE.when(is_uneven)
 }
 
+/// The light that a metre of it stops, at its base. 95% is lost by its distance.
+pub fn fog_density(fog: Fog) -> f32 {
+    3.0 / fog.distance.max(1e-6)
+}
+
 /// What the logarithm of a density falls by in a metre.
 fn thinning(half_height: f32) -> f32 {
     if half_height > 0.0 { std::f32::consts::LN_2 / half_height.max(1e-3) } else { 0.0 }
@@ -152,9 +152,7 @@ pub fn air_of(scene: &Scene, source: Option<&SkySource>, pixel_angle: f32) -> Ai
         sun_edge: pixel_angle.max(1e-6),
         sun_disc,
         molecules: if atmosphere.is_some() { MOLECULES } else { Vec3::ZERO },
-        fog: scene
-            .fog
-            .map_or(CLEAR, |fog| profile(3.0 / fog.distance.max(1e-6), fog.base, thinning(fog.half_height))),
+        fog: scene.fog.map_or(CLEAR, |fog| profile(fog_density(fog), fog.base, thinning(fog.half_height))),
         dust: of_land(atmosphere.map_or(0.0, |air| air.dust), DUST_HEIGHT),
         molecule_profile: of_land(1.0, MOLECULE_HEIGHT),
         ..Air::default()

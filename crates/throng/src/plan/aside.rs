@@ -25,7 +25,9 @@ impl Aside {
                     let clip = &mut frame.views[0].clip_from_position;
                     *clip = Mat4::from_translation(-frame.resolved_jitter.extend(0.0)) * *clip;
                 }
-                frame.occluders[2] = frame.occluders[if has_own_occluder { 1 } else { 2 }];
+                if has_own_occluder {
+                    frame.occluders[2] = frame.occluders[1];
+                }
             }
             Self::Lamp(ref round, size) => round.describe(size, &mut frame),
         }

@@ -6,7 +6,7 @@ use throng_scene::cull::{Frustum, View};
 
 use crate::layout::light::{LAMP_NEAR, Lamp, LampMap};
 use crate::layout::uniforms::{self, CASCADES};
-use crate::resident::lights::{PackedLights, importance, reach_of};
+use crate::resident::lights::{PackedLights, edge_cosine, importance, reach_of};
 
 /// A spot whose edge has a smaller cosine than this, 60°, needs the faces of a cube.
 const WIDEST_FACE: f32 = 0.5;
@@ -63,7 +63,7 @@ impl LampShadows {
 
         let mut shadows = Self { size, ..Self::default() };
         for (number, lamp) in lamps[..chosen.len()].iter().enumerate() {
-            let edge = if lamp.cone_scale > 0.0 { -lamp.cone_offset / lamp.cone_scale } else { -1.0 };
+            let edge = edge_cosine(lamp);
             let (is_cube, texel_share) = (edge < WIDEST_FACE, 1.0 / size as f32);
             // Room for the filter, and for the lift of a receiver.
             let spread = if is_cube { 1.0 } else { (edge.powi(-2) - 1.0).max(1e-6).sqrt() }

@@ -12,6 +12,7 @@ use super::shadows::Sunlit;
 use super::views::Views;
 use crate::resident::buckets::Buckets;
 use crate::resident::lights::PackedLights;
+use crate::resident::materials::materials_of;
 use crate::resident::thing::Choosing;
 use crate::resident::transparency::may_be_seen_through;
 use crate::settings::{Lod, Settings, Show};
@@ -37,8 +38,7 @@ pub struct Outline {
 }
 
 fn is_transparent(placed: &Placed) -> bool {
-    let mut materials =
-        (0..placed.model.materials().len()).filter_map(|slot| placed.style.material(&placed.model, slot));
+    let mut materials = materials_of(&placed.model, &placed.style);
     placed.style.visible && materials.any(|material| may_be_seen_through(&placed.style, material))
 }
 

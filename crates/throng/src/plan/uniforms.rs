@@ -6,7 +6,7 @@ use glam::{DMat4, Mat3, Mat4, Vec2, Vec3, Vec4};
 use throng_scene::internal::{fixed_time, split_position};
 use throng_scene::{Camera, Scene, ToneMapping};
 
-use super::air::{SkySource, air_of};
+use super::air::{SkySource, air_of, fog_density};
 use super::cells::{Seen, reach_along};
 use super::culled::described;
 use super::lens::Lens;
@@ -129,7 +129,7 @@ fn air(scene: &Scene, source: Option<&SkySource>, settings: &Settings, lens: &Le
         tone_mapped: (scene.tone_mapping != ToneMapping::None).into(),
         air: air_of(scene, source, 2.0 * up.abs() / lens.size[1] as f32),
         zenith: sky.zenith.into(),
-        fog_density: scene.fog.map_or(0.0, |fog| 3.0 / fog.distance.max(1e-6)),
+        fog_density: scene.fog.map_or(0.0, fog_density),
         horizon: sky.horizon.into(),
         ground: sky.ground.into(),
         light_above: sky.light_above.into(),

@@ -3,10 +3,11 @@
 use wgpu::{BindGroup, BlendComponent, BlendFactor, RenderPass, TextureFormat, TextureView};
 
 use crate::gpu::binding::Bound;
-use crate::gpu::timer::{Recorder, Start};
+use crate::gpu::timer::Recorder;
 use crate::layout::uniforms::Frame;
-use crate::layout::work::{LAYERS, SCREEN_TILE_HEIGHT, SCREEN_TILE_WIDTH};
+use crate::layout::work::LAYERS;
 use crate::raster::Output;
+use crate::screen_pass::ScreenPass;
 use crate::shader::flags::Flags;
 use crate::shader::groups::Group;
 use crate::shader::pipelines::{Pipelines, Tally};
@@ -89,20 +90,8 @@ impl LayerSheets {
             .chain(in_compute.then_some(picture));
         let bound = [self.bound(binder), own.map(Bound::texture).collect()].concat();
         let group = binder.bind(Group::layers(key.variant().flags), bound);
-        if in_compute {
-            let (pass, size) = (recorder.compute("blend"), picture.texture().size());
-            pass.set_bind_group(0, &group, &[0]);
-            return binder.dispatch(
-                pass,
-                key,
-                [size.width.div_ceil(SCREEN_TILE_WIDTH), size.height.div_ceil(SCREEN_TILE_HEIGHT)],
-            );
-        }
-        let mut pass = recorder.render("blend", &[picture], None, Start::Cleared);
-        if binder.begin_draw(&mut pass, key) {
-            pass.set_bind_group(0, &group, &[0]);
-            pass.draw(0..3, 0..1);
-        }
+        ScreenPass { name: "blend", in_compute, key, group, offset: 0, written: &[picture] }
+            .record(binder, recorder);
     }
 
     pub fn for_host(&self, binder: &mut Binder<'_>, is_tinted: bool) -> HostedLayers {

@@ -6,9 +6,9 @@ use crate::gpu::Context;
 use crate::gpu::binding::Bound;
 use crate::gpu::memory::Shape;
 use crate::gpu::scratch::ScratchTexture;
-use crate::gpu::timer::{Recorder, Start};
+use crate::gpu::timer::Recorder;
 use crate::layout::uniforms::Frame;
-use crate::layout::work::{SCREEN_TILE_HEIGHT, SCREEN_TILE_WIDTH};
+use crate::screen_pass::ScreenPass;
 use crate::shader::flags::Flags;
 use crate::shader::groups::Group;
 use crate::shader::programs::Program;
@@ -93,19 +93,7 @@ impl Blend {
         let written = [&self.next, picture].into_iter().filter(|_| in_compute).map(Bound::texture);
         let bound = [Bound::window::<Frame>(&binder.data.uniforms)].into_iter().chain(read).chain(written);
         let group = binder.bind(Group::temporal(key.variant().flags), bound);
-        if in_compute {
-            let (pass, size) = (recorder.compute("anti-alias"), picture.texture().size());
-            pass.set_bind_group(0, &group, &[0]);
-            return binder.dispatch(
-                pass,
-                key,
-                [size.width.div_ceil(SCREEN_TILE_WIDTH), size.height.div_ceil(SCREEN_TILE_HEIGHT)],
-            );
-        }
-        let mut pass = recorder.render("anti-alias", &[&self.next, picture], None, Start::Cleared);
-        if binder.begin_draw(&mut pass, key) {
-            pass.set_bind_group(0, &group, &[0]);
-            pass.draw(0..3, 0..1);
-        }
+        ScreenPass { name: "anti-alias", in_compute, key, group, offset: 0, written: &[&self.next, picture] }
+            .record(binder, recorder);
     }
 }

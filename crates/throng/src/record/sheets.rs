@@ -122,18 +122,28 @@ impl Sheets {
             surfaces,
             motions,
             cascades,
-            ..
+            under_layers,
+            layers,
+            cover_behind,
+            layer_depth,
         } = self;
         visibility.rest(context);
-        let of_layers = self.layers.iter_mut().chain([
-            &mut self.under_layers,
-            &mut self.cover_behind,
-            &mut self.layer_depth,
-        ]);
-        [seen, depth, picture, unfiltered, identities, surfaces, motions, cascades]
-            .into_iter()
-            .chain(of_layers)
-            .for_each(|sheet| sheet.rest(context));
+        [
+            seen,
+            depth,
+            picture,
+            unfiltered,
+            identities,
+            surfaces,
+            motions,
+            cascades,
+            under_layers,
+            cover_behind,
+            layer_depth,
+        ]
+        .into_iter()
+        .chain(layers)
+        .for_each(|sheet| sheet.rest(context));
     }
 }
 

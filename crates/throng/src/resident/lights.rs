@@ -19,6 +19,17 @@ pub struct PackedLights {
     sound_lamps: usize,
 }
 
+/// The way to a sun, and its light. `None` if it has no direction, or its light is not finite.
+pub fn sunlight_of(sun: Sun) -> Option<(Vec3, Vec3)> {
+    let light = Vec3::from(sun.colour) * sun.intensity;
+    Some((-sun.direction.try_normalize()?, light)).filter(|_| light.is_finite())
+}
+
+/// Of the angle from a lamp's axis to the edge of its light: -1 unless it is a spot.
+pub fn edge_cosine(lamp: &Lamp) -> f32 {
+    if lamp.cone_scale > 0.0 { -lamp.cone_offset / lamp.cone_scale } else { -1.0 }
+}
+
 /// How bright a lamp is at the camera.
 pub fn importance(lamp: &Lamp) -> f32 {
     match lamp.per_range_squared < 0.0 {
@@ -30,7 +41,7 @@ pub fn importance(lamp: &Lamp) -> f32 {
 /// The centre and radius of a sphere round all that a lamp lights. `None` if its light has no end.
 pub fn reach_of(lamp: &Lamp) -> Option<(Vec3, f32)> {
     let range = Some(lamp.per_range_squared).filter(|&it| it > 1e-18)?.sqrt().recip();
-    let cosine = if lamp.cone_scale > 0.0 { -lamp.cone_offset / lamp.cone_scale } else { -1.0 };
+    let cosine = edge_cosine(lamp);
     let (along, radius) = match cosine {
         ..=0.0 => (0.0, 1.0),
         ..=std::f32::consts::FRAC_1_SQRT_2 => (cosine, (1.0 - cosine * cosine).sqrt()),
@@ -49,13 +60,7 @@ fn keep_brightest(lamps: &mut Vec<Lamp>, spared: usize, count: usize) {
 impl PackedLights {
     /// It keeps the `most` important lamps.
     pub fn new(sun: Option<Sun>, lights: &[Light], eye: DVec3, most: usize) -> Self {
-        let sound_sun = |sun: Sun| {
-            Some((
-                -sun.direction.try_normalize()?,
-                Some(Vec3::from(sun.colour) * sun.intensity).filter(|l| l.is_finite())?,
-            ))
-        };
-        let shining = sun.and_then(sound_sun);
+        let shining = sun.and_then(sunlight_of);
         let mut lamps: Vec<_> = lights.iter().filter_map(|light| lamp(light, eye)).collect();
         let (has_unsound, sound_lamps) =
             (lamps.len() < lights.len() || shining.is_some() != sun.is_some(), lamps.len());

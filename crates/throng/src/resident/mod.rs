@@ -17,7 +17,7 @@ pub mod instances;
 mod layers;
 pub mod lights;
 mod look;
-mod materials;
+pub mod materials;
 mod motion;
 pub mod occluders;
 mod palette;

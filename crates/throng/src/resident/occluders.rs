@@ -7,10 +7,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use throng_model::occluder::{Facet, Occluder};
 use throng_model::{Material, Model, Revision};
-use throng_scene::{Blend, NoteKind, Notes, Style};
+use throng_scene::{NoteKind, Notes, Style};
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
 use super::materials::materials_of;
+use super::transparency::blends;
 use super::upload::Upload;
 use crate::gpu::Context;
 use crate::gpu::cache::Cache;
@@ -78,9 +79,7 @@ pub struct Occluders {
 
 impl<'a> Wish<'a> {
     pub fn new(model: &'a Model, style: &Style, is_many: bool) -> Self {
-        let blended = |material: &Material| {
-            material.clone().with_transparent(material.transparent || style.blend == Blend::Transparent)
-        };
+        let blended = |material: &Material| material.clone().with_transparent(blends(style, material));
         let materials: Vec<_> = materials_of(model, style).map(blended).collect();
         let of_material = |it: &Material| {
             let map = it.colour_map.as_ref();

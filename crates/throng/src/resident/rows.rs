@@ -17,7 +17,6 @@ use crate::gpu::memory::Refusal;
 use crate::gpu::pool::Block;
 use crate::layout::describe::Shared;
 use crate::layout::tables::{self, Cluster, HAND_MADE, NONE, Outfit, Part, Piece, Step};
-use crate::shader::flags::Flags;
 
 /// A level with this many clusters is large enough on the screen for some to be hidden and others not.
 const PIECEMEAL_CLUSTERS: u32 = 4;
@@ -226,9 +225,9 @@ impl Tabler<'_, '_> {
             (Part { shading: self.buckets.get(bucket).shading, ..part }, bucket)
         };
         let (parts, buckets): (_, Vec<_>) = materials.chain(baked).map(number).unzip();
-        let flags = || buckets.iter().map(|&bucket| self.buckets.get(bucket).recipe.flags);
-        let (has_solids, has_layers) =
-            (flags().any(|it| !it.contains(Flags::SHEER)), flags().any(|it| it.contains(Flags::TRANSPARENT)));
+        let [has_solids, has_layers] = [false, true].map(|layers| {
+            buckets.iter().any(|&bucket| self.buckets.get(bucket).recipe.flags.is_drawn_in(layers))
+        });
         let missed_impostor =
             thing.impostor_need(self.choosing).filter(|_| thing.grant.is_none()).and_then(|need| {
                 let would_be = self.rule(thing, Some(need.impostor.error));

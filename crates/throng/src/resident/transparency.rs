@@ -15,7 +15,7 @@ const SOLID: f32 = 0.98;
 /// What clear glass lets through, head on.
 const UNREFLECTED: f32 = 0.96;
 
-fn blends(style: &Style, material: &Material) -> bool {
+pub fn blends(style: &Style, material: &Material) -> bool {
     style.blend == Blend::Transparent || material.transparent
 }
 

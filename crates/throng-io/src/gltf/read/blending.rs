@@ -21,8 +21,10 @@ pub(super) enum Blending {
 
 /// `has_vertex_alpha` is whether a mesh that uses it does.
 pub(super) fn judge(material: &Material, has_vertex_alpha: bool) -> Blending {
+    if material.colour[3] < 0.99 {
+        return Blending::Transparent;
+    }
     match material.colour_map.as_ref().map(|map| survey(&map.texture)) {
-        _ if material.colour[3] < 0.99 => Blending::Transparent,
         Some(found @ (Blending::CutOut | Blending::Transparent)) => found,
         _ if has_vertex_alpha => Blending::Transparent,
         _ => Blending::Solid,
