@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Checks formatting, lints and documentation, in Rust, Python and JavaScript, and that imports run one way.
+# Checks formatting, lints and documentation, in Rust, Python and JavaScript, the Python package's type stubs, and that
+# imports run one way.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 . scripts/setup.sh
@@ -11,9 +12,10 @@ cargo fmt --all --check
 cargo clippy --locked --workspace --all-targets -- -D warnings
 cargo clippy --locked --workspace --test assets --test levels_assets --test gdal -- -D warnings
 RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --no-deps
-ruff check --no-cache bench scripts
-ruff format --no-cache --check bench scripts
-mypy --strict --cache-dir target/mypy bench/*.py scripts/*.py
+ruff check --no-cache bench python scripts
+ruff format --no-cache --check bench python scripts
+MYPYPATH=python mypy --strict --cache-dir target/mypy bench/*.py scripts/*.py python/examples python/throng
+(stage_python_package && cd "$PYTHONPATH" && python -m mypy.stubtest throng)
 eslint bench/three-peer scripts/*.js
 python3 scripts/test_check_imports.py
 python3 scripts/check_imports.py

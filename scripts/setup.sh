@@ -74,17 +74,30 @@ need_test_tools() {
     install_packages "The tests need a virtual display, Mesa's OpenGL and Node.js" "${missing[@]}"
 }
 
-# Puts a Python with the packages of bench/requirements.txt first on the PATH.
+# Puts a Python with the packages that the benchmarks, the tests and the lints need first on the PATH.
 need_python() {
-  local environment=$PWD/target/python
-  python3 -c 'import ensurepip' 2>/dev/null || install_packages "The benchmark scripts need Python" python3-venv
-  if ! cmp -s bench/requirements.txt "$environment/requirements.txt"; then
-    echo "Installing the Python packages of bench/requirements.txt into $environment" >&2
+  local environment=$PWD/target/python lists=(bench/requirements.txt python/requirements.txt)
+  python3 -c 'import ensurepip' 2>/dev/null || install_packages "The tests and benchmarks need Python" python3-venv
+  if ! cat "${lists[@]}" | cmp -s - "$environment/requirements.txt"; then
+    echo "Installing the Python packages of ${lists[*]} into $environment" >&2
     python3 -m venv "$environment"
-    "$environment/bin/pip" install --quiet --disable-pip-version-check -r bench/requirements.txt
-    cp bench/requirements.txt "$environment/"
+    "$environment/bin/pip" install --quiet --disable-pip-version-check "${lists[@]/#/--requirement=}"
+    cat "${lists[@]}" >"$environment/requirements.txt"
   fi
   PATH=$environment/bin:$PATH
+}
+
+# Builds the Python package, and puts it on PYTHONPATH. With `--tests`, it shares all that `cargo test` builds.
+stage_python_package() {
+  local target library=libthrong_python.so
+  cargo build --quiet --locked --workspace --lib --bins --tests
+  target=$(realpath "${CARGO_TARGET_DIR:-target}")
+  is_linux || library=libthrong_python.dylib
+  rm -rf "$target/python-package"
+  mkdir -p "$target/python-package"
+  cp -R python/throng "$target/python-package/"
+  cp "$target/debug/$library" "$target/python-package/throng/_native.abi3.so"
+  export PYTHONPATH=$target/python-package
 }
 
 # need_npm_packages NAME FOLDER PACKAGE...: installs them under target/FOLDER, and puts them on NODE_PATH.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs the tests. Arguments go to `cargo test`: scripts/test.sh [--test gpu] [FILTER]
+# Runs the tests, in Rust and in Python. With arguments, only `cargo test` is run, and gets them:
+# scripts/test.sh [--test gpu] [FILTER]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 . scripts/setup.sh
@@ -8,3 +9,4 @@ need_compilers
 need_vulkan
 need_test_tools
 cargo test --locked --workspace --no-fail-fast "$@"
+[ $# -gt 0 ] || scripts/test-python.sh

@@ -31,7 +31,8 @@ Examples:
   throng render crowd -o crowd.png --normals normals.npy --motion motion.npy
   throng render knight.glb -o knight.png --clip Walk --time 0.4
   throng render park.toml -o park.png --frames 0..119          Writes park_0000.png to park_0119.png
-  throng render park.toml -o 'view-##.png' --poses poses.csv   One picture for each camera pose";
+  throng render park.toml -o 'view-##.png' --poses poses.csv   One picture for each camera pose
+  throng render park.toml -o set/view.png --poses poses.csv --cameras set/cameras.json --coco set/coco.json";
 
 const BENCH_EXAMPLES: &str = "\
 Examples:
@@ -130,6 +131,15 @@ pub struct Render {
     /// Also write the pixels that each surface has moved in 1/--fps s, x right and y down (float32, 2 a pixel)
     #[arg(long, value_name = "OUT.npy")]
     pub motion: Option<PathBuf>,
+    /// Also write each pixel's class: the number of its thing's category (uint32; 0 for nothing), and their names as OUT.json
+    #[arg(long, value_name = "OUT.npy")]
+    pub classes: Option<PathBuf>,
+    /// Also write every frame's camera, as OpenCV's K and world_to_camera
+    #[arg(long, value_name = "OUT.json")]
+    pub cameras: Option<PathBuf>,
+    /// Also write every frame's COCO annotations: a box, area and run-length mask for each visible instance
+    #[arg(long, value_name = "OUT.json")]
+    pub coco: Option<PathBuf>,
     #[command(flatten)]
     pub way: Way,
     #[command(flatten)]

@@ -7,6 +7,7 @@ mod console;
 mod describe;
 mod failure;
 mod gallery;
+mod lists;
 mod lod;
 mod outputs;
 mod render;

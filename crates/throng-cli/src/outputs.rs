@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use throng::io::write_atomically;
-use throng::{IdRange, Ids, Key, Picture};
+use throng::{IdRange, Key, Picture};
 
 use crate::failure::{Failure, Outcome};
 
@@ -21,16 +21,20 @@ pub struct Outputs {
     pub ids: Option<PathBuf>,
     pub normals: Option<PathBuf>,
     pub motion: Option<PathBuf>,
+    pub classes: Option<PathBuf>,
 }
 
 impl Outputs {
-    /// Finds mistakes before the work is done, rather than after.
-    pub fn check(&self) -> Outcome {
+    /// Finds mistakes before the work is done, rather than after. `lists` are the files that cover every frame.
+    pub fn check(&self, lists: &[PathBuf]) -> Outcome {
         check_name(&self.colour, &["png", "jpg", "jpeg", "exr"], "the picture is a PNG, a JPEG or an EXR")?;
-        for array in [&self.depth, &self.ids, &self.normals, &self.motion].into_iter().flatten() {
-            check_name(array, &["npy"], "depth, IDs, normals and motion are NumPy arrays")?;
+        for array in
+            [&self.depth, &self.ids, &self.classes, &self.normals, &self.motion].into_iter().flatten()
+        {
+            check_name(array, &["npy"], "depth, IDs, classes, normals and motion are NumPy arrays")?;
         }
-        let paths = self.paths();
+        lists.iter().try_for_each(|list| check_name(list, &["json"], "cameras and annotations are JSON"))?;
+        let paths = [&self.paths(), lists].concat();
         for (index, path) in paths.iter().enumerate() {
             if paths[..index].contains(path) {
                 return Err(Failure::Usage(format!("two outputs would both be {}", path.display())));
@@ -41,8 +45,9 @@ impl Outputs {
     }
 
     pub fn paths(&self) -> Vec<PathBuf> {
-        let table = self.ids.as_ref().map(|ids| ids.with_extension("json"));
-        let others = [&self.depth, &self.ids, &table, &self.normals, &self.motion];
+        let [table, names] =
+            [&self.ids, &self.classes].map(|it| it.as_ref().map(|it| it.with_extension("json")));
+        let others = [&self.depth, &self.ids, &table, &self.classes, &names, &self.normals, &self.motion];
         others.into_iter().flatten().chain([&self.colour]).cloned().collect()
     }
 
@@ -54,6 +59,7 @@ impl Outputs {
             ids: self.ids.as_ref().map(number),
             normals: self.normals.as_ref().map(number),
             motion: self.motion.as_ref().map(number),
+            classes: self.classes.as_ref().map(number),
         }
     }
 
@@ -65,7 +71,15 @@ impl Outputs {
         }
         if let (Some(path), Some(ids)) = (&self.ids, &picture.ids) {
             write_npy(path, "<u4", &[rows_down, columns], ids.pixels.iter().map(|id| id.to_le_bytes()))?;
-            write_atomically(path.with_extension("json"), |file| writeln!(file, "{}", id_table(ids, rows)))?;
+            write_json_list(
+                &path.with_extension("json"),
+                ids.table().iter().map(|range| id_entry(range, rows)),
+            )?;
+        }
+        if let (Some(path), Some(ids)) = (&self.classes, &picture.ids) {
+            write_npy(path, "<u4", &[rows_down, columns], ids.classes().into_iter().map(u32::to_le_bytes))?;
+            let category = |(id, key): (u32, &Key)| json!({ "id": id, "name": key.to_string() });
+            write_json_list(&path.with_extension("json"), (1..).zip(ids.categories()).map(category))?;
         }
         let vectors = [
             (&self.normals, picture.normals.as_ref().map(|it| it.as_flattened()), 3),
@@ -173,14 +187,16 @@ fn write_npy(path: &Path, kind: &str, shape: &[u32], mut values: impl Iterator<I
     })?)
 }
 
-/// JSON, with a line for each thing.
-fn id_table(ids: &Ids, rows: &Rows) -> String {
-    let line = |range: &IdRange| {
-        let mut entry = json!({ "key": range.key.to_string(), "first": range.first, "count": range.count });
-        if let Some((field, list)) = rows.get(&range.key) {
-            entry[*field] = list.clone();
-        }
-        format!("\n  {entry}")
-    };
-    format!("[{}\n]", ids.table().iter().map(line).collect::<Vec<_>>().join(","))
+/// With a line for each entry.
+pub fn write_json_list(path: &Path, entries: impl Iterator<Item = Value>) -> Outcome {
+    let lines: Vec<_> = entries.map(|entry| format!("\n  {entry}")).collect();
+    Ok(write_atomically(path, |file| writeln!(file, "[{}\n]", lines.join(",")))?)
+}
+
+fn id_entry(range: &IdRange, rows: &Rows) -> Value {
+    let mut entry = json!({ "key": range.key.to_string(), "first": range.first, "count": range.count });
+    if let Some((field, list)) = rows.get(&range.key) {
+        entry[*field] = list.clone();
+    }
+    entry
 }

@@ -128,11 +128,15 @@ fn decode_ktx2(bytes: &[u8], budget: &Budget) -> Result<Texture, Error> {
     let pixels = Transcoder::new(bytes)
         .and_then(|image| image.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE))
         .map_err(damaged)?;
-    Ok(Texture::decoded(width, height, pixels, Some(Box::new(Basis(bytes.to_vec()))))?)
+    Ok(Texture::decoded(width, height, pixels, Some(basis(bytes.to_vec())))?)
 }
 
 /// A KTX2 file whose largest mip has been decoded.
 struct Basis(Vec<u8>);
+
+pub(crate) fn basis(file: Vec<u8>) -> Box<dyn Compressed> {
+    Box::new(Basis(file))
+}
 
 impl Compressed for Basis {
     fn mip(&self, level: u32, blocks: Blocks) -> Option<Vec<u8>> {

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::Bounds;
 
@@ -10,6 +11,7 @@ const LEAF_SIZE: usize = 4;
 const GRAIN: usize = 4096;
 
 /// Each range of items splits at its middle, so the tree is implicit: node `n` has children `2n` and `2n + 1`.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Bvh<T> {
     boxes: Vec<Bounds>,
     items: Vec<(Bounds, T)>,

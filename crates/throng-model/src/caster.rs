@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::bvh::Bvh;
 use crate::{Binding, Bounds, Palette, Part, Skeleton};
@@ -12,13 +13,14 @@ const LONGEST_RUN: usize = 32;
 const CUT_AT_ONCE: usize = 1 << 14;
 
 /// Consecutive triangles of one part that lie together.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Run {
     part: u32,
     first: u32,
     count: u32,
 }
 
+#[derive(Serialize, Deserialize)]
 struct AtRest {
     parts: Vec<(Part, Binding)>,
     palette: Palette,
@@ -51,6 +53,7 @@ impl AtRest {
 }
 
 /// Finds a model's triangles by where they are. It shares the model's meshes, and copies none of them.
+#[derive(Serialize, Deserialize)]
 #[doc(hidden)]
 pub struct Caster {
     at_rest: AtRest,

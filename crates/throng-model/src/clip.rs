@@ -1,10 +1,11 @@
 use glam::{Quat, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
 use crate::Pose;
 use crate::error::{ModelError, finite, in_range, same_length};
 
 /// A named animation.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Clip {
     /// Its name.
@@ -14,7 +15,7 @@ pub struct Clip {
 }
 
 /// The keyframes of one property of one node.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Channel {
     /// The node's index.
@@ -30,7 +31,7 @@ pub struct Channel {
 }
 
 /// What a channel changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Property {
     /// Three numbers a key.
     Translation,
@@ -43,7 +44,7 @@ pub enum Property {
 }
 
 /// How values change between keys.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Interpolation {
     /// Hold each value until the next key.
     Step,

@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::{Bounds, Level, ModelError, Part};
 
@@ -19,7 +20,7 @@ pub const NO_GROUP: u32 = u32::MAX;
 const CLUSTER_TRIANGLES: usize = 128;
 
 /// Neighbouring triangles of one level.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Group {
     /// Its level.
     pub level: u32,
@@ -58,7 +59,7 @@ impl Group {
 }
 
 /// Consecutive triangles of one part, which came from one group and are in one group.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Patch {
     /// The group that it is in.
     pub group: u32,
@@ -98,7 +99,7 @@ pub(crate) struct Outline {
 }
 
 /// The groups and patches of a model's first few levels.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hierarchy {
     /// In order of level.
     pub groups: Vec<Group>,

@@ -1,11 +1,12 @@
 //! What a level of detail is, and what can be asked of a chain of them.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use crate::{Material, Part};
 
 /// One version of a model.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Level {
     /// What is drawn. An automatic level has the full model's parts, in order, with the same slots; those too
@@ -71,7 +72,7 @@ pub enum Switch {
 }
 
 /// What [`Model::build_levels`](crate::Model::build_levels) should make.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LevelOptions {
     pub(crate) levels: usize,
     pub(crate) tolerance: Option<f32>,
@@ -138,7 +139,7 @@ impl LevelOptions {
 }
 
 /// Where a model's levels came from.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Origin {
     None,
     /// With the materials that they were fitted to.

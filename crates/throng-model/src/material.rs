@@ -1,9 +1,10 @@
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 
 use crate::{Map, Vertices};
 
 /// How a surface looks: glTF's metallic-roughness model, with additions for plants.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Material {
     /// A name, for people.

@@ -3,6 +3,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use glam::Vec3;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::error::{ModelError, finite, in_range, same_length};
 
@@ -10,7 +11,7 @@ use crate::error::{ModelError, finite, in_range, same_length};
 pub(crate) const GRAIN: usize = 1 << 18;
 
 /// Vertex attributes, a list each. An empty list means that the attribute is absent.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Vertices {
     /// Positions, in the units of the part's node.
@@ -36,7 +37,7 @@ pub struct Vertices {
 }
 
 /// How far one morph target moves each vertex at weight 1.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct MorphTarget {
     /// Position deltas.
@@ -208,9 +209,11 @@ impl Vertices {
 }
 
 /// Checked triangles, counter-clockwise from the front, over shared vertices that always have normals.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mesh {
+    #[serde(with = "crate::sharing")]
     vertices: Arc<Vertices>,
+    #[serde(with = "crate::sharing")]
     indices: Arc<Vec<u32>>,
 }
 
@@ -330,7 +333,7 @@ fn check_indices(indices: &[u32], vertices: usize) -> Result<(), ModelError> {
 }
 
 /// A mesh with one material, placed by a node or deformed by a skin.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Part {
     /// The triangles.

@@ -3,6 +3,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 
 use crate::caster::Caster;
 use crate::error::{ModelError, in_range};
@@ -22,27 +23,33 @@ const LEVELS_DROPPED: &str =
 /// Something to draw: parts, materials, a hierarchy, clips and levels of detail.
 ///
 /// Clones share their data, and an edit copies only what it must.
-#[derive(Clone)]
-pub struct Model(Arc<Data>);
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Model(#[serde(with = "crate::sharing")] Arc<Data>);
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Data {
+    #[serde(skip, default = "Revision::fresh")]
     revision: Revision,
+    #[serde(with = "crate::sharing")]
     geometry: Arc<Geometry>,
     materials: Vec<Material>,
     tolerance: f32,
     name: String,
     warnings: Vec<String>,
     failure: Option<(String, String)>,
+    #[serde(skip)]
     source: Option<Arc<dyn Any + Send + Sync>>,
     /// By the names that are left out.
+    #[serde(skip)]
     reductions: Memo<Vec<String>, Option<Model>>,
     /// About its own origin, if it has one.
+    #[serde(skip)]
     nearby: OnceLock<Model>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Geometry {
+    #[serde(skip, default = "Revision::fresh")]
     pub revision: Revision,
     /// Never empty: the first is the full model.
     pub levels: Vec<Level>,
@@ -59,6 +66,7 @@ pub(crate) struct Geometry {
     pub clips: Vec<Clip>,
     /// The bit of a mask that hides each full part, if the user has chosen them.
     pub chosen_bits: Option<Vec<u32>>,
+    #[serde(skip)]
     pub cache: Cache,
 }
 

@@ -36,8 +36,8 @@ impl Model {
         model
     }
 
-    /// For loaders: moves the model, by saying where its nodes and vertices are measured from.
-    #[doc(hidden)]
+    /// Moves the model, by saying where its nodes and vertices are measured from. That keeps a mesh at survey coordinates
+    /// precise: give it vertices about their own middle, and the middle here. A point that is not finite is ignored.
     pub fn set_origin(&mut self, origin: DVec3) {
         if origin != self.origin() && origin.is_finite() {
             self.edit_geometry().offset = origin;

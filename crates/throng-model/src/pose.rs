@@ -1,11 +1,12 @@
 use std::collections::BTreeMap;
 
 use glam::{Affine3A, Mat3A, Mat4, Quat, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
 use crate::{Level, Part};
 
 /// A place in a model's hierarchy, at rest.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Node {
     /// Its name.
@@ -43,7 +44,7 @@ impl Node {
 }
 
 /// The joints that deform a mesh.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Skin {
     /// The node of each joint.
@@ -61,14 +62,14 @@ impl Skin {
 
 /// Each node's local transform and morph weights. Setters ignore nodes that the model lacks, and numbers that are
 /// not finite.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pose {
     nodes: Vec<Local>,
     /// For parts attached to no node.
     loose_weights: Vec<f32>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Local {
     translation: Vec3,
     rotation: Quat,
@@ -166,7 +167,7 @@ impl Pose {
 }
 
 /// A pose ready to draw: one list of matrices and one of morph weights for the whole model.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Palette {
     /// From mesh space to model space.
     pub joints: Vec<Affine3A>,
@@ -240,7 +241,7 @@ impl Palette {
 }
 
 /// Where a part finds its matrices and weights in a [`Palette`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[doc(hidden)]
 pub struct Binding {
     /// The part's matrix or, if it is skinned, that of its joint 0.

@@ -1,7 +1,7 @@
 //! How far a long piece of work has come.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 /// How far the building of levels has come. Give a clone to the work, and read this one from any thread.
 #[derive(Clone, Debug, Default)]
@@ -11,6 +11,7 @@ pub struct Progress(Arc<Counts>);
 struct Counts {
     done: AtomicU64,
     total: AtomicU64,
+    is_cancelled: AtomicBool,
 }
 
 impl Progress {
@@ -23,6 +24,17 @@ impl Progress {
     pub fn share(&self) -> Option<f32> {
         let (done, total) = (self.0.done.load(Relaxed), self.0.total.load(Relaxed));
         (total > 0).then(|| (done as f64 / total as f64).min(1.0) as f32)
+    }
+
+    /// Asks the work to stop. Models whose levels are not yet built are left with none. The one in hand is finished first,
+    /// or only its present level if it has a hierarchy.
+    pub fn cancel(&self) {
+        self.0.is_cancelled.store(true, Relaxed);
+    }
+
+    /// Whether this, or any clone of it, has been [cancelled](Self::cancel).
+    pub fn is_cancelled(&self) -> bool {
+        self.0.is_cancelled.load(Relaxed)
     }
 
     pub(crate) fn begin(&self, units: u64) -> Task<'_> {
@@ -38,6 +50,10 @@ pub(crate) struct Task<'a> {
 }
 
 impl Task<'_> {
+    pub fn is_cancelled(&self) -> bool {
+        self.counts.is_cancelled.load(Relaxed)
+    }
+
     pub fn advance(&self, units: u64) {
         let (Ok(left) | Err(left)) =
             self.left.fetch_update(Relaxed, Relaxed, |left| Some(left.saturating_sub(units)));

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 /// The levels that can be made, after the full one.
 pub(crate) const MOST_LEVELS: usize = 4;
@@ -20,6 +21,7 @@ pub(crate) type Point = [usize; 2];
 /// Cells, across and down.
 pub(crate) type Block = [Range<usize>; 2];
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Squares {
     /// Across and down.
     pub cells: [usize; 2],

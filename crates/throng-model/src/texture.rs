@@ -1,43 +1,28 @@
 use std::fmt;
-use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, OnceLock};
 
 use glam::{Affine2, Vec2, Vec4};
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
+use crate::compressed::Compressed;
 use crate::error::{ModelError, same_length};
 use crate::{Revision, Vertices};
 
 /// A shared, immutable RGBA8 image, top row first. One from a KTX2 file stays compressed on the GPU.
-#[derive(Clone)]
-pub struct Texture(Arc<Image>);
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Texture(#[serde(with = "crate::sharing")] Arc<Image>);
 
-/// A format of 16 bytes for each 4 × 4 texels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[doc(hidden)]
-#[allow(missing_docs)]
-pub enum Blocks {
-    Bc7,
-    Astc,
-    Etc2,
-}
-
-/// A texture as its file had it, which can become blocks with no more loss.
-#[doc(hidden)]
-pub trait Compressed: Send + Sync + RefUnwindSafe + UnwindSafe {
-    /// The blocks of one mip, in rows. `None` if the file lacks it, or it is damaged.
-    fn mip(&self, level: u32, blocks: Blocks) -> Option<Vec<u8>>;
-
-    /// The file.
-    fn bytes(&self) -> &[u8];
-}
-
+#[derive(Serialize, Deserialize)]
 struct Image {
     width: u32,
     height: u32,
     pixels: Vec<u8>,
+    #[serde(skip, default = "Revision::fresh")]
     revision: Revision,
+    #[serde(skip)]
     fingerprint: OnceLock<u128>,
+    #[serde(with = "crate::sharing::compressed")]
     compressed: Option<Box<dyn Compressed>>,
 }
 
@@ -152,7 +137,7 @@ impl fmt::Debug for Texture {
 }
 
 /// What lies beyond a texture's edge.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Wrap {
     /// The texture again.
     #[default]
@@ -185,7 +170,7 @@ impl Wrap {
 }
 
 /// How a map's mips are read, where it is drawn smaller than it is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Mipmaps {
     /// The two that are nearest in size are mixed.
@@ -198,7 +183,7 @@ pub enum Mipmaps {
 }
 
 /// A texture and the way it is laid on a surface.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Map {
     /// The image.

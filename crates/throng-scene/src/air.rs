@@ -1,9 +1,10 @@
 //! Sky, fog and wind.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 /// The background, and the ambient light that comes from it. All colours are linear RGB.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Sky {
     /// The background straight up.
@@ -70,7 +71,7 @@ impl Sky {
 }
 
 /// Haze that takes distant things towards the colour of the sky behind them.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Fog {
     /// The distance in metres at which 95% of a surface's colour is lost.
@@ -94,7 +95,7 @@ impl Fog {
 }
 
 /// Wind, which sways whatever has a [`sway`](crate::Placed::sway).
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Wind {
     /// The way it blows. Any length.

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use glam::DVec3;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use throng_model::Model;
 
 use crate::Instance;
@@ -42,7 +43,7 @@ impl Lineage {
 /// row.get_mut(id).unwrap().position.y = 1.0;
 /// assert_eq!(row.len(), 101);
 /// ```
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Batch {
     pub(crate) contents: Snapshot,
     vacant: Arc<Vec<u32>>,
@@ -50,11 +51,12 @@ pub struct Batch {
     pub(crate) problem: Option<Arc<str>>,
     pub(crate) declared_bounds: Option<Arc<[DVec3; 2]>>,
     pub(crate) role: Role,
+    #[serde(skip)]
     pub(crate) cells: Arc<Mutex<Option<Arc<Cells>>>>,
 }
 
 /// What a batch's instances are to the user.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[doc(hidden)]
 pub enum Role {
     /// Copies of a model, at places that the user chose.

@@ -1,6 +1,7 @@
 //! Where the scene is seen from.
 
 use glam::{DMat3, DMat4, DVec3, Mat3, Mat4, Vec2, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
 use crate::IntoPoint;
 
@@ -20,21 +21,31 @@ impl Ray {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Lens {
-    Perspective { fov: f32 },
-    Orthographic { height: f32 },
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Lens {
+    Perspective {
+        fov: f32,
+    },
+    Orthographic {
+        height: f32,
+    },
     Matrix(Mat4),
+    /// In halves of the picture's width and height, with y down.
+    Pinhole {
+        focal: Vec2,
+        centre: Vec2,
+        skew: f32,
+    },
 }
 
 /// A point of view and a lens. Right-handed, Y up.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Camera {
-    position: DVec3,
+    pub(crate) position: DVec3,
     /// From world axes to view axes.
-    rotation: Mat3,
-    lens: Lens,
-    near: f32,
+    pub(crate) rotation: Mat3,
+    pub(crate) lens: Lens,
+    pub(crate) near: f32,
 }
 
 impl Default for Camera {
@@ -134,6 +145,12 @@ impl Camera {
             }
             Lens::Orthographic { height } => with_depth(2.0 / height, Vec4::Z / far, Vec4::Z + Vec4::W),
             Lens::Matrix(matrix) => matrix,
+            Lens::Pinhole { focal, centre, skew } => Mat4::from_cols(
+                Vec4::X * focal.x,
+                Vec4::new(-skew, focal.y, 0.0, 0.0),
+                Vec4::new(-centre.x, centre.y, 0.0, -1.0),
+                Vec4::Z * self.near,
+            ),
         };
         // The sign of d(depth)/dz, where z grows towards the viewer.
         let is_reversed = matrix.z_axis.z * matrix.w_axis.w - matrix.z_axis.w * matrix.w_axis.z > 0.0;
@@ -160,7 +177,6 @@ impl Camera {
     }
 
     /// Why nothing can be seen through this camera, if so.
-    #[doc(hidden)]
     pub fn problem(&self) -> Option<&'static str> {
         if !self.position.is_finite() || !self.rotation.determinant().is_normal() {
             return Some("it has no direction: its position and target must be finite, and differ");
@@ -169,6 +185,7 @@ impl Camera {
             Lens::Perspective { fov } => fov > 0.0 && fov < std::f32::consts::PI && self.near > 0.0,
             Lens::Orthographic { height } => height > 0.0,
             Lens::Matrix(_) => true,
+            Lens::Pinhole { .. } => self.near > 0.0,
         };
         let invertible = self.projection(1.0, true).as_dmat4().determinant().is_normal();
         (!lens_is_sound || !invertible).then_some(

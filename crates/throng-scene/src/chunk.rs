@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use throng_model::Revision;
 
 use crate::Instance;
@@ -10,12 +11,14 @@ use crate::cell::{Cell, SMALLEST_CELL};
 /// Instances in a chunk. An edit copies one chunk, and a dynamic batch uploads it whole (40 KiB).
 pub(crate) const CHUNK: usize = 512;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Chunk {
     pub instances: Vec<Instance>,
     pub removed: [u64; CHUNK / 64],
+    #[serde(skip, default = "Revision::fresh")]
     pub revision: Revision,
     /// Its smallest cells, if they were fitted as it was written, while it was still in the cache.
+    #[serde(skip)]
     pub fitted: Option<[Cell; CHUNK / SMALLEST_CELL]>,
 }
 
@@ -48,8 +51,9 @@ impl Chunk {
 }
 
 /// A batch's instances at one moment.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Snapshot {
+    #[serde(with = "throng_model::sharing")]
     pub(crate) chunks: Arc<Vec<Arc<Chunk>>>,
 }
 
@@ -84,7 +88,7 @@ impl Snapshot {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Packing {
     /// Sorted into spatial cells; edits are found instance by instance.
     Sorted,

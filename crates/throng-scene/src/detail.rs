@@ -1,7 +1,9 @@
 //! How much detail a scene asks for.
 
+use serde::{Deserialize, Serialize};
+
 /// How much detail is drawn.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Detail {
     /// Pixels of error allowed. `None` leaves it to each model, whose default is 1.

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::sync::{Arc, OnceLock};
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use throng_model::Revision;
 
 use crate::placed::Placed;
@@ -88,6 +89,18 @@ impl Clone for Entries {
     fn clone(&self) -> Self {
         let own = if self.shared.is_some() { List(Vec::new()) } else { self.own.clone() };
         Self { own, shared: self.shared.clone(), revision: self.revision().into() }
+    }
+}
+
+impl Serialize for Entries {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        self.all().serialize(to)
+    }
+}
+
+impl<'a> Deserialize<'a> for Entries {
+    fn deserialize<D: Deserializer<'a>>(from: D) -> Result<Self, D::Error> {
+        Ok(Self { own: List(Vec::deserialize(from)?), shared: None, revision: OnceLock::new() })
     }
 }
 

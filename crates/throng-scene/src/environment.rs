@@ -4,11 +4,13 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use throng_model::{ModelError, Revision};
 
 use crate::host_object::HostObject;
 
 /// What an environment is made from.
+#[derive(Serialize, Deserialize)]
 pub enum Surroundings {
     /// Its width and height, and its rows of linear RGB from the top.
     Panorama([u32; 2], Vec<[f32; 3]>),
@@ -20,13 +22,15 @@ pub enum Surroundings {
 ///
 /// It takes the place of the [`Sky`](crate::Sky)'s colours; the sun still shines. It is filtered when it is first drawn, and
 /// clones share that work, so keep it from frame to frame.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Environment {
     /// Multiplies its light. 1 by default.
     pub intensity: f32,
     /// Radians by which it is turned about +Y, anticlockwise from above.
     pub rotation: f32,
+    #[serde(skip, default = "Revision::fresh")]
     revision: Revision,
+    #[serde(with = "throng_model::sharing")]
     surroundings: Arc<Surroundings>,
 }
 

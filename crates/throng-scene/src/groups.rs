@@ -318,17 +318,9 @@ fn many(placed: &Placed, scene: &Scene, entries: &[Entry]) -> Result<Source, Str
         Placement::Batch(Batch { problem: Some(problem), .. }) => Err(problem.to_string()),
         Placement::Batch(batch) => Ok(Source::Batch(batch.clone())),
         Placement::Gpu(instances) => Ok(Source::Gpu(instances.clone())),
-        Placement::Scatter(scatter) => match (scatter.problem(), scene.get(&scatter.on)) {
-            (Some(problem), _) => Err(problem.into()),
-            _ if let Some(heights) = &scatter.heights => {
-                Ok(Source::Scatter(Box::new(((**scatter).clone(), Model::quad(), heights.floor()))))
-            }
-            (_, Some(Placed { model, placement: Placement::One(instance), .. })) => {
-                Ok(Source::Scatter(Box::new(((**scatter).clone(), model.clone(), *instance))))
-            }
-            (_, Some(_)) => Err(format!("it grows on `{}`, which must be a single object", scatter.on)),
-            (_, None) => Err(format!("it grows on `{}`, which is not in the scene", scatter.on)),
-        },
+        Placement::Scatter(scatter) => scatter
+            .ground_in(scene)
+            .map(|(model, instance)| Source::Scatter(Box::new(((**scatter).clone(), model, instance)))),
         Placement::Socket(socket) => Held::new(socket, scene).map(|held| {
             let holder = entries[held.entry].group as usize;
             Source::Socket(Box::new(held), holder)

@@ -5,6 +5,8 @@ use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+
 /// Two are equal if what they hold is, so a scene that is stated afresh is seen not to have changed.
 #[derive(Clone)]
 pub struct HostObject {
@@ -37,5 +39,28 @@ impl PartialEq for HostObject {
 impl fmt::Debug for HostObject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("HostObject").finish_non_exhaustive()
+    }
+}
+
+const STAYS: &str = "a wgpu object cannot leave its process";
+
+/// Always fails, so that what holds one is never sent without it.
+pub(crate) fn refuse<T, S: Serializer>(_: &T, _: S) -> Result<S::Ok, S::Error> {
+    Err(ser::Error::custom(STAYS))
+}
+
+pub(crate) fn never<'a, T, D: Deserializer<'a>>(_: D) -> Result<T, D::Error> {
+    Err(de::Error::custom(STAYS))
+}
+
+impl Serialize for HostObject {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        refuse(self, to)
+    }
+}
+
+impl<'a> Deserialize<'a> for HostObject {
+    fn deserialize<D: Deserializer<'a>>(from: D) -> Result<Self, D::Error> {
+        never(from)
     }
 }

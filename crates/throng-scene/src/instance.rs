@@ -4,6 +4,7 @@ use std::mem::offset_of;
 
 use bytemuck::{NoUninit, Pod, Zeroable};
 use glam::{Affine3A, DAffine3, DMat4, DVec3, Mat3, Mat3A, Mat4, Quat, Vec3, Vec3A, Vec4};
+use serde::{Deserialize, Serialize};
 
 use crate::Playback;
 
@@ -38,7 +39,7 @@ impl IntoPoint for Vec3 {
 ///
 /// `Default` is all zeros on purpose: a forgotten value draws nothing, and a warning says why.
 /// Start from [`NEUTRAL`](Self::NEUTRAL).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub struct InstanceParameters {
     /// 0 to 1. The built-in material blends between its two tint colours by it.
@@ -65,7 +66,7 @@ impl InstanceParameters {
 /// let tree = Instance::at([3.0, 0.0, 9.0]).yaw(1.2).scale(0.8);
 /// assert_eq!(tree.position.z, 9.0);
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, NoUninit)]
+#[derive(Clone, Copy, Debug, PartialEq, NoUninit, Serialize, Deserialize)]
 #[non_exhaustive]
 #[repr(C)]
 pub struct Instance {

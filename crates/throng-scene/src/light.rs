@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use glam::{DVec3, Mat3, Vec3};
+use serde::{Deserialize, Serialize};
 
 use crate::{Instance, IntoPoint};
 
 /// The one directional light that can cast shadows.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Sun {
     /// The way the light travels. Any length.
@@ -49,7 +50,7 @@ impl Sun {
 }
 
 /// The three kinds of [`Light`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum LightKind {
     /// From infinitely far away.
     Directional,
@@ -60,7 +61,7 @@ pub enum LightKind {
 }
 
 /// A directional, point or spot light. Lamps cast shadows only if their [`Rig`] [asks](Rig::with_shadows).
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Light {
     #[doc(hidden)]
@@ -131,6 +132,16 @@ impl Light {
         Self { inner_angle: Some(radians), ..self }
     }
 
+    /// Whether it comes from infinitely far away, and so has no position.
+    pub fn is_directional(&self) -> bool {
+        self.kind == LightKind::Directional
+    }
+
+    /// Whether it lights a cone.
+    pub fn is_spot(&self) -> bool {
+        self.kind == LightKind::Spot
+    }
+
     /// A light of a model, as a copy of that model carries it. Its intensity and range are not scaled.
     pub fn carried_by(self, instance: &Instance) -> Self {
         let basis = instance.drawn_basis();
@@ -143,7 +154,7 @@ impl Light {
 }
 
 /// Several lights, and optionally a sun, that together replace a single light.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Rig {
     sun: Option<Sun>,
     lights: Arc<Vec<Light>>,

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::note_kind::NoteKind;
 
 /// How much of what was asked for is missing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Severity {
     /// It is drawn, with a caveat.
     Warning,
@@ -24,7 +26,7 @@ impl fmt::Display for Severity {
 }
 
 /// One thing that was wrong.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Note {
     /// What was asked for: a key, a file's path, or a part of the scene such as `camera`.
@@ -44,7 +46,7 @@ impl fmt::Display for Note {
 }
 
 /// A map from what was asked for to what was wrong with it, in order of subject.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Notes(BTreeMap<String, Vec<Note>>);
 
 impl Notes {

@@ -1,6 +1,7 @@
 //! One entry of a scene: a key, a model, where it goes and how it looks.
 
 use glam::{Affine3A, DMat4, Mat4};
+use serde::{Deserialize, Serialize};
 use throng_model::{Material, Model, Pose};
 
 use crate::{
@@ -9,7 +10,7 @@ use crate::{
 };
 
 /// Where the copies of a model go.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Placement {
     /// One copy.
@@ -19,6 +20,7 @@ pub enum Placement {
     /// Copies made from a rule, round the camera.
     Scatter(Box<Scatter>),
     /// Copies in the user's own GPU buffer.
+    #[serde(serialize_with = "crate::host_object::refuse", deserialize_with = "crate::host_object::never")]
     Gpu(GpuInstances),
     /// A copy on a joint of each of another thing's instances.
     Socket(Box<Socket>),
@@ -48,7 +50,7 @@ placement_from!(GpuInstances => |instances| Self::Gpu(instances));
 placement_from!(&GpuInstances => |instances| Self::Gpu(instances.clone()));
 
 /// One entry of a [`Scene`](crate::Scene). The methods set what the fields read back.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Placed {
     /// Its identity from frame to frame.
@@ -61,6 +63,8 @@ pub struct Placed {
     pub colour: [f32; 3],
     /// What copies with no clip of their own play.
     pub playback: Playback,
+    /// What it is, for class masks and COCO files. `None` is its key.
+    pub category: Option<Key>,
     /// Everything else.
     pub style: Style,
 }
@@ -144,5 +148,7 @@ impl Placed {
         play(playback: Playback) |it| it.playback = playback;
         /// Holds every copy in these joint poses and morph weights, instead of any clip.
         pose(pose: Pose) |it| it.style.extras().pose = Some(pose);
+        /// Names what it is. Things of one category share a class in labelled pictures.
+        category(category: impl Into<Key>) |it| it.category = Some(category.into());
     }
 }

@@ -1,6 +1,7 @@
 //! Which clips an instance plays, and when. The renderer's `cue.wgsl` has the same rules.
 
 use bytemuck::{NoUninit, Pod, Zeroable};
+use serde::{Deserialize, Serialize};
 use throng_model::{Model, Pose};
 
 use crate::clock::{fixed_time, seconds_of};
@@ -24,7 +25,7 @@ pub const PLAYS_ONCE: u16 = 0x8000;
 /// let struck = march.fade_to(death.once(), 60.0, 0.2);
 /// assert!(!struck.has_ended(&soldier, 60.5) && struck.has_ended(&soldier, 62.0));
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, NoUninit)]
+#[derive(Clone, Copy, Debug, PartialEq, NoUninit, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Playback {
     /// Each with `PLAYS_ONCE`.

@@ -1,12 +1,13 @@
 //! Everything that one frame shows.
 
+use serde::{Deserialize, Serialize};
 use throng_model::{Model, Revision};
 
 use crate::entries::Entries;
 use crate::{Camera, Detail, Environment, Fog, Key, Placed, Placement, Playback, Rig, Sky, Style, Sun, Wind};
 
 /// How light too bright for the target is brought into range.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ToneMapping {
     /// Values under 0.7 are untouched; brighter ones roll off towards white.
@@ -25,7 +26,7 @@ pub enum ToneMapping {
 /// scene.place("crate", &Model::cube(), Instance::at([0.0; 3])).colour([0.8, 0.5, 0.2]);
 /// assert_eq!(scene.get("crate").unwrap().colour, [0.8, 0.5, 0.2]);
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scene {
     /// Where it is seen from.
     pub camera: Camera,
@@ -97,6 +98,7 @@ impl Scene {
             placement: placement.into(),
             colour: [1.0; 3],
             playback: Playback::NONE,
+            category: None,
             style: Style::default(),
         }));
         &mut placed[index]
@@ -107,7 +109,8 @@ impl Scene {
         self.placed.all()
     }
 
-    pub(crate) fn placed_mut(&mut self) -> &mut [Placed] {
+    /// Everything placed, to edit.
+    pub fn placed_mut(&mut self) -> &mut [Placed] {
         self.placed.edit()
     }
 
@@ -135,8 +138,7 @@ impl Scene {
         self.placed.edit().clear();
     }
 
-    /// A clone that shares this scene's list until either is edited.
-    #[doc(hidden)]
+    /// A clone that shares this scene's list until either is edited, so that it costs the same however many things there are.
     pub fn share(&mut self) -> Self {
         self.placed.share();
         self.clone()

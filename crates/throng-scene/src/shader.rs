@@ -5,13 +5,14 @@ use std::f32::consts::PI;
 use std::sync::Arc;
 
 use bytemuck::NoUninit;
+use serde::{Deserialize, Serialize};
 use throng_model::Texture;
 
 use crate::host_object::HostObject;
 use crate::wgsl::{declarations, has_world_hook, tokens};
 
 /// One of the textures that hooks read.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum HookTexture {
     /// Colours.
     Srgb(Texture),
@@ -31,7 +32,7 @@ pub enum HookTexture {
 /// ```
 ///
 /// The manual's page on custom shaders lists the fields and functions a hook can use.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shader {
     source: Arc<str>,
     name: Option<Arc<str>>,
@@ -146,6 +147,11 @@ impl Shader {
         self.padding
     }
 
+    /// The declared padding of the `world_vertex` hook, in metres.
+    pub fn world_padding(&self) -> f32 {
+        self.world_padding
+    }
+
     /// The declared size of the vertex hook's finest detail, in model units.
     pub fn detail(&self) -> Option<f32> {
         self.detail
@@ -179,5 +185,10 @@ impl Shader {
     /// The textures that are not the host's own.
     pub fn textures(&self) -> &[Texture] {
         &self.textures
+    }
+
+    /// Whether the texture that `sample_texture` finds at this index was added as [linear](Self::with_linear_texture).
+    pub fn is_linear(&self, index: usize) -> bool {
+        matches!(self.bound.get(index), Some(HookTexture::Linear(_)))
     }
 }

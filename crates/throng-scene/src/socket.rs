@@ -1,6 +1,7 @@
 //! Models that are held: placed on a joint of another thing's instances.
 
 use glam::Affine3A;
+use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use crate::{Instance, Key};
@@ -18,7 +19,7 @@ use crate::{Instance, Key};
 /// scene.place("army", &Model::soldier(), Batch::from_fn(100, |id| Instance::at([id as f64, 0.0, 0.0])));
 /// scene.place("swords", &Model::sword(), Socket::on("army", "right hand"));
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Socket {
     pub(crate) on: Key,
     pub(crate) joint: SmolStr,
@@ -50,5 +51,20 @@ impl Socket {
     /// The key of the thing that holds it.
     pub fn holder(&self) -> &Key {
         &self.on
+    }
+
+    /// The name of the node that it is on.
+    pub fn joint(&self) -> &str {
+        &self.joint
+    }
+
+    /// Its [`offset`](Self::offset).
+    pub fn transform(&self) -> Affine3A {
+        self.offset
+    }
+
+    /// The bits that it is [hidden with](Self::hidden_with).
+    pub fn mask(&self) -> u32 {
+        self.hidden_with
     }
 }

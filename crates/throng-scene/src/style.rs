@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use throng_model::{Material, Model, Pose};
 
 use crate::{Light, Rig, Shader};
 
 /// How a thing's pixels meet what is behind them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Blend {
     /// Opaque, cut out or transparent, as each material says.
@@ -21,7 +22,7 @@ pub enum Blend {
 }
 
 /// How a thing turns its +Z side to the camera. Its instances' own rotation is ignored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Billboard {
     /// It lies parallel to the screen.
@@ -31,7 +32,7 @@ pub enum Billboard {
 }
 
 /// The settings few things have, kept apart so that stating a plain object allocates nothing.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Extras {
     pub materials: Vec<(usize, Material)>,
     pub light: Option<Light>,
@@ -42,7 +43,7 @@ pub(crate) struct Extras {
 }
 
 /// How a placed thing is drawn. Objects with the same model and style share draws.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Style {
     /// See [`Placed::visible`](crate::Placed::visible).

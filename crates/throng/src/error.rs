@@ -41,6 +41,9 @@ pub enum Error {
     /// The device could not be opened, ran out of memory, or was lost.
     #[error("the graphics device failed: {0}")]
     Device(String),
+    /// The picture's [`Progress`](crate::Headless::set_progress) was cancelled.
+    #[error("the picture was cancelled")]
+    Cancelled,
     /// A file could not be written.
     #[cfg(feature = "io")]
     #[error(transparent)]

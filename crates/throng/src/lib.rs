@@ -11,6 +11,8 @@
 //! | Inside your own render pass | [`Renderer::prepare`], then [`Frame::draw`] |
 
 mod api;
+#[cfg(feature = "io")]
+mod coco;
 mod culling;
 mod device;
 mod error;
@@ -47,17 +49,19 @@ pub use throng_model::{
 #[doc(hidden)]
 pub use throng_scene::internal;
 pub use throng_scene::{
-    Agent, Batch, Billboard, Blend, Camera, Counters, Detail, Environment, Fog, Found, GpuInstances, Ground,
-    HeightMap, Hit, Instance, InstanceParameters, IntoPoint, Key, Layout, Light, Note, NoteKind, Notes,
-    Placed, Placement, Playback, Population, Ray, Region, Rig, Scatter, Scene, Severity, Shader, Sky, Socket,
-    Style, Sun, ToneMapping, Wind, cull,
+    Agent, Batch, Billboard, Blend, Calibration, CalibrationError, Camera, Counters, Detail, Environment,
+    Fog, Found, GpuInstances, Ground, HeightMap, Hit, IdRange, Instance, InstanceParameters, IntoPoint, Key,
+    Layout, Light, Note, NoteKind, Notes, Placed, Placement, Playback, Population, Ray, Region, Rig, Scatter,
+    Scene, Severity, Shader, Sky, Socket, Style, Sun, ToneMapping, Wind, cull,
 };
 pub use {glam, wgpu};
 
 pub use crate::api::{Cascades, Frame, Identity, Renderer, Warmer};
+#[cfg(feature = "io")]
+pub use crate::coco::CocoFrame;
 pub use crate::device::Gpu;
 pub use crate::error::Error;
-pub use crate::headless::{Headless, IdRange, Ids, Image, Picture};
+pub use crate::headless::{Headless, Ids, Image, InstanceBox, PendingPicture, Picture};
 pub use crate::plan::cell_bounds;
 pub use crate::report::{Measurement, Report};
 pub use crate::settings::{Cull, Lod, Raster, Settings, Show};
@@ -67,7 +71,7 @@ pub use crate::tier::{Tier, wanted_features, wanted_limits};
 /// The everyday names, with the `wgpu` and `glam` that Throng uses.
 pub mod prelude {
     #[cfg(feature = "io")]
-    pub use crate::io::{EnvironmentFile, ModelFile};
+    pub use crate::io::{EnvironmentFile, ModelFile, TextureFile};
     pub use crate::{
         Batch, Billboard, Blend, Camera, Environment, Fog, Frame, GpuInstances, Headless, Instance,
         InstanceParameters, Layout, Light, Material, Model, Playback, Population, Ray, Renderer, Rig,

@@ -6,6 +6,9 @@ struct Readme;
 #[doc = include_str!("../../../docs/scenes.md")]
 struct Scenes;
 
+#[doc = include_str!("../../../docs/labels.md")]
+struct Labels;
+
 #[doc = include_str!("../../../docs/light.md")]
 struct Light;
 

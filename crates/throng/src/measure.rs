@@ -1,5 +1,6 @@
 //! Counters and pass times, read back without ever waiting for them.
 
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 
 use throng_scene::Counters;
@@ -24,6 +25,9 @@ struct Inbox {
     latest: Option<Measurement>,
     spare: Vec<wgpu::Buffer>,
     demand: Demand,
+    /// The last frame that was collected.
+    newest: u64,
+    watchers: Vec<(u64, Sender<Measurement>)>,
 }
 
 impl Inbox {
@@ -33,6 +37,9 @@ impl Inbox {
         }
         if self.latest.as_ref().is_none_or(|latest| latest.frame < measurement.frame) {
             self.latest = Some(measurement.clone());
+        }
+        for (_, watcher) in self.watchers.extract_if(.., |watcher| watcher.0 == measurement.frame) {
+            _ = watcher.send(measurement.clone());
         }
         self.arrived.push(measurement);
     }
@@ -78,6 +85,17 @@ impl Measurer {
         lock(&self.inbox).latest.clone()
     }
 
+    /// Where the measurement of the last frame, `frame`, will arrive. It hangs up if there is to be none.
+    pub fn watch(&self, frame: u64) -> Receiver<Measurement> {
+        let ((sender, receiver), mut inbox) = (channel(), lock(&self.inbox));
+        match inbox.latest.clone().filter(|latest| latest.frame == frame) {
+            Some(latest) => _ = sender.send(latest),
+            None if inbox.newest == frame => inbox.watchers.push((frame, sender)),
+            None => {}
+        }
+        receiver
+    }
+
     /// Whether a read-back's callback has yet to finish.
     pub fn is_waiting(&self) -> bool {
         Arc::strong_count(&self.inbox) > 1
@@ -100,6 +118,7 @@ impl Measurer {
         let (encoder, names) = recorder.finish();
         let mut measurement =
             Measurement { frame: context.clock.call, counters, gpu_ms: None, passes: Vec::new() };
+        lock(&self.inbox).newest = measurement.frame;
         if counts.is_none() && names.is_empty() {
             return lock(&self.inbox).deliver(measurement);
         }

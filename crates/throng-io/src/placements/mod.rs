@@ -20,6 +20,7 @@ use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
 use throng_scene::Batch;
 
 use self::columns::Roles;
@@ -73,7 +74,7 @@ pub struct Placements {
 }
 
 /// Which rows a batch's instances came from, as runs, so that an unbroken table costs nothing.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct RowNumbers(Vec<Range<u32>>);
 
 impl RowNumbers {
@@ -86,6 +87,13 @@ impl RowNumbers {
 
     pub fn iter(&self) -> impl Iterator<Item = usize> {
         self.0.iter().cloned().flatten().map(|row| row as usize)
+    }
+}
+
+impl Placements {
+    /// The wind phase, in radians, of a row of a table that states none. It keeps plants from swaying in step.
+    pub fn wind_phase(row: usize) -> f32 {
+        store::wind_phase(row as u64)
     }
 }
 

@@ -141,7 +141,7 @@ impl<'a> Store<'a> {
                     instance = instance.yaw(random_angle(row ^ place << 40, u64::from(seed) + 1));
                 }
                 if !self.layout.has(Quantity::Phase) {
-                    instance = instance.wind_phase(random_angle(row ^ place << 40, 0));
+                    instance = instance.wind_phase(wind_phase(row ^ place << 40));
                 }
                 self.numbers[group].push(row as u32);
                 let (batch, run) = &mut self.groups[group];
@@ -202,6 +202,11 @@ impl<'a> Store<'a> {
             bearings: layout.bearings,
         })
     }
+}
+
+/// In radians, for a row that states none.
+pub(super) fn wind_phase(row: u64) -> f32 {
+    random_angle(row, 0)
 }
 
 /// Radians from 0 to 2π, by the SplitMix64 finaliser.

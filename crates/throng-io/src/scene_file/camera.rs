@@ -1,6 +1,7 @@
 //! The `[camera]` table, and where it puts the camera at each moment.
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 use throng_scene::{Camera, NoteKind, Notes, Scene, ToneMapping};
 
 use super::floor::Floor;
@@ -52,56 +53,90 @@ impl<'a> CameraPlan<'a> {
 
     /// Fills in whatever was left out by framing `scene` in a picture `aspect` times as wide as tall.
     pub fn resolve(&self, scene: &Scene, aspect: f32, ground: Option<Floor>, notes: &mut Notes) -> Flight {
-        let fov = self.fov.unwrap_or(DEFAULT_FOV).to_radians();
-        let (position, target, near) = match (self.position, self.target) {
-            (Some(position), Some(target)) => (position, target, DEFAULT_NEAR),
+        let (stand, target) = match (self.position, self.target) {
+            (Some(position), Some(target)) => (Stand::At(position), target),
             (Some(position), None) => {
                 let centre = Some(Extent::of(scene).centre()).filter(|&centre| centre != position);
-                (position, centre.unwrap_or(position + DVec3::NEG_Z), DEFAULT_NEAR)
+                (Stand::At(position), centre.unwrap_or(position + DVec3::NEG_Z))
             }
             (None, target) => {
                 let extent = Extent::of(scene);
-                let target = target.unwrap_or(extent.centre());
-                let distance = extent.distance_to_fit(target, fov.into(), aspect.into());
-                // A model in kilometres is only millimetres across.
-                (target + VIEWPOINT.normalize() * distance, target, DEFAULT_NEAR.min(distance / 50.0))
+                (Stand::Framing(extent), target.unwrap_or(extent.centre()))
             }
         };
-        let camera = Camera::look_at(position, target).fov(fov).near(self.near.unwrap_or(near as f32));
-        let camera = self.ortho_height.map_or(camera, |height| camera.orthographic(height));
-        let terrain = ground.and_then(|ground| {
-            let height = ground.height_at(position.x, position.z);
-            if height.is_none() {
-                notes.warn_of(
-                    NoteKind::SceneFile,
-                    "camera",
-                    "it does not start over its `above` object, so it flies level",
-                );
-            }
-            Some((ground, height?))
-        });
-        Flight { camera, target, velocity: self.velocity, terrain }
+        let mut flight = Flight {
+            stand,
+            target,
+            fov: self.fov.unwrap_or(DEFAULT_FOV).to_radians(),
+            ortho_height: self.ortho_height,
+            near: self.near,
+            velocity: self.velocity,
+            ground,
+            camera: Camera::default(),
+            start: None,
+        };
+        flight.frame(aspect);
+        if flight.ground.is_some() && flight.start.is_none() {
+            notes.warn_of(
+                NoteKind::SceneFile,
+                "camera",
+                "it does not start over its `above` object, so it flies level",
+            );
+        }
+        flight
     }
 }
 
+/// Where a camera starts.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum Stand {
+    At(DVec3),
+    Framing(Extent),
+}
+
 /// A camera in steady motion.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Flight {
-    camera: Camera,
+    stand: Stand,
     pub target: DVec3,
+    /// In radians.
+    fov: f32,
+    ortho_height: Option<f32>,
+    near: Option<f32>,
     velocity: DVec3,
-    /// What it keeps its height over, and how high that is at the start.
-    terrain: Option<(Floor, f64)>,
+    /// What it keeps its height over.
+    ground: Option<Floor>,
+    /// At time 0, and the height of the ground under it then.
+    camera: Camera,
+    start: Option<f64>,
 }
 
 impl Flight {
+    /// Finds its start, for a picture `aspect` times as wide as tall.
+    pub fn frame(&mut self, aspect: f32) {
+        let (position, near) = match self.stand {
+            Stand::At(position) => (position, DEFAULT_NEAR),
+            Stand::Framing(extent) => {
+                let distance = extent.distance_to_fit(self.target, self.fov.into(), aspect.into());
+                // A model in kilometres is only millimetres across.
+                (self.target + VIEWPOINT.normalize() * distance, DEFAULT_NEAR.min(distance / 50.0))
+            }
+        };
+        let camera =
+            Camera::look_at(position, self.target).fov(self.fov).near(self.near.unwrap_or(near as f32));
+        self.camera = self.ortho_height.map_or(camera, |height| camera.orthographic(height));
+        self.start = self.ground.as_ref().and_then(|ground| ground.height_at(position.x, position.z));
+    }
+
     pub fn camera_at(&self, seconds: f64) -> Camera {
         let at = |seconds: f64| self.camera.position() + self.velocity * seconds;
-        let Some((ground, start)) = &self.terrain else { return self.camera.moved_to(at(seconds)) };
+        let Some((ground, start)) = self.ground.as_ref().zip(self.start) else {
+            return self.camera.moved_to(at(seconds));
+        };
         let height_at = |seconds| ground.height_at(at(seconds).x, at(seconds).z);
         // Past the edge it keeps the edge's height. Searching for that keeps each frame independent of the last.
         let height = height_at(seconds).unwrap_or_else(|| {
-            let (mut over, mut past, mut height) = (0.0, seconds, *start);
+            let (mut over, mut past, mut height) = (0.0, seconds, start);
             for _ in 0..40 {
                 let middle = f64::midpoint(over, past);
                 match height_at(middle) {

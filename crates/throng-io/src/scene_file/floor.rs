@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use throng_scene::{Ground, Instance};
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Floor(pub Vec<Arc<Ground>>);
 
 impl Floor {

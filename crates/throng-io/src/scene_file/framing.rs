@@ -1,6 +1,7 @@
 //! Finding a view of everything, for a scene with no camera.
 
 use glam::{DVec3, Mat3};
+use serde::{Deserialize, Serialize};
 use throng_scene::{Instance, Placed, Placement, Scene};
 
 /// From the middle of the scene to the camera: +Z, a little above and to the right.
@@ -12,7 +13,7 @@ const OUTLIER_GAP: f64 = 8.0;
 const MAJORITY: f64 = 2.0 / 3.0;
 
 /// A box in the world.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Extent {
     min: DVec3,
     max: DVec3,

@@ -19,6 +19,7 @@ const MOST_UNIFORMS: usize = Shader::MAX_UNIFORM_BYTES / 4;
 pub(super) struct Look<'a> {
     colour: Option<[f32; 3]>,
     opacity: Option<f32>,
+    category: Option<&'a str>,
     pub lights: Option<CarriedLights>,
     style: Style,
     light: Option<Light>,
@@ -67,6 +68,7 @@ impl<'a> Look<'a> {
         Ok(Self {
             colour: table.read("colour", Value::colour)?,
             opacity: table.number("opacity", SHARE)?,
+            category: table.read("category", Value::text)?,
             lights: table.read("lights", CarriedLights::read)?.flatten(),
             style: style(table)?,
             light: table.table("light", lighting::light)?,
@@ -108,6 +110,9 @@ impl<'a> Look<'a> {
         placed.colour = self.colour.unwrap_or(placed.colour);
         if let Some(opacity) = self.opacity {
             placed.opacity(opacity);
+        }
+        if let Some(category) = self.category {
+            placed.category(category);
         }
         if let Some(light) = self.light {
             placed.light(light);

@@ -23,14 +23,15 @@ mod spin;
 mod table;
 mod thing;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 use throng_model::{Model, Progress};
-use throng_scene::{Key, Notes, Scene};
+use throng_scene::{Camera, Key, Notes, Scene};
 
 use self::assemble::Assembly;
 use self::camera::Flight;
@@ -46,6 +47,10 @@ use crate::{Error, Limits, ModelLoader, foreign, land, limits, ply, read_file};
 
 /// Some hundreds of thousands of objects. More belong in a table of placements.
 const MOST_BYTES: u64 = 64 << 20;
+
+fn aspect_of([width, height]: [u32; 2]) -> f32 {
+    width.max(1) as f32 / height.max(1) as f32
+}
 
 /// How a [`SceneFile`] is opened.
 #[derive(Clone, Debug)]
@@ -74,8 +79,8 @@ impl Default for SceneOptions {
 
 impl SceneOptions {
     /// Sets the picture's size in pixels, whose shape a scene with no camera is framed for. The default is 16:9.
-    pub fn picture_size(self, [width, height]: [u32; 2]) -> Self {
-        Self { aspect: width.max(1) as f32 / height.max(1) as f32, ..self }
+    pub fn picture_size(self, size: [u32; 2]) -> Self {
+        Self { aspect: aspect_of(size), ..self }
     }
 
     /// Lets models read side files from this folder tree, besides their own.
@@ -115,15 +120,15 @@ impl SceneOptions {
 ///
 /// A mistake in the file itself is an [`Error`] that shows the line. A model, table, image or shader that will
 /// not load is left out, with an error among the [`notes`](Self::notes).
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct SceneFile {
     scene: Scene,
     flight: Flight,
     spins: Vec<Spin>,
     notes: Notes,
     files: Vec<PathBuf>,
-    rows: HashMap<Key, RowNumbers>,
-    names: HashMap<Key, Arc<[String]>>,
+    rows: BTreeMap<Key, RowNumbers>,
+    names: BTreeMap<Key, Arc<[String]>>,
 }
 
 impl SceneFile {
@@ -208,6 +213,7 @@ impl SceneFile {
                 .into_iter()
                 .cloned(),
         );
+        let (rows, names) = (rows.into_iter().collect(), names.into_iter().collect());
         (Self { scene, flight, spins, notes, files, rows, names }, assets.model_failure)
     }
 
@@ -220,6 +226,21 @@ impl SceneFile {
         self.scene.time = seconds;
         self.scene.camera = self.flight.camera_at(seconds);
         self.scene.share()
+    }
+
+    /// The camera of [`scene_at`](Self::scene_at), without the work of the rest.
+    pub fn camera_at(&self, seconds: f64) -> Camera {
+        self.flight.camera_at(seconds)
+    }
+
+    /// The things that [`scene_at`](Self::scene_at) places anew at each moment. The rest never change.
+    pub fn spinning(&self) -> impl Iterator<Item = &Key> {
+        self.spins.iter().map(|spin| &spin.key)
+    }
+
+    /// Replaces its [picture size](SceneOptions::picture_size), in pixels. A camera with no position frames the scene again.
+    pub fn set_picture_size(&mut self, size: [u32; 2]) {
+        self.flight.frame(aspect_of(size));
     }
 
     /// The point that the camera looks at, at time 0.

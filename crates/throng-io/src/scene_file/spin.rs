@@ -1,18 +1,19 @@
 //! Turning instances about their own verticals, as a function of time alone.
 
 use glam::{Mat3, Vec3};
+use serde::{Deserialize, Serialize};
 use throng_scene::{Key, Placement, Scene};
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Spin {
-    key: Key,
+    pub key: Key,
     radians_per_second: f64,
     /// By instance ID.
     starts: Vec<Start>,
 }
 
 /// The two axes that turn, as they are at time 0. This is under a third of an instance, and each frame reads it all.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Start {
     x: Vec3,
     z: Vec3,

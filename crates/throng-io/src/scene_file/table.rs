@@ -206,9 +206,9 @@ impl<'a> Value<'a> {
     }
 
     pub fn direction(self) -> Parsed<[f32; 3]> {
-        let direction = glam::DVec3::from(self.point()?).try_normalize();
+        let direction = throng_scene::internal::unit(glam::DVec3::from(self.point()?).as_vec3());
         let mistake = || self.mistake("has no length").hint("give a direction, such as [0, -1, 0]");
-        Ok(direction.ok_or_else(mistake)?.as_vec3().into())
+        Ok(direction.ok_or_else(mistake)?.into())
     }
 
     pub fn colour(self) -> Parsed<[f32; 3]> {

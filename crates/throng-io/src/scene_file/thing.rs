@@ -237,6 +237,7 @@ fn scatter<'a>(table: &mut Table<'a>, context: &Context, thing: Thing<'a>) -> Pa
     let align =
         table.read("align", |value| value.switch().map(f64::from).or_else(|_| value.number(SHARE)))?;
     rule.align = align.map_or(rule.align, |share| share as f32);
+    rule.own_ids = table.read("own_ids", Value::switch)?.unwrap_or(false);
     let mask = table.read("mask", |value| value.path(context.folder))?;
     table.require(thing.model.as_ref(), MODEL_EXAMPLE)?;
     table.require(thing.on, "on = \"ground\"")?;

@@ -8,6 +8,7 @@ mod levels;
 mod light;
 mod mistakes;
 mod notes;
+mod packing;
 mod placements;
 mod scenes;
 

@@ -85,7 +85,11 @@ impl Model {
             self.triangles() >= LevelOptions::FEWEST_TRIANGLES && self.bounds().size().length().is_normal();
         let task = progress.begin(self.triangles() as u64);
         let origin = Origin::Built(options, self.materials().to_vec());
-        let graph = worthwhile.then(|| graph::build(self, options, &task)).flatten();
+        let graph =
+            (worthwhile && !task.is_cancelled()).then(|| graph::build(self, options, &task)).flatten();
+        if task.is_cancelled() {
+            return;
+        }
         if graph.is_none_or(|graph| self.crown(graph, options, origin.clone()).is_err()) {
             self.clear_levels();
             let Chain { levels, impostor_error } =

@@ -116,6 +116,14 @@ fn assert_every_cut_has_the_full_rim(model: &Model, cuts: usize) {
 }
 
 #[test]
+fn a_cancelled_build_leaves_a_model_that_can_be_built_again() {
+    let (mut model, progress) = (hills(40), Progress::new());
+    progress.cancel();
+    assert_eq!(model.build_levels_reporting(LevelOptions::default(), &progress), 0);
+    assert_eq!(model.build_levels(LevelOptions::default()), 1);
+}
+
+#[test]
 fn a_closed_rock_of_two_parts_stays_closed_in_every_cut() {
     for options in [LevelOptions::default(), LevelOptions::default().thin_leaves(false)] {
         let rock = with_hierarchy(rock(), options);

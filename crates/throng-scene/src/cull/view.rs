@@ -87,10 +87,12 @@ impl View {
         if !camera.has_far_plane() {
             frustum = Frustum::from_planes(frustum.planes().iter().copied().take(5));
         }
+        let [across, up] = [0, 1].map(|axis| projection.col(axis)[axis].abs() * size[axis] as f32 / 2.0);
         Self {
             position: camera.position(),
             frustum,
-            pixels_per_metre: projection.y_axis.y.abs() * size[1] as f32 / 2.0,
+            // Where pixels are not square, error shows first along their short side.
+            pixels_per_metre: if across > up * 1.001 { across } else { up },
             orthographic: camera.is_orthographic(),
             size,
             density_scale: 1.0,

@@ -8,11 +8,11 @@ use std::f32::consts::{PI, TAU};
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec2, DVec3, IVec2, Mat3, Vec2, Vec3, Vec3Swizzles};
+use glam::{DVec2, DVec3, IVec2, Mat3, UVec2, Vec2, Vec3, Vec3Swizzles};
 use throng_model::Model;
 
-use super::Scatter;
 use super::ground::{Buckets, Ground};
+use super::{Numbering, Scatter};
 use crate::Instance;
 use crate::cull::spheres::CellBounds;
 use crate::record::{hash, split_position};
@@ -66,6 +66,10 @@ pub struct Sowing {
     pub map_height: f32,
     /// Padding.
     pub unused: f32,
+    /// Where its first square is among the numbered ones.
+    pub first_numbered: [u32; 2],
+    /// The numbered squares across and down. Zero if plants are known by their hashes.
+    pub numbered: [u32; 2],
 }
 
 /// One tile, ready to grow.
@@ -93,6 +97,7 @@ impl Tile {
 pub struct Field {
     scatter: Scatter,
     ground: Arc<Ground>,
+    numbering: Option<Numbering>,
     spacing: f32,
     scale: f32,
     /// How far a plant of scale 1 reaches from its root.
@@ -111,8 +116,9 @@ impl Field {
         let scale =
             scatter.height.map(|height| height / (bounds.max.y - bounds.min.y)).filter(|s| s.is_normal());
         let scatter = Scatter { size_variation: scatter.size_variation.clamp(0.0, 0.99), ..scatter.clone() };
-        let (spacing, reach) = (scatter.density.sqrt().recip(), sphere.centre.length() + sphere.radius);
-        Self { scatter, ground, spacing, scale: scale.unwrap_or(1.0), reach }
+        let (spacing, reach) = (scatter.spacing(), sphere.centre.length() + sphere.radius);
+        let numbering = scatter.own_ids.then(|| Numbering::new(&scatter, &ground));
+        Self { scatter, ground, numbering, spacing, scale: scale.unwrap_or(1.0), reach }
     }
 
     /// A tile's side, in metres.
@@ -205,6 +211,8 @@ impl Field {
             map_values,
             map_height: map_size.y as f32,
             unused: 0.0,
+            first_numbered: self.numbering.map_or([0; 2], |it| it.place_of(at * SIDE as i32).into()),
+            numbered: self.numbering.map_or([0; 2], |it| it.sides.into()),
         };
         let reach = f64::from(self.reach * self.scales()[1]) * 1.001;
         let bounds = CellBounds {
@@ -258,7 +266,7 @@ impl Field {
                 .tint(random(id, 5))
                 .wind_phase(1.5 * random(id, 6) - sowing.phase - sowing.gust * (spot.x + spot.y));
             plant.basis = Mat3::from_cols(up.cross(front), up, front) * scale;
-            Some((id, plant))
+            Some((sowing.number_at(index).unwrap_or(id), plant))
         };
         (0..PLANTS_PER_TILE)
             .filter(|i| tile.allowed[*i as usize / 32] >> (i % 32) & 1 == 1)
@@ -268,6 +276,12 @@ impl Field {
 }
 
 impl Sowing {
+    fn number_at(&self, index: u32) -> Option<u32> {
+        let sides = Some(UVec2::from(self.numbered)).filter(|sides| sides.x > 0)?;
+        let place = (UVec2::from(self.first_numbered) + UVec2::new(index % SIDE, index / SIDE)) % sides;
+        Some(place.y * sides.x + place.x)
+    }
+
     /// A seed's identity, and its spot in metres from the tile's corner.
     fn seed_at(&self, index: u32) -> (u32, Vec2) {
         let square = IVec2::new((index % SIDE) as i32, (index / SIDE) as i32);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DVec2, DVec3, Mat3A, UVec2, Vec2, Vec3, Vec3A, Vec3Swizzles};
+use serde::{Deserialize, Serialize};
 use throng_model::{Bounds, Caster, Model};
 
 use crate::Instance;
@@ -66,9 +67,11 @@ impl Buckets {
 }
 
 /// A placed model's upper surface, for dropping things onto it.
+#[derive(Serialize, Deserialize)]
 pub struct Ground {
     pub(super) origin: DVec3,
     basis: Mat3A,
+    #[serde(with = "throng_model::sharing")]
     caster: Arc<Caster>,
     /// Relative to `origin`.
     pub(super) min: Vec3,

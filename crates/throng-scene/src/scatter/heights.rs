@@ -3,6 +3,7 @@
 use std::any::Any;
 
 use glam::{DVec3, Mat3, Vec3};
+use serde::{Deserialize, Serialize};
 
 use crate::host_object::HostObject;
 use crate::{Instance, IntoPoint};
@@ -11,7 +12,7 @@ use crate::{Instance, IntoPoint};
 ///
 /// Its red channel is read, linearly between texels. The first texel's centre is at the box's least X and Z, and the
 /// last one's at its greatest, as a grid's vertices are.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HeightMap {
     texture: HostObject,
     pub(super) min: DVec3,

@@ -3,22 +3,25 @@
 mod field;
 mod ground;
 mod heights;
+mod numbering;
 
 use std::f32::consts::{PI, TAU};
 use std::sync::Arc;
 
 use glam::Vec3Swizzles;
+use serde::{Deserialize, Serialize};
 use throng_model::{Model, Texture};
 
 pub use self::field::{BUCKETS as TILE_BUCKETS, Field, PLANTS_PER_TILE, SIDE as TILE_SQUARES, Sowing, Tile};
 pub use self::ground::Ground;
 pub use self::heights::HeightMap;
+pub(crate) use self::numbering::Numbering;
 use crate::{Instance, IntoPoint, Key};
 
 /// A rule that grows copies of a model on an object, round the camera. They are never stored.
 ///
 /// A spot always grows the same plant. Set how far they reach with [`Placed::range`](crate::Placed::range).
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Scatter {
     /// The key of the object they grow on. It may be hidden.
@@ -43,6 +46,8 @@ pub struct Scatter {
     pub seed: u32,
     /// If set, they grow on this instead of an object.
     pub heights: Option<HeightMap>,
+    /// Whether each copy has an ID of its own, which is the same in every frame. Otherwise they all share one.
+    pub own_ids: bool,
 }
 
 impl Scatter {
@@ -63,6 +68,7 @@ impl Scatter {
             mask: None,
             seed: 0,
             heights: None,
+            own_ids: false,
         }
     }
 
@@ -114,6 +120,17 @@ impl Scatter {
     /// Sets the seed.
     pub fn seed(self, seed: u32) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Sets whether each copy has an ID of its own in pictures. An ID belongs to a spot of ground, so it does not depend on the
+    /// camera, the range or the mask. A scatter has up to 2³⁰, and on ground with more seeds than that they repeat.
+    pub fn own_ids(self, own_ids: bool) -> Self {
+        Self { own_ids, ..self }
+    }
+
+    /// Metres along the side of the square that holds one seed.
+    fn spacing(&self) -> f32 {
+        self.density.sqrt().recip()
     }
 
     /// The copies of `model` that the GPU grows on `ground` within `radius` metres of `centre`,

@@ -12,5 +12,6 @@ mod warmer;
 
 pub use self::cascades::Cascades;
 pub use self::frame::Frame;
+pub(crate) use self::renderer::Owner;
 pub use self::renderer::{Identity, Renderer};
 pub use self::warmer::Warmer;

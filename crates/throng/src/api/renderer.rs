@@ -37,6 +37,14 @@ pub struct Identity {
     pub depth: f32,
 }
 
+/// What one thing of the identities stands for.
+pub(crate) struct Owner<'a> {
+    pub thing: u32,
+    /// Indices in [`Scene::placed`]: one for each instance if they are objects, and otherwise one for all.
+    pub entries: &'a [u32],
+    pub are_objects: bool,
+}
+
 impl Renderer {
     /// A renderer on the host's device. [`wanted_features`](crate::wanted_features) and
     /// [`wanted_limits`](crate::wanted_limits) name what makes it fastest.
@@ -107,6 +115,28 @@ impl Renderer {
             instance,
             depth: f32::from_bits(depth),
         })
+    }
+
+    /// All that [`identify`](Self::identify) knows, in no order.
+    pub(crate) fn owners(&self) -> impl Iterator<Item = Owner<'_>> {
+        self.engine.kept.resident.groups_by_id().filter_map(|(thing, group)| {
+            let group = self.engine.groups.groups.get(group)?;
+            Some(Owner {
+                thing,
+                entries: &group.entries,
+                are_objects: matches!(group.source, Source::Objects(_)),
+            })
+        })
+    }
+
+    /// Has each view's next frame be drawn in the order of its first.
+    pub(crate) fn forget_pyramids(&mut self) {
+        self.engine.views.forget_pyramids();
+    }
+
+    /// Where the last frame's measurement will arrive, if it has one.
+    pub(crate) fn last_measurement(&self) -> std::sync::mpsc::Receiver<Measurement> {
+        self.engine.kept.measurer.watch(self.engine.kept.context.clock.call)
     }
 
     /// The measurements that have arrived since the last call, oldest first.

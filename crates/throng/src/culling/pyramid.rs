@@ -49,6 +49,11 @@ fn to_reversed(target: &Target) -> Vec2 {
 }
 
 impl Pyramids {
+    /// Has the next frame draw everything early, as a view's first does.
+    pub fn forget(&mut self) {
+        self.last = None;
+    }
+
     /// Tells the plan what its rounds test against.
     pub fn begin(&mut self, context: &Context, plan: &mut Plan, target: &Target) -> Pyramid {
         let (size, Occlusion { is_own, is_hosts }) = (plan.lens.size, plan.occlusion);

@@ -1,6 +1,10 @@
 //! Rendering with no window.
 
 mod average;
+mod ids;
+mod labelling;
+mod owners;
+mod pending;
 mod picture;
 mod readback;
 mod shot;
@@ -9,11 +13,21 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
+use throng_model::Progress;
+use throng_scene::internal::IdTable;
 use throng_scene::{NoteKind, Scene, Severity};
 use wgpu::{CommandEncoder, TextureFormat, TextureUsages, TextureView};
 
 use self::average::Mixer;
-pub use self::picture::{IdRange, Ids, Image, Picture};
+pub use self::ids::{Ids, InstanceBox};
+#[cfg(test)]
+pub(crate) use self::labelling::source as labelling_source;
+use self::labelling::{Labeller, Labelling};
+use self::owners::Owners;
+use self::pending::MEASUREMENT_PATIENCE;
+pub use self::pending::PendingPicture;
+pub use self::picture::{Image, Picture};
+use self::readback::{Copier, Spares};
 use self::shot::{Jitter, Shot};
 use crate::api::{Renderer, Warmer};
 use crate::device::Gpu;
@@ -37,6 +51,9 @@ enum Use {
     Sample,
     Average,
     Identities,
+    Ids,
+    /// The bits of depths.
+    Depths,
     Normals,
     Motion,
 }
@@ -48,8 +65,10 @@ pub struct Headless {
     size: [u32; 2],
     samples: u32,
     depth_and_ids: bool,
+    boxes: bool,
     normals: bool,
     is_hosted: bool,
+    is_repeatable: bool,
     has_storage: bool,
     working_format: TextureFormat,
     /// Of the picture, and of its labels, which are never jittered.
@@ -61,6 +80,9 @@ pub struct Headless {
     memory: Memory,
     textures: FxHashMap<Use, Texture>,
     mixer: Mixer,
+    labeller: Labeller,
+    spares: Spares,
+    progress: Progress,
     in_flight: VecDeque<wgpu::SubmissionIndex>,
 }
 
@@ -85,8 +107,10 @@ impl Headless {
             size,
             samples: 8,
             depth_and_ids: false,
+            boxes: false,
             normals: false,
             is_hosted: false,
+            is_repeatable: false,
             working_format: Formats::new(gpu.adapter(), gpu.device()).working,
             views: Default::default(),
             has_history: false,
@@ -94,6 +118,9 @@ impl Headless {
             memory,
             textures,
             mixer: Mixer::default(),
+            labeller: Labeller::default(),
+            spares: Spares::default(),
+            progress: Progress::new(),
             in_flight,
         })
     }
@@ -112,6 +139,22 @@ impl Headless {
     /// Sets whether pictures come with depth and IDs. Those are never averaged.
     pub fn set_depth_and_ids(&mut self, wanted: bool) {
         self.depth_and_ids = wanted;
+    }
+
+    /// Sets whether pictures come with each visible instance's box and area, and so with depth and IDs too.
+    pub fn set_boxes(&mut self, wanted: bool) {
+        self.boxes = wanted;
+    }
+
+    /// Sets whether each picture has the very bytes that a new renderer would give it. Otherwise the picture before decides which
+    /// of two surfaces at exactly the same depth is seen. A picture's first sample is then slower where much is hidden.
+    pub fn set_repeatable(&mut self, is_repeatable: bool) {
+        self.is_repeatable = is_repeatable;
+    }
+
+    /// Has pictures fail with [`Error::Cancelled`], before their next sample, once `progress` is [cancelled](Progress::cancel).
+    pub fn set_progress(&mut self, progress: Progress) {
+        self.progress = progress;
     }
 
     /// Sets whether pictures come with normals. Those are never averaged.
@@ -141,12 +184,99 @@ impl Headless {
         self.picture(Some(earlier), scene)
     }
 
+    /// As [`render`](Self::render), but it does not wait for the picture. Keep two or three pending, and the GPU draws one while
+    /// another is read back. It waits only if three frames are already in flight.
+    ///
+    /// ```no_run
+    /// # use throng::prelude::*;
+    /// # let (mut headless, scenes) = (Headless::new([640, 480])?, [Scene::default()]);
+    /// let (sender, pending) = std::sync::mpsc::sync_channel::<throng::PendingPicture>(2);
+    /// let reader = std::thread::spawn(move || pending.iter().map(|it| it.wait()).collect::<Vec<_>>());
+    /// for scene in &scenes {
+    ///     sender.send(headless.start(scene)?)?;
+    /// }
+    /// drop(sender);
+    /// assert_eq!(reader.join().unwrap().len(), scenes.len());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn start(&mut self, scene: &Scene) -> Result<PendingPicture, Error> {
+        self.start_picture(None, scene)
+    }
+
+    /// As [`start`](Self::start), with motion as [`render_after`](Self::render_after) has it.
+    pub fn start_after(&mut self, earlier: &Scene, scene: &Scene) -> Result<PendingPicture, Error> {
+        self.start_picture(Some(earlier), scene)
+    }
+
     fn picture(&mut self, earlier: Option<&Scene>, scene: &Scene) -> Result<Picture, Error> {
         self.finish()?;
+        let picture = self.start_picture(earlier, scene)?.wait()?;
+        self.finish().and(Ok(picture))
+    }
+
+    fn start_picture(&mut self, earlier: Option<&Scene>, scene: &Scene) -> Result<PendingPicture, Error> {
+        let mut report = self.draw_samples(earlier, scene)?;
+        let table = self.wants_ids().then(|| IdTable::of(scene));
+        if let Some(key) = table.as_ref().and_then(|table| table.overflow.as_ref()) {
+            let message = "the scene has more instances than there are 32-bit IDs, so from here on some share one or have none";
+            report.notes.warn_of(NoteKind::Placement, key, message);
+        }
+        let [colour, identities, ids, depths, normals, motion] = [
+            (true, self.last_drawn),
+            (table.is_some(), Use::Identities),
+            (table.is_some() && self.has_storage, Use::Ids),
+            (table.is_some() && self.has_storage, Use::Depths),
+            (self.normals, Use::Normals),
+            (earlier.is_some(), Use::Motion),
+        ]
+        .map(|(is_wanted, purpose)| is_wanted.then(|| self.texture(purpose)));
+        let (device, spares) = (self.gpu.device(), &self.spares);
+        let (readbacks, submission) = submit(&self.gpu, |encoder| {
+            let mut copier = Copier { device, encoder, spares };
+            let labels = table.zip(identities).map(|(table, identities)| {
+                let owners = Owners::new(&self.renderer, &table.ranges);
+                let labelling = match ids.zip(depths) {
+                    Some((ids, depths)) => {
+                        let among = self.boxes.then(|| table.ranges.iter().map(|range| range.count).sum());
+                        self.labeller.record(&mut copier, [&identities, &ids, &depths], owners, among)
+                    }
+                    None => Labelling::ToDo {
+                        identities: copier.texture(&identities),
+                        owners,
+                        wants_boxes: self.boxes,
+                    },
+                };
+                (labelling, table)
+            });
+            (labels, [colour, normals, motion].map(|view| view.map(|view| copier.texture(&view))))
+        })?;
+        let (labels, [colour, normals, motion]) = readbacks;
+        Ok(PendingPicture {
+            gpu: self.gpu.clone(),
+            submission,
+            size: self.size,
+            report,
+            measurement: self.renderer.last_measurement(),
+            colour: colour.expect("it is always wanted"),
+            labels,
+            normals,
+            motion,
+        })
+    }
+
+    fn wants_ids(&self) -> bool {
+        self.depth_and_ids || self.boxes
+    }
+
+    /// Submits every frame of a picture: one for its labels, and one for each sample.
+    fn draw_samples(&mut self, earlier: Option<&Scene>, scene: &Scene) -> Result<Report, Error> {
         let is_temporal = self.renderer.settings().temporal;
+        if self.is_repeatable && !is_temporal {
+            self.renderer.forget_pyramids();
+        }
         let had_history = std::mem::replace(&mut self.has_history, is_temporal);
         let [ids, normals, motion] = [
-            (self.depth_and_ids, Use::Identities),
+            (self.wants_ids(), Use::Identities),
             (self.normals, Use::Normals),
             (earlier.is_some(), Use::Motion),
         ]
@@ -162,21 +292,20 @@ impl Headless {
         }
         if has_labels || (self.samples == 1 && !is_temporal) {
             for scene in earlier.into_iter().chain([scene]) {
-                reports.push(self.draw(true, |renderer, encoder| labelled.record(renderer, encoder, scene))?);
+                reports
+                    .push(self.draw_sample(|renderer, encoder| labelled.record(renderer, encoder, scene))?);
             }
         }
         if is_temporal {
             let shot = self.shot(None, Jitter::Own);
             for _ in 0..if had_history { 1 } else { self.samples } {
-                reports.push(self.draw(true, |renderer, encoder| shot.record(renderer, encoder, scene))?);
-                self.throttle()?;
+                reports.push(self.draw_sample(|renderer, encoder| shot.record(renderer, encoder, scene))?);
             }
         } else if self.samples > 1 {
             for sample in 0..self.samples {
                 reports.push(self.add_sample(scene, sample)?);
             }
         }
-        let measured = self.finish()?.pop();
         let sum = |earlier: Report, mut later: Report| {
             // The labels' frame may have had more to say.
             earlier
@@ -194,23 +323,7 @@ impl Headless {
                 ..later
             }
         };
-        let report =
-            Report { measured, ..reports.into_iter().reduce(sum).expect("there is at least one sample") };
-        let pixels = self
-            .read_texels(ids.as_ref())?
-            .map(|texels| texels.into_iter().map(|texel| self.renderer.identify(texel)).collect::<Vec<_>>());
-        Ok(Picture {
-            colour: self.read_colour()?,
-            depth: pixels.as_ref().map(|pixels| {
-                pixels.iter().map(|pixel| pixel.map_or(f32::INFINITY, |it| it.depth)).collect()
-            }),
-            ids: pixels.map(|pixels| Ids::new(scene, &pixels)),
-            normals: self
-                .read_texels(normals.as_ref())?
-                .map(|texels| texels.into_iter().map(|[x, y, z, _]: [f32; 4]| [x, y, z]).collect()),
-            motion: self.read_texels(motion.as_ref())?,
-            report,
-        })
+        Ok(reports.into_iter().reduce(sum).expect("there is at least one sample"))
     }
 
     /// A frame into one texture, or else into the finished picture.
@@ -232,7 +345,7 @@ impl Headless {
         let [one, average, colour] =
             [Use::Sample, Use::Average, Use::Picture].map(|purpose| self.texture(purpose));
         let (mut mixer, is_last) = (std::mem::take(&mut self.mixer), sample + 1 == self.samples);
-        let report = self.draw(true, |renderer, encoder| {
+        let report = self.draw_sample(|renderer, encoder| {
             let report = shot.record(renderer, encoder, scene);
             mixer.mix(&device, encoder, [&one, &average], 1.0 / f64::from(sample + 1), false);
             if is_last {
@@ -242,7 +355,7 @@ impl Headless {
             report
         });
         self.mixer = mixer;
-        self.throttle().and(report)
+        report
     }
 
     /// Starts one frame without averaging samples or reading it back, as a benchmark does.
@@ -261,7 +374,7 @@ impl Headless {
         self.gpu.wait(None)?;
         // On a shared device, another thread's poll may still be running this renderer's callbacks.
         let started = Instant::now();
-        while self.renderer.awaits_measurements() && started.elapsed() < Duration::from_secs(30) {
+        while self.renderer.awaits_measurements() && started.elapsed() < MEASUREMENT_PATIENCE {
             std::thread::sleep(Duration::from_micros(200));
             self.gpu.wait(None)?;
         }
@@ -271,7 +384,10 @@ impl Headless {
     /// Waits for the last frame drawn, and returns it.
     pub fn read_colour(&mut self) -> Result<Image, Error> {
         let colour = self.texture(self.last_drawn);
-        Ok(Image { width: self.size[0], height: self.size[1], pixels: self.read(&colour)? })
+        let (device, spares) = (self.gpu.device(), &self.spares);
+        let (readback, _) = submit(&self.gpu, |encoder| Copier { device, encoder, spares }.texture(&colour))?;
+        self.gpu.wait(None)?;
+        Image::read(readback, self.size)
     }
 
     fn texture(&mut self, purpose: Use) -> TextureView {
@@ -281,6 +397,7 @@ impl Headless {
             Use::HostsDepth => TextureFormat::Depth32Float,
             Use::Sample | Use::Average => self.working_format,
             Use::Identities => TextureFormat::Rgba32Uint,
+            Use::Ids | Use::Depths => TextureFormat::R32Uint,
             Use::Normals => TextureFormat::Rgba32Float,
             Use::Motion => TextureFormat::Rg32Float,
         };
@@ -290,7 +407,7 @@ impl Headless {
             TextureUsages::STORAGE_BINDING,
             self.has_storage
                 && !format.is_srgb()
-                && matches!(purpose, Use::Picture | Use::Sample | Use::Identities),
+                && matches!(purpose, Use::Picture | Use::Sample | Use::Identities | Use::Ids | Use::Depths),
         );
         // If this fails, so does the first use of it, which reports the cause.
         let make = || {
@@ -300,6 +417,17 @@ impl Headless {
             .0
         };
         TextureView::clone(self.textures.entry(purpose).or_insert_with(make))
+    }
+
+    fn draw_sample(
+        &mut self,
+        work: impl FnOnce(&mut Renderer, &mut CommandEncoder) -> Report,
+    ) -> Result<Report, Error> {
+        self.throttle()?;
+        if self.progress.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        self.draw(true, work)
     }
 
     /// Submits a frame. The queue is this renderer's to wait on, so it calibrates at once and bounds its staging.
@@ -315,26 +443,28 @@ impl Headless {
         let settings = self.renderer.settings_mut();
         (settings.wait_for_impostors, settings.submit_large_uploads) =
             (waits_for_impostors || own.wait_for_impostors, true);
-        let report = self.record(work);
+        let submitted = submit(&self.gpu, |encoder| work(&mut self.renderer, encoder));
         *self.renderer.settings_mut() = own;
-        report
-    }
-
-    fn record<T>(&mut self, work: impl FnOnce(&mut Renderer, &mut CommandEncoder) -> T) -> Result<T, Error> {
-        let (device, renderer) = (self.gpu.device(), &mut self.renderer);
-        let (value, error) = catching(device, || {
-            let mut encoder = device.create_command_encoder(&Default::default());
-            let value = work(renderer, &mut encoder);
-            self.in_flight.push_back(self.gpu.queue().submit([encoder.finish()]));
-            value
-        });
-        error.map_or(Ok(value), |error| Err(Error::Device(error)))
+        let (report, submission) = submitted?;
+        self.in_flight.push_back(submission);
+        Ok(report)
     }
 
     fn throttle(&mut self) -> Result<(), Error> {
         let oldest = (self.in_flight.len() >= FRAMES_IN_FLIGHT).then(|| self.in_flight.pop_front());
         oldest.map_or(Ok(()), |oldest| self.gpu.wait(oldest))
     }
+}
+
+fn submit<T>(
+    gpu: &Gpu,
+    work: impl FnOnce(&mut CommandEncoder) -> T,
+) -> Result<(T, wgpu::SubmissionIndex), Error> {
+    let (submitted, error) = catching(gpu.device(), || {
+        let mut encoder = gpu.device().create_command_encoder(&Default::default());
+        (work(&mut encoder), gpu.queue().submit([encoder.finish()]))
+    });
+    error.map_or(Ok(submitted), |error| Err(Error::Device(error)))
 }
 
 impl std::fmt::Debug for Headless {

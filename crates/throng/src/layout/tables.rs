@@ -95,7 +95,7 @@ describe!(PlaybackRecord as Playback {
 describe!(Extras as Extras { parameters, data, playback });
 describe!(Sowing as Sowing {
     world_tile, seed, offset, spacing, first_square, altitude, upness, scale, size_variation, turn_variation, align,
-    phase, gust, map_corner, map_step, map_values, map_height, unused
+    phase, gust, map_corner, map_step, map_values, map_height, unused, first_numbered, numbered
 });
 
 pub const INSTANCES: &[Type] = &[Record::TYPE, InstanceParameters::TYPE, PlaybackRecord::TYPE, Extras::TYPE];

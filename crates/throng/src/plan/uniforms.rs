@@ -116,8 +116,9 @@ fn air(scene: &Scene, source: Option<&SkySource>, settings: &Settings, lens: &Le
     let projection =
         if camera.is_orthographic() { camera.fov(0.5) } else { *camera }.projection(aspect, true);
     let (across, up) = (projection.x_axis.x.recip(), projection.y_axis.y.recip());
-    let middle = Vec3::new(projection.z_axis.x * across, projection.z_axis.y * up, -1.0);
-    let rays = camera.rotation().inverse() * Mat3::from_cols(Vec3::X * across, Vec3::Y * up, middle);
+    let upwards = Vec3::new(-projection.y_axis.x * across, 1.0, 0.0) * up;
+    let middle = Vec3::new(projection.z_axis.x * across, 0.0, -1.0) + upwards * projection.z_axis.y;
+    let rays = camera.rotation().inverse() * Mat3::from_cols(Vec3::X * across, upwards, middle);
     Frame {
         show: match settings.show {
             Show::Colour => 0,

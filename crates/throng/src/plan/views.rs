@@ -36,7 +36,7 @@ pub struct Views {
 pub fn wind_of(scene: &Scene) -> Vec3 {
     scene
         .wind
-        .map(|wind| wind.direction.normalize_or_zero() * wind.strength)
+        .map(|wind| throng_scene::internal::unit(wind.direction).unwrap_or_default() * wind.strength)
         .filter(|wind| wind.is_finite())
         .unwrap_or_default()
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 
 use glam::{DVec3, Vec3};
-use throng_scene::internal::LightKind;
+use throng_scene::internal::{LightKind, unit};
 use throng_scene::{Light, NoteKind, Notes, Rig, Sun};
 
 use crate::layout::light::{Lamp, Sunlight};
@@ -22,7 +22,7 @@ pub struct PackedLights {
 /// The way to a sun, and its light. `None` if it has no direction, or its light is not finite.
 pub fn sunlight_of(sun: Sun) -> Option<(Vec3, Vec3)> {
     let light = Vec3::from(sun.colour) * sun.intensity;
-    Some((-sun.direction.try_normalize()?, light)).filter(|_| light.is_finite())
+    Some((-unit(sun.direction)?, light)).filter(|_| light.is_finite())
 }
 
 /// Of the angle from a lamp's axis to the edge of its light: -1 unless it is a spot.
@@ -109,7 +109,7 @@ fn lamp(light: &Light, eye: DVec3) -> Option<Lamp> {
         per_range_squared: if light.kind == LightKind::Directional { -1.0 } else { light.range.powi(-2) },
         light: Vec3::from(light.colour) * light.intensity,
         cone_scale,
-        direction: light.direction.try_normalize()?,
+        direction: unit(light.direction)?,
         cone_offset,
     };
     bytemuck::cast::<_, [f32; 12]>(lamp).iter().all(|value| value.is_finite()).then_some(lamp)

@@ -82,6 +82,11 @@ impl Resident {
         self.groups_by_id.get(&id).copied()
     }
 
+    /// Each thing's number in the identities, and its group.
+    pub fn groups_by_id(&self) -> impl Iterator<Item = (u32, usize)> {
+        self.groups_by_id.iter().map(|(&id, &group)| (id, group))
+    }
+
     pub fn update(
         &mut self,
         upload: &mut Upload<'_>,

@@ -48,6 +48,7 @@ mod host_shadows;
 mod images;
 mod impostors;
 mod instances;
+mod labels;
 mod lamps;
 mod levels;
 mod lights;

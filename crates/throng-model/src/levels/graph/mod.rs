@@ -135,7 +135,8 @@ impl Builder<'_> {
         let most = self.options.levels_within(MOST_LEVELS);
         for level in first.. {
             let (groups, count) = (divide(&self.surface, &legacies, level as u32), triangles(&legacies));
-            let next = (level < most && count > top).then(|| self.simplify(graph, &legacies, &groups, ratio));
+            let next = (level < most && count > top && !self.task.is_cancelled())
+                .then(|| self.simplify(graph, &legacies, &groups, ratio));
             let next = next.filter(|next| triangles(&next.legacies) as f32 <= WORTHWHILE * count as f32);
             self.record(graph, level, &legacies, &groups);
             let Some(next) = next else {

@@ -79,7 +79,9 @@ fn grow(@builtin(global_invocation_id) thread: vec3u) {
         let up = normalize(mix(vec3f(0.0, 1.0, 0.0), top.xyz, sowing.align));
         let front = normalize(cross(vec3f(cos(turn), 0.0, -sin(turn)), up));
         let offset = sowing.offset + vec3f(spot.x, top.w, spot.y);
-        record = make_record(mat3x3f(cross(up, front), up, front) * scale, sowing.world_tile, offset, id);
+        let place = (sowing.first_numbered + square) % max(sowing.numbered, vec2u(1u));
+        let name = select(id, place.y * sowing.numbered.x + place.x, sowing.numbered.x > 0u);
+        record = make_record(mat3x3f(cross(up, front), up, front) * scale, sowing.world_tile, offset, name);
     }
     let phase = 1.5 * random(id, 6u) - sowing.phase - sowing.gust * (spot.x + spot.y);
     store(fill.first_slot + thread.x, record, plain_extras(Parameters(random(id, 5u), phase, 1.0, 1.0)));
