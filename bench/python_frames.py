@@ -10,8 +10,10 @@ import argparse
 import io
 import json
 import os
+import sys
 import tempfile
 import time
+import types
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -61,13 +63,15 @@ def thinned(scene: throng.Scene, count: int | None) -> throng.Scene:
 def time_batch() -> None:
     rng = np.random.default_rng(0)
     positions, yaw, scale = rng.random((10**6, 3)), rng.random(10**6), rng.random(10**6)
-    kept, times = [], []
+    times = []
     for _ in range(7):
         started = time.perf_counter()
-        # Each is kept, so that each needs fresh memory.
-        kept.append(throng.Batch(positions, yaw=yaw, scale=scale))
+        throng.Batch(positions, yaw=yaw, scale=scale)
         times.append(round(1e3 * (time.perf_counter() - started), 1))
-    say(batch_of_a_million_ms=times)
+    # The first batch has to get its memory from the system, and this is what that alone costs.
+    started = time.perf_counter()
+    np.ones(152 * 10**6, np.uint8)
+    say(batch_of_a_million_ms=times, as_much_new_memory_ms=round(1e3 * (time.perf_counter() - started), 1))
 
 
 def time_throng(scene: throng.Scene, size: tuple[int, int], args: argparse.Namespace) -> None:
@@ -120,6 +124,8 @@ def time_pyrender(scene: throng.Scene, size: tuple[int, int], args: argparse.Nam
     os.environ.setdefault("PYOPENGL_PLATFORM", "egl")
     # pyrender's last release is older than NumPy 2.
     vars(np).setdefault("infty", np.inf)
+    # Its viewer cannot be imported without X11's libraries.
+    sys.modules["pyrender.viewer"] = types.SimpleNamespace(Viewer=None)  # type: ignore[assignment]
     import pyrender  # type: ignore[import-not-found,import-untyped,unused-ignore]
     from OpenGL import GL  # type: ignore[import-not-found,import-untyped,unused-ignore]
 

@@ -15,8 +15,8 @@ START = """
     def fork(work):
         if os.fork() == 0:
             work()
-            sys.exit(0)
-        assert os.wait()[1] == 0
+            sys.exit(7)
+        assert os.waitstatus_to_exitcode(os.wait()[1]) == 7
 """
 
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import atexit
 import math
 import operator
-import weakref
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
@@ -13,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
 from . import _checks, _native
 from ._checks import flag, of_type, optional
+from ._exits import close_at_exit
 from .camera import Camera
 from .notes import Note, warn_of
 from .picture import Picture, Report, boxes_of
@@ -25,14 +24,6 @@ if TYPE_CHECKING:
 # One is recorded, one is drawn and one is read back, while the caller has the one before.
 _AHEAD = 4
 _rate = _checks.between(1e-6, 1e9, "a number of frames a second, above 0")
-_open: weakref.WeakSet[Renderer] = weakref.WeakSet()
-
-
-@atexit.register
-def _close_all() -> None:
-    """A driver that is still at work when the process ends may crash it."""
-    for renderer in list(_open):
-        renderer.close()
 
 
 class Labels(TypedDict, total=False):
@@ -140,7 +131,7 @@ class Renderer:
             self.size, name, optional(_checks.choice("native", "portable", "downlevel"))(tier, "tier")
         )
         self.adapter = self._native.adapter
-        _open.add(self)
+        close_at_exit.add(self)
 
     @property
     def settings(self) -> Settings:

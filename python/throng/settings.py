@@ -21,8 +21,8 @@ class Settings(Value):
     Attributes:
         cull: Where instances are culled.
         occlusion: Whether what is hidden is skipped. It changes the speed, never the picture.
-        repeatable: Whether each picture has the very bytes that a new renderer would give it. False is faster where much
-            is hidden, and lets the picture before decide between surfaces at exactly the same depth.
+        repeatable: Whether each picture has the very bytes that a new renderer would give it. False is a little
+            faster, and lets the picture before decide between surfaces at exactly the same depth.
         lod: "auto", "off" for the full mesh everywhere, or a level to force.
         raster: Which rasteriser draws.
         show: What `color` shows. A "mask" is the share of each pixel that geometry covers.

@@ -41,7 +41,7 @@ mod _native {
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]
-    use crate::renderer::{Renderer, Ticket, adapters};
+    use crate::renderer::{Renderer, Ticket, adapters, is_forked_from_driver};
     #[pymodule_export]
     use crate::scene::{Scene, Snapshot};
 

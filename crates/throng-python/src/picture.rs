@@ -2,6 +2,7 @@
 
 use numpy::{IntoPyArray, PyArrayMethods};
 use pyo3::prelude::*;
+use rayon::prelude::*;
 use throng::{PendingPicture, Picture, Report};
 
 use crate::cross::{Any, Dict, entries};
@@ -18,7 +19,7 @@ pub struct Developed {
 impl Developed {
     pub fn wait_for(pending: PendingPicture, wants_classes: bool) -> PyResult<Self> {
         let mut picture = pending.wait().map_err(Raise::raise)?;
-        drop_alpha(&mut picture.colour.pixels);
+        picture.colour.pixels = without_alpha(&picture.colour.pixels);
         let classes = picture.ids.as_ref().filter(|_| wants_classes).map(|ids| ids.classes());
         Ok(Self { picture, classes })
     }
@@ -43,12 +44,16 @@ impl Developed {
     }
 }
 
-/// In place, since touching fresh memory would take longer than the copying.
-fn drop_alpha(bytes: &mut Vec<u8>) {
-    let pixels = bytes.len() / 4;
-    // Each copy takes a byte too many, which the next overwrites.
-    (0..pixels).for_each(|pixel| bytes.copy_within(4 * pixel..4 * pixel + 4, 3 * pixel));
-    bytes.truncate(3 * pixels);
+fn without_alpha(rgba: &[u8]) -> Vec<u8> {
+    // Four pixels at a time make whole words. Below this many of those, another thread is not worth waking.
+    const GRAIN: usize = 1 << 15;
+    let (fours, rest) = rgba.as_chunks::<16>();
+    let squeeze = |four: &[u8; 16]| std::array::from_fn::<_, 12, _>(|at| four[at + at / 3]);
+    let mut rgb = Vec::with_capacity(fours.len() + 1);
+    rgb.par_extend(fours.par_iter().with_min_len(GRAIN).map(squeeze));
+    let mut rgb = rgb.into_flattened();
+    rgb.extend(rest.chunks(4).flat_map(|pixel| &pixel[..3]));
+    rgb
 }
 
 fn array<T: numpy::Element>(

@@ -18,7 +18,8 @@ use crate::work::{in_pool, lock, receive, spawn};
 /// The process that started a graphics driver, or 0.
 static DRIVER_PROCESS: AtomicU32 = AtomicU32::new(0);
 
-fn is_forked_from_driver() -> bool {
+#[pyfunction]
+pub fn is_forked_from_driver() -> bool {
     ![0, std::process::id()].contains(&DRIVER_PROCESS.load(Relaxed))
 }
 

@@ -32,7 +32,7 @@ impl Drop for Tripwire {
 pub struct Engine {
     pub kept: Kept,
     pub groups: Groups,
-    pub views: Views,
+    views: Views,
     uploads_lost: Arc<AtomicBool>,
     /// The call in which a pipeline first failed, until such pipelines are tried again.
     failing_since: Option<u64>,

@@ -129,11 +129,6 @@ impl Renderer {
         })
     }
 
-    /// Has each view's next frame be drawn in the order of its first.
-    pub(crate) fn forget_pyramids(&mut self) {
-        self.engine.views.forget_pyramids();
-    }
-
     /// Where the last frame's measurement will arrive, if it has one.
     pub(crate) fn last_measurement(&self) -> std::sync::mpsc::Receiver<Measurement> {
         self.engine.kept.measurer.watch(self.engine.kept.context.clock.call)

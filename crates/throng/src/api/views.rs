@@ -134,10 +134,6 @@ impl Views {
         found && !is_prepass
     }
 
-    pub fn forget_pyramids(&mut self) {
-        self.known.values_mut().for_each(|view| view.pyramids.forget());
-    }
-
     /// Forgets all that views have seen.
     pub fn forget(&mut self) {
         self.known.clear();

@@ -16,7 +16,7 @@ use crate::shader::groups::Group;
 use crate::shader::programs::Program;
 use crate::shader::variant::{Key, Variant};
 use crate::stage::Binder;
-use crate::target::Target;
+use crate::target::{Target, Turn};
 
 #[derive(Default)]
 pub struct Pyramids {
@@ -49,18 +49,14 @@ fn to_reversed(target: &Target) -> Vec2 {
 }
 
 impl Pyramids {
-    /// Has the next frame draw everything early, as a view's first does.
-    pub fn forget(&mut self) {
-        self.last = None;
-    }
-
     /// Tells the plan what its rounds test against.
     pub fn begin(&mut self, context: &Context, plan: &mut Plan, target: &Target) -> Pyramid {
         let (size, Occlusion { is_own, is_hosts }) = (plan.lens.size, plan.occlusion);
         let words = if is_own || is_hosts { pyramid_words(size) } else { 0 };
         let buffer =
             self.buffer.fit(context, "throng pyramids", 12 * u64::from(words), wgpu::BufferUsages::STORAGE);
-        let last = self.last.take().filter(|last| is_own && last.0.size == size && last.2 == buffer);
+        let goes_on = is_own && target.turn == Turn::Later;
+        let last = self.last.take().filter(|last| goes_on && last.0.size == size && last.2 == buffer);
         let before = last.map_or_else(Occluder::default, |(last, from, _)| Occluder {
             clip_from_position: last.clip_from_position * Mat4::from_translation((plan.eye - from).as_vec3()),
             ..last

@@ -36,7 +36,7 @@ use crate::gpu::catching;
 use crate::gpu::memory::{Memory, Shape, Texture};
 use crate::report::{Measurement, Report};
 use crate::settings::{Settings, Show};
-use crate::target::{Attachment, Formats, ViewHandle};
+use crate::target::{Attachment, Formats, Turn, ViewHandle};
 use crate::tier::Tier;
 
 const FRAMES_IN_FLIGHT: usize = 3;
@@ -147,7 +147,7 @@ impl Headless {
     }
 
     /// Sets whether each picture has the very bytes that a new renderer would give it. Otherwise the picture before decides which
-    /// of two surfaces at exactly the same depth is seen. A picture's first sample is then slower where much is hidden.
+    /// of two surfaces at exactly the same depth is seen. A picture's first sample is then a little slower.
     pub fn set_repeatable(&mut self, is_repeatable: bool) {
         self.is_repeatable = is_repeatable;
     }
@@ -271,9 +271,6 @@ impl Headless {
     /// Submits every frame of a picture: one for its labels, and one for each sample.
     fn draw_samples(&mut self, earlier: Option<&Scene>, scene: &Scene) -> Result<Report, Error> {
         let is_temporal = self.renderer.settings().temporal;
-        if self.is_repeatable && !is_temporal {
-            self.renderer.forget_pyramids();
-        }
         let had_history = std::mem::replace(&mut self.has_history, is_temporal);
         let [ids, normals, motion] = [
             (self.wants_ids(), Use::Identities),
@@ -291,7 +288,9 @@ impl Headless {
             labelled.view = self.views[1].clone();
         }
         if has_labels || (self.samples == 1 && !is_temporal) {
-            for scene in earlier.into_iter().chain([scene]) {
+            let scenes: Vec<_> = earlier.into_iter().chain([scene]).collect();
+            for (index, scene) in scenes.iter().enumerate() {
+                labelled.turn = self.turn(index as u32, scenes.len() as u32);
                 reports
                     .push(self.draw_sample(|renderer, encoder| labelled.record(renderer, encoder, scene))?);
             }
@@ -335,13 +334,23 @@ impl Headless {
             hosts_depth: self.is_hosted.then(|| self.texture(Use::HostsDepth)),
             view: self.views[0].clone(),
             jitter,
+            turn: Turn::Later,
+        }
+    }
+
+    /// That of one of the `count` frames that a view draws for a picture.
+    fn turn(&self, index: u32, count: u32) -> Turn {
+        match (self.is_repeatable && index == 0, count) {
+            (false, _) => Turn::Later,
+            (true, 1) => Turn::Only,
+            (true, _) => Turn::First,
         }
     }
 
     /// Draws one jittered sample into the running average, and after the last copies that to the picture.
     fn add_sample(&mut self, scene: &Scene, sample: u32) -> Result<Report, Error> {
-        let (shot, device) =
-            (self.shot(Some(Use::Sample), Jitter::Sample(sample)), self.gpu.device().clone());
+        let (turn, device) = (self.turn(sample, self.samples), self.gpu.device().clone());
+        let shot = Shot { turn, ..self.shot(Some(Use::Sample), Jitter::Sample(sample)) };
         let [one, average, colour] =
             [Use::Sample, Use::Average, Use::Picture].map(|purpose| self.texture(purpose));
         let (mut mixer, is_last) = (std::mem::take(&mut self.mixer), sample + 1 == self.samples);

@@ -112,23 +112,24 @@ impl Readback {
         Ok(())
     }
 
-    /// Every texel, as `convert` makes it. Most of the time goes on touching fresh memory, which threads can share.
-    pub fn texels<T: bytemuck::Pod, U: bytemuck::Pod + Send>(
+    /// Every texel, as `convert` makes it. One core cannot copy as fast as the GPU draws.
+    pub fn texels<T: bytemuck::Pod + Sync, U: Copy + Send>(
         self,
         convert: impl Fn(T) -> U + Sync,
     ) -> Result<Vec<U>, Error> {
-        let (row, pitch, width) = (self.row, self.pitch, self.row / size_of::<T>());
-        let rows: usize = self.bands.iter().map(|band| band.0.size() as usize / pitch).sum();
-        let mut all: Vec<U> = bytemuck::zeroed_vec(rows * width);
-        let mut left = &mut all[..];
+        let [width, pitch] = [self.row, self.pitch].map(|bytes| bytes / size_of::<T>());
+        let count = self.bands.iter().map(|band| band.0.size() as usize / size_of::<T>()).sum();
+        let mut all = Vec::with_capacity(count);
         self.each_band(|bytes| {
-            let band = left.split_off_mut(..bytes.len() / pitch * width).unwrap_or_default();
-            let rows = band.par_chunks_mut(width).zip(bytes.par_chunks(pitch));
-            rows.with_min_len(GRAIN.div_ceil(width)).for_each(|(converted, padded)| {
-                let texels = padded[..row].chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned);
-                converted.iter_mut().zip(texels).for_each(|(to, texel)| *to = convert(texel));
-            });
+            all.par_extend(
+                bytemuck::cast_slice(bytes).par_iter().with_min_len(GRAIN).map(|&texel| convert(texel)),
+            );
         })?;
+        if width < pitch {
+            (1..count / pitch).for_each(|row| all.copy_within(row * pitch..row * pitch + width, row * width));
+            all.truncate(count / pitch * width);
+            all.shrink_to_fit();
+        }
         Ok(all)
     }
 }

@@ -6,7 +6,7 @@ use wgpu::{CommandEncoder, TextureView};
 use crate::api::Renderer;
 use crate::gpu::timer::{Recorder, Start};
 use crate::report::Report;
-use crate::target::{Attachment, Outputs, Target, ViewHandle, sample_jitter};
+use crate::target::{Attachment, Outputs, Target, Turn, ViewHandle, sample_jitter};
 
 #[derive(Clone, Copy)]
 pub enum Jitter {
@@ -23,6 +23,7 @@ pub struct Shot {
     pub hosts_depth: Option<TextureView>,
     pub view: ViewHandle,
     pub jitter: Jitter,
+    pub turn: Turn,
 }
 
 impl Shot {
@@ -36,12 +37,13 @@ impl Shot {
             },
         );
         let Some(depth) = &self.hosts_depth else {
-            let outputs = self
+            let mut outputs = self
                 .textures
                 .iter()
                 .fold(Outputs::new(colour).view(&self.view), |outputs, (attachment, view)| {
                     outputs.attach(*attachment, view)
                 });
+            outputs.turn = self.turn;
             return renderer.render_to(
                 encoder,
                 scene,
@@ -55,6 +57,7 @@ impl Shot {
         };
         let size = [colour.texture().width(), colour.texture().height()];
         let mut target = Target::with_attachments(size, &formats(&main)).view(&self.view);
+        target.turn = self.turn;
         if let Some((pixels, number)) = shift {
             target = target.jitter(pixels).frame_number(number);
         }

@@ -12,7 +12,7 @@ use super::lamp_grid::lamp_grid;
 use super::lens::Lens;
 use super::outline::Outline;
 use super::palettes::Palettes;
-use super::rounds::{CAMERA, CASCADES, FIRST_LAMP, Sizes, TRANSPARENT};
+use super::rounds::{CAMERA, CASCADES, FIRST_LAMP, Order, Sizes, TRANSPARENT};
 use super::route::{Abilities, LARGEST_TRIANGLE, Occlusion, Route};
 use super::setups::{Setup, Setups};
 use super::shadows::{Cascades, describe_hosts};
@@ -27,7 +27,11 @@ use crate::resident::impostors::Strip;
 use crate::resident::{Conditions, Resident, Upload};
 use crate::settings::{Settings, Show};
 use crate::shader::flags::Flags;
-use crate::target::Target;
+use crate::target::{Target, Turn};
+
+/// With at most this many entries, compute draws an open scene a tenth to a fifth faster in one round than in two, and a
+/// walled one cannot lose much.
+const ONE_ROUND_ENTRIES: u64 = 1 << 18;
 
 pub struct Planner<'a> {
     pub scene: &'a Scene,
@@ -150,6 +154,14 @@ impl Planner<'_> {
         look(resident)
     }
 
+    /// Whether occlusion would cost more than it could save: no later frame wants its pyramid, and there is little to draw.
+    fn is_best_in_one_round(&self, route: Route, orders: &[Order]) -> bool {
+        self.target.turn == Turn::Only
+            && route == Route::Compute
+            && orders[TRANSPARENT].draft.spans.is_empty()
+            && orders[CAMERA].draft.load().entries <= ONE_ROUND_ENTRIES
+    }
+
     /// The offset of the frame that each order sees.
     fn frames(
         &self,
@@ -204,7 +216,7 @@ impl Planner<'_> {
             notes,
         );
         setups.earlier_uniforms = std::mem::take(&mut changes.uniforms);
-        let occlusion = self.abilities.occlusion(self.settings, self.target, route, notes);
+        let mut occlusion = self.abilities.occlusion(self.settings, self.target, route, notes);
         let (mut counters, instances) = sighting.counters(notes);
         let (mut work, mut shading, mut marks) = (Work::default(), Vec::new(), Flags::empty());
         let (mut layer_shading, frames) = (Vec::new(), self.frames(sighting, occlusion, &mut setups));
@@ -225,12 +237,17 @@ impl Planner<'_> {
             palettes.write(resident, &mut changes.texels);
         } else {
             let mut orders = sighting.orders(outline, occlusion, self.settings, &self.abilities, notes);
+            let may_mark = occlusion.is_own;
+            if occlusion.is_own && self.is_best_in_one_round(route, &orders) {
+                occlusion.is_own = false;
+                orders = sighting.orders(outline, occlusion, self.settings, &self.abilities, notes);
+            }
             orders.iter_mut().zip(&frames).for_each(|(order, &frame)| order.frame = frame);
             let [shaded, layered] =
                 [CAMERA, TRANSPARENT].map(|order| std::mem::take(&mut orders[order].draft.shading));
             // The hardware shades layers as it finds them, so where they read shadows is not known beforehand.
             marks = Flags::MARKS.when(
-                occlusion.is_own
+                may_mark
                     && !self.target.shares_cascades
                     && (layered.is_empty() || route == Route::Compute)
                     && sighting.can_mark(&[&shaded[..], &layered].concat(), &self.abilities, notes),

@@ -33,3 +33,14 @@ impl PartialEq for ViewHandle {
         Arc::ptr_eq(&self.0, &other.0)
     }
 }
+
+/// A frame's place among those of its view that may pass their depth on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Turn {
+    /// It is culled against the frame before.
+    Later,
+    /// It is drawn as a new view's first frame is.
+    First,
+    /// The same, and no frame will be culled against it.
+    Only,
+}

@@ -10,7 +10,7 @@ mod request;
 
 pub use self::attachment::Attachment;
 pub use self::formats::{Formats, can_store, needs_encoding};
-pub use self::handle::ViewHandle;
+pub use self::handle::{Turn, ViewHandle};
 pub use self::host_shadows::{HostShadows, is_readable_depth};
 pub use self::outputs::{Outputs, sample_jitter};
 pub use self::pass::Target;

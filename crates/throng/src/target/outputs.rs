@@ -3,7 +3,7 @@
 use wgpu::TextureView;
 
 use super::attachment::Attachment;
-use super::handle::ViewHandle;
+use super::handle::{Turn, ViewHandle};
 use super::host_shadows::HostShadows;
 use super::pass::Target;
 
@@ -17,6 +17,7 @@ pub struct Outputs<'a> {
     view: Option<&'a ViewHandle>,
     jitter: Option<[f32; 2]>,
     frame_number: Option<u32>,
+    pub(crate) turn: Turn,
     host_shadows: Option<&'a HostShadows>,
 }
 
@@ -30,6 +31,7 @@ impl<'a> Outputs<'a> {
             view: None,
             jitter: None,
             frame_number: None,
+            turn: Turn::Later,
             host_shadows: None,
         }
     }
@@ -91,6 +93,7 @@ impl<'a> Outputs<'a> {
             view: self.view.cloned(),
             jitter: self.jitter,
             frame_number: self.frame_number,
+            turn: self.turn,
             host_shadows: self.host_shadows.cloned(),
             ..Target::prepass(size)
         }

@@ -4,7 +4,7 @@ use throng_scene::Camera;
 use wgpu::{TextureFormat, TextureView};
 
 use super::attachment::{Attachment, Attachments};
-use super::handle::ViewHandle;
+use super::handle::{Turn, ViewHandle};
 use super::host_shadows::HostShadows;
 
 /// The attachments of the pass that a [`Frame`](crate::Frame) will be drawn in.
@@ -27,6 +27,7 @@ pub struct Target {
     pub(crate) view: Option<ViewHandle>,
     pub(crate) jitter: Option<[f32; 2]>,
     pub(crate) frame_number: Option<u32>,
+    pub(crate) turn: Turn,
     pub(crate) host_shadows: Option<HostShadows>,
     pub(crate) shares_cascades: bool,
 }
@@ -54,6 +55,7 @@ impl Target {
             view: None,
             jitter: None,
             frame_number: None,
+            turn: Turn::Later,
             host_shadows: None,
             shares_cascades: false,
         }

@@ -13,6 +13,7 @@ test_on_every_path!(
     a_box_for_every_pixel_is_not_too_many,
     a_scatters_copy_has_one_id_from_anywhere,
     pending_pictures_are_those_drawn_one_by_one,
+    repeatable_pictures_settle_ties_alike_in_any_order,
 );
 
 fn boxed(path: Path) -> Canvas {
@@ -132,6 +133,41 @@ fn pending_pictures_are_those_drawn_one_by_one(path: Path) {
         assert!((&later.ids, &later.boxes, &later.normals) == (&alone.ids, &alone.boxes, &alone.normals));
         assert_eq!(later.report.measured.as_ref().unwrap().frame, later.report.frame);
     }
+}
+
+fn repeatable_pictures_settle_ties_alike_in_any_order(path: Path) {
+    let level = stand(5, 600, 9.0)
+        .iter()
+        .map(|(_, it)| Instance::at(it.position).scale(2.0).colour([it.parameters.tint; 3]))
+        .collect::<Batch>();
+    let mut scene = with(Scene::default(), &Model::cube(), level);
+    scene.sun = Some(Sun::default().shadows(40.0));
+    scene.place("post", &Model::cube(), Instance::at([0, 3, 0]).stretch([1.0, 6.0, 1.0]));
+    let mut canvas = Canvas::fresh(path);
+    canvas.headless().set_repeatable(true);
+    for samples in [1, 2] {
+        canvas.headless().set_samples(samples);
+        let mut from = |turn: i32| {
+            let (sin, cos) = (f64::from(turn) / 2.0).sin_cos();
+            scene.camera = Camera::look_at([16.0 * sin, 9.0, 16.0 * cos], [0; 3]);
+            let picture = canvas.draw(&scene);
+            (picture.colour, picture.ids)
+        };
+        let onwards: Vec<_> = (0..6).map(&mut from).collect();
+        assert!(onwards.into_iter().rev().eq((0..6).rev().map(from)));
+    }
+}
+
+#[test]
+fn a_lone_frame_takes_one_round_to_the_same_picture() {
+    let (scene, mut canvas) = (landscape(), Canvas::fresh(Path::Compute));
+    let in_two = canvas.draw(&scene);
+    canvas.headless().set_repeatable(true);
+    let in_one = canvas.draw(&scene);
+    assert_same(&in_one, &in_two);
+    let again = canvas.draw(&scene).report;
+    canvas.headless().set_repeatable(false);
+    assert!(again.raster != Raster::Compute || again.dispatches < canvas.draw(&scene).report.dispatches);
 }
 
 #[test]
