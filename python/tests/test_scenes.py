@@ -221,6 +221,13 @@ def test_what_was_stated_reads_back(folder):
     assert loaded.table_rows("trees").tolist() == [0, 1, 2]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_shader_file_is_read_however_it_was_saved(tmp_path, encoding):
+    source = "// Été: la forêt à côté.\n" + HOOK
+    (tmp_path / "hook.wgsl").write_text(source, encoding, newline="\r\n")
+    assert throng.Shader.load(tmp_path / "hook.wgsl").source == source
+
+
 def test_defaults_are_the_librarys():
     text = "[wind]\n[[object]]\nname = 'a'\nmodel = 'cube'\n[[scatter]]\nname = 'b'\nmodel = 'cube'\non = 'a'"
     scene = Scene.from_toml(text)

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _checks
+from . import _checks, _native
 from ._arrays import floats
 from ._checks import NotNegative, each, optional
 from ._value import Value
@@ -55,6 +54,6 @@ class Shader(Value):
 
     @classmethod
     def load(cls, path: _checks.PathLike, **fields: Any) -> "Shader":
-        """Reads the source from a file of UTF-8, and is named after it."""
+        """Reads the source from a file, and is named after it."""
         file = _checks.path(path, "path")
-        return cls(Path(file).read_text(encoding="utf-8-sig"), **{"name": file, **fields})
+        return cls(_native.read_shader(file), **{"name": file, **fields})

@@ -22,6 +22,11 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_of(bytes, true).decode(bytes).0
 }
 
+/// A whole file, with its line ends made alike.
+pub(crate) fn lines(bytes: &[u8]) -> String {
+    decode(bytes).replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n")
+}
+
 /// Enough of a file to tell its format by. Only its ASCII can be relied on.
 pub(crate) fn opening(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(SAMPLE_BYTES)]).0

@@ -1,13 +1,19 @@
-//! Files that are replaced whole or not at all.
+//! Small files. Those that are written are replaced whole or not at all.
 
 use std::path::PathBuf;
 
 use numpy::PyReadonlyArray3;
 use pyo3::prelude::*;
+use throng::io::ShaderFile;
 
 use crate::errors::Raise;
 use crate::handles::image_of;
 use crate::work::briefly;
+
+#[pyfunction]
+pub fn read_shader(py: Python<'_>, path: PathBuf) -> PyResult<String> {
+    briefly(py, || throng::Shader::load(path).map(|shader| shader.source().to_string()).map_err(Raise::raise))
+}
 
 #[pyfunction]
 pub fn write_atomically(py: Python<'_>, path: PathBuf, data: &[u8]) -> PyResult<()> {

@@ -33,7 +33,7 @@ mod _native {
     #[pymodule_export]
     use crate::errors::{DeviceError, NoAdapterError};
     #[pymodule_export]
-    use crate::files::{save_image, write_atomically};
+    use crate::files::{read_shader, save_image, write_atomically};
     #[pymodule_export]
     use crate::handles::{Panorama, Pose, Texture};
     #[pymodule_export]

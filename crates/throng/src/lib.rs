@@ -71,7 +71,7 @@ pub use crate::tier::{Tier, wanted_features, wanted_limits};
 /// The everyday names, with the `wgpu` and `glam` that Throng uses.
 pub mod prelude {
     #[cfg(feature = "io")]
-    pub use crate::io::{EnvironmentFile, ModelFile, TextureFile};
+    pub use crate::io::{EnvironmentFile, ModelFile};
     pub use crate::{
         Batch, Billboard, Blend, Camera, Environment, Fog, Frame, GpuInstances, Headless, Instance,
         InstanceParameters, Layout, Light, Material, Model, Playback, Population, Ray, Renderer, Rig,

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use throng_model::Model;
-use throng_scene::{Batch, NoteKind, Notes, Shader};
+use throng_scene::{Batch, NoteKind, Notes};
 
 use super::assets::{Assets, Form, ModelName};
 use super::plan::Plan;
-use super::source::{nearest, text_of};
+use super::source::nearest;
 use super::thing::{BatchPlan, Kind};
 use super::{SceneOptions, lands};
 use crate::land::Delivery;
@@ -42,7 +42,7 @@ pub(super) fn load(
     let loader = options.loader();
     let read = |path: &Path| read_file(path, &options.limits);
     let image = |path: &Path| images::decode(&read(path)?, &Budget::new(options.limits));
-    let shader = |path: &Path| Ok(Shader::new(text_of(&read(path)?)).with_name(path.display().to_string()));
+    let shader = |path: &Path| crate::shader_file::open(path, &options.limits);
     let ((mut models, images), tables) = rayon::join(
         || {
             let model = |(name, forms)| load_model(name, forms, &loader);

@@ -51,11 +51,6 @@ pub(super) fn nearest<'a>(found: &str, known: impl IntoIterator<Item = &'a str>)
         .reduce(|best, next| if next.1 > best.1 { next } else { best })
 }
 
-/// A text file, with its line ends made alike.
-pub(super) fn text_of(bytes: &[u8]) -> String {
-    text::decode(bytes).replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n")
-}
-
 pub(super) struct Source {
     /// As the user sees it.
     shown: String,
@@ -65,7 +60,7 @@ pub(super) struct Source {
 
 impl Source {
     pub fn new(bytes: &[u8]) -> Result<Self, Error> {
-        let shown = text_of(bytes);
+        let shown = text::lines(bytes);
         if shown.bytes().take(256).filter(|&byte| byte < 9).count() > 2 {
             return Err(Error::malformed(
                 "this is neither a scene file (TOML text) nor a glTF, GLB, OBJ, PLY or STL model",
