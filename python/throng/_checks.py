@@ -5,7 +5,7 @@ import numbers
 import os
 from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
-from typing import Annotated, Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -166,11 +166,7 @@ def keywords(given: dict[str, Any], known: Iterable[str]) -> dict[str, Any]:
 
 
 PathLike: TypeAlias = str | os.PathLike[str]
-Key: TypeAlias = Annotated[str | int, key]
-Flag: TypeAlias = Annotated[bool, flag]
-Number: TypeAlias = Annotated[float, number]
-NotNegative: TypeAlias = Annotated[float, not_negative]
+Key: TypeAlias = str | int
 Numbers: TypeAlias = Sequence[float] | NDArray[Any]
 Rows: TypeAlias = Sequence[Sequence[float]] | NDArray[Any]
-Direction: TypeAlias = Annotated[Numbers, heading]
-Color: TypeAlias = Annotated[Numbers | str, color]
+Color: TypeAlias = Numbers | str

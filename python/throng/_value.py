@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from ._checks import keywords
+from ._checks import Check, Color, Key, color, flag, key, keywords, number
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -18,12 +18,16 @@ T = TypeVar("T")
 class Value:
     """Something that is stated whole and never changes."""
 
+    # For the fields that are not `Annotated` with a check of their own.
+    _checks_by_type: ClassVar[dict[Any, Check[Any]]] = {bool: flag, float: number, Color: color, Key: key}
+
     if TYPE_CHECKING:
         __dataclass_fields__: "ClassVar[dict[str, dataclasses.Field[Any]]]"
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
-            check = field.type.__metadata__[-1]  # type: ignore[union-attr]
+            own = getattr(field.type, "__metadata__", None)
+            check = own[-1] if own else self._checks_by_type[field.type]
             object.__setattr__(self, field.name, check(getattr(self, field.name), field.name))
 
     def replace(self, **changes: Any) -> "Self":

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import _checks, _native
 from ._arrays import colors, shaped
-from ._checks import Color, Flag, NotNegative, Number, Numbers
+from ._checks import Color, Numbers
 from ._value import Value
 
 
@@ -30,9 +30,9 @@ class Sky(Value):
     ground: Color = (0.3, 0.33, 0.36)
     light_above: Color = (0.4, 0.48, 0.62)
     light_below: Color = (0.17, 0.16, 0.12)
-    occlusion: Flag = False
-    physical: Flag = False
-    haze: NotNegative = 1.0
+    occlusion: bool = False
+    physical: bool = False
+    haze: Annotated[float, _checks.not_negative] = 1.0
 
     @classmethod
     def plain(cls, background: Color, ambient: Color = (0.4, 0.4, 0.4)) -> "Sky":
@@ -55,8 +55,8 @@ class Environment(Value):
 
     panorama: Annotated[_native.Panorama, _checks.of_type(_native.Panorama)] = field(repr=False, hash=False)
     _: KW_ONLY
-    intensity: NotNegative = 1.0
-    rotation: Number = 0.0
+    intensity: Annotated[float, _checks.not_negative] = 1.0
+    rotation: float = 0.0
 
     @classmethod
     def load(cls, path: _checks.PathLike, *, intensity: float = 1.0, rotation: float = 0.0) -> "Environment":
@@ -82,7 +82,7 @@ class Fog(Value):
 
     distance: Annotated[float, _checks.positive]
     _: KW_ONLY
-    base: Number = 0.0
+    base: float = 0.0
     half_height: Annotated[float, _checks.positive] = math.inf
 
 
@@ -96,4 +96,4 @@ class Wind(Value):
     """
 
     direction: Annotated[Numbers, _checks.vector] = (1.0, 0.0, 0.0)
-    strength: Number = 0.3
+    strength: float = 0.3

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 from . import _checks
-from ._checks import Color, Direction, NotNegative, Numbers, each, of_type, optional
+from ._checks import Color, Numbers, each, of_type, optional
 from ._value import Value, both_spellings
 from .batch import Batch, Instance
 
@@ -25,10 +25,10 @@ class Sun(Value):
         shadow_distance: How many metres from the camera shadows reach. None casts none.
     """
 
-    direction: Direction = (-0.5, -0.8, -0.3)
+    direction: Annotated[Numbers, _checks.heading] = (-0.5, -0.8, -0.3)
     _: KW_ONLY
     color: Color = (1.0, 0.96, 0.88)
-    intensity: NotNegative = 3.0
+    intensity: Annotated[float, _checks.not_negative] = 3.0
     shadow_distance: Annotated[float | None, optional(_checks.not_negative)] = None
     if TYPE_CHECKING:
         colour: Color = (1.0, 0.96, 0.88)

@@ -6,11 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from . import _checks
 from ._arrays import colors, reals, shaped
-from ._checks import Color, Flag, Number, Numbers, Rows, choice, each, optional
+from ._checks import Color, Numbers, Rows, choice, each, optional
 from ._value import Value, both_spellings
 from .texture import TextureLike, as_texture
-
-Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]
 
 
 def _wraps(value: Any, name: str) -> tuple[str, ...]:
@@ -27,7 +25,7 @@ class Map(Value):
         texture: The image.
         uv_set: Which of the mesh's UV sets it reads: 0 or 1.
         transform: Two rows of an affine matrix, applied to the UVs first.
-        wrap: What lies beyond its edges: one word, or one for U and one for V.
+        wrap: What lies beyond its edges: "repeat", "clamp" or "mirror"; or one for U and one for V.
         nearest: Whether to magnify without filtering.
         shrink_nearest: Whether to shrink without filtering within a mip.
         mipmaps: How its mips are read.
@@ -38,9 +36,9 @@ class Map(Value):
     _: KW_ONLY
     uv_set: Annotated[int, _checks.whole(0, 1)] = 0
     transform: Annotated[Rows, _checks.matrix(2, 3)] = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
-    wrap: Annotated[Wrap | Sequence[Wrap], _wraps] = ("repeat", "repeat")
-    nearest: Flag = False
-    shrink_nearest: Flag = False
+    wrap: Annotated[str | Sequence[str], _wraps] = ("repeat", "repeat")
+    nearest: bool = False
+    shrink_nearest: bool = False
     mipmaps: Annotated[Literal["linear", "nearest", "off"], choice("linear", "nearest", "off")] = "linear"
     border: Annotated[Numbers | str | None, optional(_checks.color)] = None
 
@@ -59,8 +57,7 @@ def _emission(value: Any, name: str) -> tuple[float, ...]:
     return (_checks.color if is_bytes else _checks.vector)(value, name)
 
 
-_AnyMap: TypeAlias = Annotated[Map | TextureLike | None, optional(_map)]
-_Rgba: TypeAlias = Annotated[Numbers | str, _rgba]
+_AnyMap: TypeAlias = Map | TextureLike | None
 
 
 @both_spellings
@@ -94,36 +91,38 @@ class Material(Value):
         sheen, sheen_roughness: A cloth's sheen. Black is none.
     """
 
-    color: _Rgba = (1.0, 1.0, 1.0, 1.0)
+    _checks_by_type = Value._checks_by_type | {_AnyMap: optional(_map)}
+
+    color: Annotated[Color, _rgba] = (1.0, 1.0, 1.0, 1.0)
     _: KW_ONLY
     name: Annotated[str, _checks.of_type(str)] = ""
-    metallic: Number = 0.0
-    roughness: Number = 0.8
+    metallic: float = 0.0
+    roughness: float = 0.8
     emissive: Annotated[Numbers | str, _emission] = (0.0, 0.0, 0.0)
     color_map: _AnyMap = None
     metallic_roughness_map: _AnyMap = None
     normal_map: _AnyMap = None
-    normal_scale: Number = 1.0
+    normal_scale: float = 1.0
     occlusion_map: _AnyMap = None
-    occlusion_strength: Number = 1.0
+    occlusion_strength: float = 1.0
     emissive_map: _AnyMap = None
     lightmap: _AnyMap = None
     cutoff: Annotated[float | None, optional(_checks.number)] = None
-    double_sided: Flag = False
-    keep_normals: Flag = False
-    vertex_colors: Flag = True
-    unlit: Flag = False
-    specular: Number = 1.0
-    translucency: Number = 0.0
+    double_sided: bool = False
+    keep_normals: bool = False
+    vertex_colors: bool = True
+    unlit: bool = False
+    specular: float = 1.0
+    translucency: float = 0.0
     tint: Annotated[Sequence[Numbers | str], each(_checks.color, 2)] = ((1.0, 1.0, 1.0), (1.15, 1.0, 0.6))
-    transparent: Flag = False
-    transmission: Number = 0.0
+    transparent: bool = False
+    transmission: float = 0.0
     transmission_map: _AnyMap = None
-    clearcoat: Number = 0.0
-    clearcoat_roughness: Number = 0.0
+    clearcoat: float = 0.0
+    clearcoat_roughness: float = 0.0
     sheen: Color = (0.0, 0.0, 0.0)
-    sheen_roughness: Number = 0.5
+    sheen_roughness: float = 0.5
     if TYPE_CHECKING:
-        colour: _Rgba = (1.0, 1.0, 1.0, 1.0)
+        colour: Color = (1.0, 1.0, 1.0, 1.0)
         colour_map: _AnyMap = None
-        vertex_colours: Flag = True
+        vertex_colours: bool = True

@@ -70,12 +70,13 @@ class Picture:
     """
 
     color: NDArray[np.uint8]
-    depth: NDArray[np.float32] | None
-    ids: NDArray[np.uint32] | None
-    classes: NDArray[np.uint32] | None
-    normals: NDArray[np.float32] | None
-    motion: NDArray[np.float32] | None
-    boxes: NDArray[np.void] | None
+    # `Any` stands for None, which a type checker would have every caller rule out.
+    depth: NDArray[np.float32] | Any
+    ids: NDArray[np.uint32] | Any
+    classes: NDArray[np.uint32] | Any
+    normals: NDArray[np.float32] | Any
+    motion: NDArray[np.float32] | Any
+    boxes: NDArray[np.void] | Any
     camera: Camera
     time: float
     report: Report

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 
 from . import _checks
-from ._checks import Flag, Key, NotNegative, Number, optional
+from ._checks import Key, optional
 from ._value import Value
 
 
@@ -24,12 +24,12 @@ class Playback(Value):
 
     clip: Key
     _: KW_ONLY
-    clip_time: Number = 0.0
-    speed: Number = 1.0
-    clip_start: Number = 0.0
-    loop: Flag = True
+    clip_time: float = 0.0
+    speed: float = 1.0
+    clip_start: float = 0.0
+    loop: bool = True
     blend_clip: Annotated[str | int | None, optional(_checks.key)] = None
     blend_weight: Annotated[float, _checks.share] = 0.5
     next_clip: Annotated[str | int | None, optional(_checks.key)] = None
-    next_start: Number = 0.0
-    next_fade: NotNegative = 0.2
+    next_start: float = 0.0
+    next_fade: Annotated[float, _checks.not_negative] = 0.2

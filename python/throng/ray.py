@@ -19,8 +19,8 @@ from .scene import Scene
 
 try:
     import ray
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError("throng.ray needs Ray: pip install ray", name="ray") from error
+except ModuleNotFoundError:
+    raise ModuleNotFoundError("throng.ray needs Ray: pip install ray", name="ray") from None
 
 __all__ = ["write_dataset"]
 

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Any
 
 from . import _checks
-from ._checks import Flag, Key, NotNegative, Number, Numbers, Rows, each, optional
+from ._checks import Key, Numbers, Rows, each, optional
 from ._value import Value
 from .batch import Instance
 from .texture import TextureLike, as_texture
@@ -35,10 +35,10 @@ class Scatter(Value):
 
     on: Key
     _: KW_ONLY
-    density: NotNegative = 1.0
+    density: Annotated[float, _checks.not_negative] = 1.0
     height: Annotated[float | None, optional(_checks.positive)] = None
     size_variation: Annotated[float, _checks.share] = 0.25
-    turn_variation: Number = 6.2831855
+    turn_variation: float = 6.2831855
     slope: Annotated[Numbers, each(_checks.between(0, 3.1416, "in radians, from 0 to pi"), 2)] = (
         0.0,
         3.1415927,
@@ -47,7 +47,7 @@ class Scatter(Value):
     align: Annotated[float, _checks.share] = 0.0
     mask: Annotated[TextureLike | None, optional(as_texture)] = None
     seed: Annotated[int, _checks.word] = 0
-    own_ids: Flag = False
+    own_ids: bool = False
 
 
 def _offset(value: Any, name: str) -> tuple[tuple[float, ...], ...]:

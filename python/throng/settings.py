@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from . import _checks
-from ._checks import Flag, choice, optional
+from ._checks import choice, optional
 from ._value import Value
 
 _bytes = _checks.whole(0, 2**63)
@@ -35,17 +35,17 @@ class Settings(Value):
     """
 
     cull: Annotated[Literal["auto", "gpu", "cpu", "off"], choice("auto", "gpu", "cpu", "off")] = "auto"
-    occlusion: Flag = True
-    repeatable: Flag = True
+    occlusion: bool = True
+    repeatable: bool = True
     lod: Annotated[Literal["auto", "off"] | int, _lod] = "auto"
     raster: Annotated[Literal["auto", "hardware", "compute"], choice("auto", "hardware", "compute")] = "auto"
     show: Annotated[
         Literal["color", "colour", "levels", "wireframe", "mask"],
         choice("color", "levels", "wireframe", "mask"),
     ] = "color"
-    timing: Flag = False
+    timing: bool = False
     memory_budget: Annotated[int | None, optional(_bytes)] = None
     shadow_size: Annotated[int, _checks.whole(1, 2**16)] = 2048
-    temporal: Flag = False
+    temporal: bool = False
     impostor_budget: Annotated[int, _bytes] = 256 << 20
-    compress_textures: Flag = False
+    compress_textures: bool = False

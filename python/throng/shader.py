@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import _checks, _native
 from ._arrays import floats
-from ._checks import NotNegative, each, optional
+from ._checks import each, optional
 from ._value import Value
 from .texture import TextureLike, as_texture
 
@@ -48,8 +48,8 @@ class Shader(Value):
     uniforms: Annotated[ArrayLike | None, optional(_uniforms)] = field(default=None, repr=False)
     textures: Annotated[Sequence[TextureLike], each(as_texture)] = ()
     linear: Annotated[Sequence[int], each(_checks.word)] = ()
-    padding: NotNegative = 0.0
-    world_padding: NotNegative = 0.0
+    padding: Annotated[float, _checks.not_negative] = 0.0
+    world_padding: Annotated[float, _checks.not_negative] = 0.0
     detail: Annotated[float | None, optional(_checks.positive)] = None
 
     @classmethod

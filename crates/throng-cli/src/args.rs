@@ -72,7 +72,7 @@ pub struct Cli {
 pub enum Command {
     /// Draw a scene to a PNG, or to a numbered sequence
     #[command(after_help = RENDER_EXAMPLES)]
-    Render(Render),
+    Render(Box<Render>),
     /// Measure what a frame of a scene costs
     #[command(after_help = BENCH_EXAMPLES)]
     Bench(Bench),

@@ -16,6 +16,7 @@ mod picture;
 mod records;
 mod renderer;
 mod scene;
+mod snapshot;
 mod stage;
 mod work;
 
@@ -43,7 +44,9 @@ mod _native {
     #[pymodule_export]
     use crate::renderer::{Renderer, Ticket, adapters, is_forked_from_driver};
     #[pymodule_export]
-    use crate::scene::{Scene, Snapshot};
+    use crate::scene::Scene;
+    #[pymodule_export]
+    use crate::snapshot::Snapshot;
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

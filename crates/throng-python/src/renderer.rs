@@ -12,7 +12,7 @@ use throng::{Gpu, Headless, PendingPicture, Progress, Settings, Tier};
 use crate::cross::{Any, Cross, Dict, attribute, entries};
 use crate::errors::{DeviceError, Raise};
 use crate::picture::Developed;
-use crate::scene::Snapshot;
+use crate::snapshot::Snapshot;
 use crate::work::{in_pool, lock, receive, spawn};
 
 /// The process that started a graphics driver, or 0.

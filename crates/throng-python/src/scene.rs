@@ -1,25 +1,25 @@
-//! Scenes, and snapshots of them that are drawn or searched while Python edits on.
+//! Scenes: what Python may ask of one, and do to it.
 
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyTuple};
-use rayon::prelude::*;
+use pyo3::types::PyBytes;
 use throng::io::{SceneFile, SceneOptions};
-use throng::{Ground, IdRange, Key, Placed, Placement, Playback, Ray, Region, Scatter, Socket};
+use throng::{Key, Placement, Playback, Scatter, Socket};
 
 use crate::batch::Batch;
 use crate::camera::Camera;
-use crate::cross::{Any, Cross, Dict, Fields, entries};
+use crate::cross::{Any, Cross, Dict, Fields};
 use crate::errors::{Raise, invalid};
 use crate::handles::{packed, unpacked};
 use crate::look::Look;
 use crate::model::Model;
 use crate::records::notes;
-use crate::stage::Stage;
+use crate::snapshot::Snapshot;
+use crate::stage::{Link, Stage};
 use crate::work::{briefly, interruptibly, lock};
 
 /// No Python code may run while it is locked, since that could let in a thread that wants it.
@@ -56,8 +56,7 @@ fn copy_surroundings(from: &throng::Scene, to: &mut throng::Scene) {
     (to.exposure, to.tone_mapping) = (from.exposure, from.tone_mapping);
 }
 
-/// A placement, and for a batch its handle and how many edits that has had.
-fn placement_of(kind: &str, value: &Any<'_>) -> PyResult<(Placement, Option<(Py<Batch>, u64)>)> {
+fn placement_of(kind: &str, value: &Any<'_>) -> PyResult<(Placement, Option<Link>)> {
     Ok(match kind {
         "one" => (value.cast::<Batch>()?.get().first().into(), None),
         "scatter" => (Scatter::take(value)?.into(), None),
@@ -65,7 +64,7 @@ fn placement_of(kind: &str, value: &Any<'_>) -> PyResult<(Placement, Option<(Py<
         _ => {
             let handle = value.cast::<Batch>()?;
             let own = lock(&handle.get().0);
-            (own.batch.clone().into(), Some((handle.clone().unbind(), own.edits)))
+            (own.batch.clone().into(), Some(Link { handle: handle.clone().unbind(), edits: own.edits }))
         }
     })
 }
@@ -191,7 +190,7 @@ impl Scene {
         if let Some((placement, link)) = placement {
             placed.placement = placement;
             stage.release(&key);
-            link.into_iter().for_each(|(handle, edits)| stage.link(&key, handle, edits));
+            link.into_iter().for_each(|link| stage.link(&key, link));
         }
         Ok(())
     }
@@ -233,7 +232,7 @@ impl Scene {
                 let handle = Bound::new(py, Batch::from(batch))?;
                 let mut stage = lock(&self.0);
                 if stage.holds(&key) {
-                    stage.link(&key, handle.clone().unbind(), 0);
+                    stage.link(&key, Link { handle: handle.clone().unbind(), edits: 0 });
                 }
                 ("batch", handle.into_any())
             }
@@ -257,68 +256,5 @@ impl Scene {
         let mut scene = self.with(py, |stage| Ok(stage.at(seconds)))?;
         scene.camera = camera.0;
         Ok(Snapshot(scene))
-    }
-}
-
-#[pyclass(frozen, module = "throng._native")]
-pub struct Snapshot(pub throng::Scene);
-
-#[pymethods]
-impl Snapshot {
-    fn packed<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        packed(py, &self.0)
-    }
-
-    fn id_table<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        let ranges = briefly(py, || Ok(self.0.id_ranges()))?;
-        let entry = |(range, placed): (&IdRange, &Placed)| {
-            Ok(entries!(py;
-                "key" => range.key, "first" => range.first, "count" => range.count, "class" => range.class,
-                "category" => placed.category.as_ref().unwrap_or(&placed.key).clone(),
-            ))
-        };
-        PyTuple::new(py, ranges.iter().zip(self.0.placed()).map(entry).collect::<PyResult<Vec<_>>>()?)
-    }
-
-    fn pick<'py>(
-        &self,
-        py: Python<'py>,
-        origin: [f64; 3],
-        direction: [f64; 3],
-    ) -> PyResult<Option<Dict<'py>>> {
-        let Some(hit) = briefly(py, || Ok(self.0.pick(Ray::new(origin, direction))))? else {
-            return Ok(None);
-        };
-        Ok(Some(entries!(py;
-            "key" => hit.key, "row" => hit.instance, "distance" => hit.distance, "point" => hit.point, "normal" => hit.normal,
-        )))
-    }
-
-    fn within<'py>(&self, py: Python<'py>, centre: [f64; 3], radius: f64) -> PyResult<Any<'py>> {
-        let found = briefly(py, || Ok(self.0.within(&Region::sphere(centre, radius))))?;
-        found.into_iter().map(|found| (found.key, found.instance)).collect::<Vec<_>>().give(py)
-    }
-
-    /// NaN where there is no ground.
-    fn heights<'py>(
-        &self,
-        key: &Any<'py>,
-        xz: PyReadonlyArray2<'_, f64>,
-    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let (py, key, points) = (key.py(), Key::take(key)?, xz.as_slice()?);
-        let object = self.0.get(&key).and_then(|placed| match &placed.placement {
-            Placement::One(instance) => Some((&placed.model, instance)),
-            _ => None,
-        });
-        let (model, instance) = object
-            .ok_or_else(|| invalid(format!("`{key}` must be a single object; place it at an Instance")))?;
-        let heights: Vec<f64> = briefly(py, || {
-            let ground = Ground::new(model, instance);
-            Ok(points
-                .par_chunks_exact(2)
-                .map(|xz| ground.height_at(xz[0], xz[1]).unwrap_or(f64::NAN))
-                .collect())
-        })?;
-        Ok(heights.into_pyarray(py))
     }
 }

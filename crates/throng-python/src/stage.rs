@@ -11,9 +11,9 @@ use crate::batch::Batch;
 use crate::work::lock;
 
 /// A batch that Python holds, and how many of its edits the scene has.
-struct Link {
-    handle: Py<Batch>,
-    edits: u64,
+pub struct Link {
+    pub handle: Py<Batch>,
+    pub edits: u64,
 }
 
 #[derive(Default)]
@@ -82,9 +82,9 @@ impl Stage {
         self.spinning.retain(|spinning| spinning != key);
     }
 
-    /// Has a thing follow a batch, which it had when that had `edits`.
-    pub fn link(&mut self, key: &Key, handle: Py<Batch>, edits: u64) {
-        self.links.insert(key.clone(), Link { handle, edits });
+    /// Has a thing follow a batch.
+    pub fn link(&mut self, key: &Key, link: Link) {
+        self.links.insert(key.clone(), link);
     }
 
     pub fn linked(&self, key: &Key) -> Option<&Py<Batch>> {

@@ -7,6 +7,7 @@ mod owners;
 mod pending;
 mod picture;
 mod readback;
+mod samples;
 mod shot;
 
 use std::collections::VecDeque;
@@ -15,7 +16,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 use throng_model::Progress;
 use throng_scene::internal::IdTable;
-use throng_scene::{NoteKind, Scene, Severity};
+use throng_scene::{NoteKind, Scene};
 use wgpu::{CommandEncoder, TextureFormat, TextureUsages, TextureView};
 
 use self::average::Mixer;
@@ -35,7 +36,7 @@ use crate::error::Error;
 use crate::gpu::catching;
 use crate::gpu::memory::{Memory, Shape, Texture};
 use crate::report::{Measurement, Report};
-use crate::settings::{Settings, Show};
+use crate::settings::Settings;
 use crate::target::{Attachment, Formats, Turn, ViewHandle};
 use crate::tier::Tier;
 
@@ -268,63 +269,6 @@ impl Headless {
         self.depth_and_ids || self.boxes
     }
 
-    /// Submits every frame of a picture: one for its labels, and one for each sample.
-    fn draw_samples(&mut self, earlier: Option<&Scene>, scene: &Scene) -> Result<Report, Error> {
-        let is_temporal = self.renderer.settings().temporal;
-        let had_history = std::mem::replace(&mut self.has_history, is_temporal);
-        let [ids, normals, motion] = [
-            (self.wants_ids(), Use::Identities),
-            (self.normals, Use::Normals),
-            (earlier.is_some(), Use::Motion),
-        ]
-        .map(|(is_wanted, purpose)| is_wanted.then(|| self.texture(purpose)));
-        let labels = [Attachment::Identity, Attachment::Normal, Attachment::Motion]
-            .into_iter()
-            .zip([&ids, &normals, &motion]);
-        let (mut labelled, mut reports) = (self.shot(None, Jitter::None), Vec::new());
-        labelled.textures.extend(labels.filter_map(|(attachment, view)| Some((attachment, view.clone()?))));
-        let has_labels = labelled.textures.len() > 1;
-        if has_labels {
-            labelled.view = self.views[1].clone();
-        }
-        if has_labels || (self.samples == 1 && !is_temporal) {
-            let scenes: Vec<_> = earlier.into_iter().chain([scene]).collect();
-            for (index, scene) in scenes.iter().enumerate() {
-                labelled.turn = self.turn(index as u32, scenes.len() as u32);
-                reports
-                    .push(self.draw_sample(|renderer, encoder| labelled.record(renderer, encoder, scene))?);
-            }
-        }
-        if is_temporal {
-            let shot = self.shot(None, Jitter::Own);
-            for _ in 0..if had_history { 1 } else { self.samples } {
-                reports.push(self.draw_sample(|renderer, encoder| shot.record(renderer, encoder, scene))?);
-            }
-        } else if self.samples > 1 {
-            for sample in 0..self.samples {
-                reports.push(self.add_sample(scene, sample)?);
-            }
-        }
-        let sum = |earlier: Report, mut later: Report| {
-            // The labels' frame may have had more to say.
-            earlier
-                .notes
-                .iter()
-                .filter(|note| matches!(note.kind, NoteKind::Target | NoteKind::NoMotion | NoteKind::Device))
-                .for_each(|note| match note.severity {
-                    Severity::Warning => later.notes.warn_of(note.kind, &note.subject, &note.message),
-                    Severity::Error => later.notes.error_of(note.kind, &note.subject, &note.message),
-                });
-            Report {
-                bytes_uploaded: earlier.bytes_uploaded + later.bytes_uploaded,
-                pipelines_compiled: earlier.pipelines_compiled + later.pipelines_compiled,
-                cpu_ms: earlier.cpu_ms + later.cpu_ms,
-                ..later
-            }
-        };
-        Ok(reports.into_iter().reduce(sum).expect("there is at least one sample"))
-    }
-
     /// A frame into one texture, or else into the finished picture.
     fn shot(&mut self, into: Option<Use>, jitter: Jitter) -> Shot {
         self.last_drawn = if self.is_hosted && into.is_none() { Use::HostsPicture } else { Use::Picture };
@@ -336,35 +280,6 @@ impl Headless {
             jitter,
             turn: Turn::Later,
         }
-    }
-
-    /// That of one of the `count` frames that a view draws for a picture.
-    fn turn(&self, index: u32, count: u32) -> Turn {
-        match (self.is_repeatable && index == 0, count) {
-            (false, _) => Turn::Later,
-            (true, 1) => Turn::Only,
-            (true, _) => Turn::First,
-        }
-    }
-
-    /// Draws one jittered sample into the running average, and after the last copies that to the picture.
-    fn add_sample(&mut self, scene: &Scene, sample: u32) -> Result<Report, Error> {
-        let (turn, device) = (self.turn(sample, self.samples), self.gpu.device().clone());
-        let shot = Shot { turn, ..self.shot(Some(Use::Sample), Jitter::Sample(sample)) };
-        let [one, average, colour] =
-            [Use::Sample, Use::Average, Use::Picture].map(|purpose| self.texture(purpose));
-        let (mut mixer, is_last) = (std::mem::take(&mut self.mixer), sample + 1 == self.samples);
-        let report = self.draw_sample(|renderer, encoder| {
-            let report = shot.record(renderer, encoder, scene);
-            mixer.mix(&device, encoder, [&one, &average], 1.0 / f64::from(sample + 1), false);
-            if is_last {
-                // A mask's bytes are shares of a pixel, not light.
-                mixer.mix(&device, encoder, [&average, &colour], 1.0, renderer.settings().show != Show::Mask);
-            }
-            report
-        });
-        self.mixer = mixer;
-        report
     }
 
     /// Starts one frame without averaging samples or reading it back, as a benchmark does.
@@ -426,17 +341,6 @@ impl Headless {
             .0
         };
         TextureView::clone(self.textures.entry(purpose).or_insert_with(make))
-    }
-
-    fn draw_sample(
-        &mut self,
-        work: impl FnOnce(&mut Renderer, &mut CommandEncoder) -> Report,
-    ) -> Result<Report, Error> {
-        self.throttle()?;
-        if self.progress.is_cancelled() {
-            return Err(Error::Cancelled);
-        }
-        self.draw(true, work)
     }
 
     /// Submits a frame. The queue is this renderer's to wait on, so it calibrates at once and bounds its staging.
