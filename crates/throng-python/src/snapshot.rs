@@ -21,7 +21,7 @@ impl Snapshot {
     }
 
     fn id_table<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        let ranges = briefly(py, || Ok(self.0.id_ranges()))?;
+        let ranges = briefly(py, || Ok(IdRange::all(&self.0)))?;
         let entry = |(range, placed): (&IdRange, &Placed)| {
             Ok(entries!(py;
                 "key" => range.key, "first" => range.first, "count" => range.count, "class" => range.class,

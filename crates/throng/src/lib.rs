@@ -50,9 +50,9 @@ pub use throng_model::{
 pub use throng_scene::internal;
 pub use throng_scene::{
     Agent, Batch, Billboard, Blend, Calibration, CalibrationError, Camera, Counters, Detail, Environment,
-    Fog, Found, GpuInstances, Ground, HeightMap, Hit, IdRange, Instance, InstanceParameters, IntoPoint, Key,
-    Layout, Light, Note, NoteKind, Notes, Placed, Placement, Playback, Population, Ray, Region, Rig, Scatter,
-    Scene, Severity, Shader, Sky, Socket, Style, Sun, ToneMapping, Wind, cull,
+    Fog, Found, GpuInstances, Ground, HeightMap, Hit, Instance, InstanceParameters, IntoPoint, Key, Layout,
+    Light, Note, NoteKind, Notes, Placed, Placement, Playback, Population, Ray, Region, Rig, Scatter, Scene,
+    Severity, Shader, Sky, Socket, Style, Sun, ToneMapping, Wind, cull,
 };
 pub use {glam, wgpu};
 
@@ -61,7 +61,7 @@ pub use crate::api::{Cascades, Frame, Identity, Renderer, Warmer};
 pub use crate::coco::CocoFrame;
 pub use crate::device::Gpu;
 pub use crate::error::Error;
-pub use crate::headless::{Headless, Ids, Image, InstanceBox, PendingPicture, Picture};
+pub use crate::headless::{Headless, IdRange, Ids, Image, InstanceBox, PendingPicture, Picture};
 pub use crate::plan::cell_bounds;
 pub use crate::report::{Measurement, Report};
 pub use crate::settings::{Cull, Lod, Raster, Settings, Show};

@@ -2,9 +2,9 @@
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use throng_scene::internal::IdTable;
-use throng_scene::{IdRange, Key};
+use throng_scene::Key;
 
+use super::id_table::{IdRange, IdTable};
 use super::readback::GRAIN;
 
 /// An ID for each pixel.

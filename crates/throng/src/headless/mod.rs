@@ -1,6 +1,7 @@
 //! Rendering with no window.
 
 mod average;
+mod id_table;
 mod ids;
 mod labelling;
 mod owners;
@@ -15,11 +16,12 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 use throng_model::Progress;
-use throng_scene::internal::IdTable;
 use throng_scene::{NoteKind, Scene};
 use wgpu::{CommandEncoder, TextureFormat, TextureUsages, TextureView};
 
 use self::average::Mixer;
+pub use self::id_table::IdRange;
+use self::id_table::IdTable;
 pub use self::ids::{Ids, InstanceBox};
 #[cfg(test)]
 pub(crate) use self::labelling::source as labelling_source;

@@ -1,7 +1,6 @@
 //! Which ID each texel of the identities stands for. `labelling.wgsl` has the twin of [`Owners::id_of`].
 
-use throng_scene::IdRange;
-
+use super::id_table::IdRange;
 use crate::api::{Owner, Renderer};
 
 /// The number of things; then for each, in order of its number, that number, a first, a count, and whether it is listed; then

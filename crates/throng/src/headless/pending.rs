@@ -3,8 +3,7 @@
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
-use throng_scene::internal::IdTable;
-
+use super::id_table::IdTable;
 use super::ids::Ids;
 use super::labelling::{Labelling, Labels};
 use super::picture::{Image, Picture};

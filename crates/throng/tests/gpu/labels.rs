@@ -54,7 +54,7 @@ fn boxes_are_those_of_the_ids(path: Path) {
     let picture = canvas.draw(&scene);
     assert!(assert_boxes_fit(&picture) > 150);
     let ids = picture.ids.as_ref().unwrap();
-    assert_eq!(ids.table(), scene.id_ranges());
+    assert_eq!(ids.table(), throng::IdRange::all(&scene));
     assert_eq!(ids.categories(), ["wall", "hidden", "crate"].map(Key::from));
     for (owner, class) in picture.owners().into_iter().zip(ids.classes()) {
         assert_eq!(class, owner.map_or(0, |(key, _)| if key.as_number().is_some() { 3 } else { 1 }));

@@ -2,9 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-
-use crate::scatter::Numbering;
-use crate::{Ground, Key, Placed, Placement, Scene};
+use throng_scene::internal::ids_of;
+use throng_scene::{Key, Scene};
 
 /// The IDs that one placed thing owns.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,12 +15,19 @@ pub struct IdRange {
     pub first: u32,
     /// How many it owns. An object has one, and so has a whole scatter unless its copies have [their own](crate::Scatter::own_ids).
     pub count: u32,
-    /// The number of its [category](Placed::category()), from 1.
+    /// The number of its [category](crate::Placed::category()), from 1.
     pub class: u32,
 }
 
+impl IdRange {
+    /// The IDs that each of a scene's things has in pictures, in the order placed.
+    pub fn all(scene: &Scene) -> Vec<Self> {
+        IdTable::of(scene).ranges
+    }
+}
+
 /// A scene's IDs and classes.
-pub struct IdTable {
+pub(super) struct IdTable {
     /// One for each placed thing, in order.
     pub ranges: Vec<IdRange>,
     /// The category of each class, from class 1 on.
@@ -50,27 +56,5 @@ impl IdTable {
             first += count;
         }
         table
-    }
-}
-
-impl Scene {
-    /// The IDs that each placed thing has in pictures, in the order placed.
-    pub fn id_ranges(&self) -> Vec<IdRange> {
-        IdTable::of(self).ranges
-    }
-}
-
-fn ids_of(placed: &Placed, scene: &Scene) -> u32 {
-    let holder = match &placed.placement {
-        Placement::Socket(socket) => scene.get(socket.holder()),
-        _ => None,
-    };
-    match &holder.unwrap_or(placed).placement {
-        Placement::Batch(batch) => batch.snapshot().slots() as u32,
-        Placement::Gpu(instances) => instances.count(),
-        Placement::Scatter(scatter) if scatter.own_ids => scatter
-            .ground_in(scene)
-            .map_or(1, |(model, instance)| Numbering::new(scatter, &Ground::new(&model, &instance)).count()),
-        _ => 1,
     }
 }
