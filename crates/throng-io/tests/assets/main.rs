@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use common::{assert_same_levels, contains, json_of, loader, save_and_load, validated_path};
 use glam::{Vec2, Vec3};
-use throng_io::ModelFile;
+use throng_io::{ModelFile, Pack};
 use throng_model::{LevelOptions, Model, Wrap};
 
 fn asset(name: &str) -> PathBuf {
@@ -57,6 +57,7 @@ fn every_model_loads_whole_and_survives_saving_with_levels() {
         let again = save_and_load(&model, &format!("asset {}", path.file_name().unwrap().display()));
         assert_same_levels(&again, &model);
         assert!(again == model, "{name} changed");
+        assert!(Model::unpack(&model.pack().unwrap()).unwrap() == model, "{name} changed when packed");
         assert_eq!(
             again.to_glb().unwrap().len(),
             model.to_glb().unwrap().len(),
@@ -114,6 +115,18 @@ fn basis_textures_decode_to_pictures() {
     assert_eq!(balloon.materials().iter().filter(|material| material.colour_map.is_some()).count(), 3);
     let basket = mean_colour(&balloon, 1);
     assert!(basket.x > basket.y && basket.y > basket.z, "wicker is brown, not {basket}");
+}
+
+#[test]
+fn basis_textures_stay_compressed_when_packed() {
+    let files = |model: &Model| -> Vec<Vec<u8>> {
+        let maps = model.materials().iter().filter_map(|material| material.colour_map.as_ref());
+        maps.filter_map(|map| Some(map.texture.compressed()?.bytes().to_vec())).collect()
+    };
+    let balloon = load("formats/CesiumBalloonKTX2.glb");
+    let sent = files(&Model::unpack(&balloon.pack().unwrap()).unwrap());
+    assert_eq!(sent.len(), 3);
+    assert!(sent == files(&balloon));
 }
 
 #[test]
