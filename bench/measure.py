@@ -43,6 +43,12 @@ THREE_FLAGS = {
     "kinds-10": ["--lod", "--compute-raster"],
     "kinds-100": ["--lod", "--compute-raster"],
 }
+# Throng's columns: a name for its files, and its switches.
+WAYS = {
+    "auto": [],
+    "portable": ["--tier", "portable", "--raster", "compute"],
+    "hardware": ["--raster", "hardware"],
+}
 FULL_DETAIL = ["--samples", "1", "--lod", "off", "--occlusion", "off", "--raster", "hardware"]
 # Full detail would be 100,000 million triangles.
 FINEST_DETAIL = {"scans": ["--samples", "1", "--tolerance", "0.25"]}
@@ -70,7 +76,7 @@ def time_three(name: str, scene: Path, options: argparse.Namespace) -> str:
 
 
 def measure(name: str, options: argparse.Namespace) -> tuple[str, str, bool]:
-    """One scene's row of the table, the adapter's name, and whether both pictures passed."""
+    """One scene's row of the table, the adapter's name, and whether its pictures passed."""
     folder: Path = options.folder
     scene, full = folder / f"{name}.toml", folder / f"{name}-full.png"
     scene.write_text(SCENES[name](folder))
@@ -88,9 +94,9 @@ def measure(name: str, options: argparse.Namespace) -> tuple[str, str, bool]:
     cells, passed = [f"`{name}`", f"{peer_ms:.1f}" if peer_ms else ""], True
     if options.three:
         cells.append(time_three(name, scene, options))
-    for raster in ("auto", "hardware"):
-        picture = folder / f"{name}-{raster}.png"
-        switches = ["--frames", options.frames, "--raster", raster, "--png", picture]
+    for way, flags in WAYS.items():
+        picture = folder / f"{name}-{way}.png"
+        switches = ["--frames", options.frames, *flags, "--png", picture]
         frame_ms = run(picture.with_suffix(".json"), options.throng, "bench", *shared, *switches)["frame_ms"]
         mean, p99 = difference(str(full), str(picture))
         alike = mean <= MEAN_LIMIT and p99 <= P99_LIMIT
@@ -119,7 +125,8 @@ def main() -> None:
     options.folder.mkdir(parents=True, exist_ok=True)
 
     peers = ["Bevy, ms", "three.js, ms"] if options.three else ["Bevy, ms"]
-    headings = [*peers, "Throng, ms", "Picture", "`--raster hardware`, ms", "Picture"]
+    names = [f"`{' '.join(flags)}`" if flags else "Throng" for flags in WAYS.values()]
+    headings = [*peers, *(heading for name in names for heading in (f"{name}, ms", "Picture"))]
     print(f"| Scene | {' | '.join(headings)} |")
     print("|---|" + "--:|" * len(headings))
     all_passed = True

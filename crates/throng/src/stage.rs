@@ -112,6 +112,13 @@ pub struct FrameData {
     pub field: Option<wgpu::TextureView>,
 }
 
+/// What a rasteriser leaves for shading.
+pub struct Drawn {
+    pub pixels: Vec<Bound>,
+    /// It starts as `counts` does, once shadows are drawn.
+    pub counted: wgpu::Buffer,
+}
+
 /// What has been recorded.
 #[derive(Default)]
 pub struct Calls {
@@ -275,11 +282,10 @@ impl<'a> Binder<'a> {
         [records, extras, vertices, indices, tables, work, list]
     }
 
-    /// A setup's frame and maps, and its scene with lists that can be written.
-    pub fn posing_groups(&mut self, setup: &Setup) -> Vec<BindGroup> {
-        let scene =
-            self.scene(self.recipe(setup), setup.page).into_iter().chain([Bound::all(&self.lists().counts)]);
-        [self.groups(setup, None), vec![self.bind(Group::Posing, scene)]].concat()
+    /// A setup's frame and maps, and a `group` that has its scene, with lists that can be written, and then `more`.
+    pub fn writing_groups(&mut self, setup: &Setup, group: Group, more: &[Bound]) -> Vec<BindGroup> {
+        let scene = self.scene(self.recipe(setup), setup.page).into_iter().chain(more.iter().cloned());
+        [self.groups(setup, None), vec![self.bind(group, scene)]].concat()
     }
 
     /// A setup's frame and maps; then, if its pass has a group of its `own`, its scene and that.

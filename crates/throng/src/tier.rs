@@ -10,9 +10,9 @@ use wgpu::{Adapter, DownlevelFlags, Features, Limits};
 pub enum Tier {
     /// WebGL2's limits: culling on the CPU, forward shading.
     Downlevel,
-    /// WebGPU's default limits: culling on the GPU, the hardware rasteriser, each pixel shaded once.
+    /// WebGPU's default limits: culling on the GPU, either rasteriser, each pixel shaded once.
     Portable,
-    /// 64-bit atomics: also the compute rasteriser.
+    /// 64-bit atomics: the compute rasteriser draws once, not twice.
     Native,
 }
 

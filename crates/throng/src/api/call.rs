@@ -41,6 +41,8 @@ pub struct Job<'a> {
 pub struct Kept {
     pub adapter: wgpu::Adapter,
     pub best_tier: Tier,
+    /// As calibration found it.
+    pub hardware_is_ahead: bool,
     pub context: Context,
     pub formats: Formats,
     pub ahead: Ahead,
@@ -61,6 +63,7 @@ impl Kept {
         Self {
             adapter: adapter.clone(),
             best_tier,
+            hardware_is_ahead: false,
             formats: Formats::new(adapter, device),
             resident: Resident::new(&context, &ahead, best_tier > Tier::Downlevel),
             measurer: Measurer::default(),
@@ -75,7 +78,8 @@ impl Kept {
     }
 
     pub fn abilities(&self, settings: &Settings) -> Abilities {
-        Abilities::new(&self.context, settings.tier.map_or(self.best_tier, |tier| tier.min(self.best_tier)))
+        let tier = settings.tier.map_or(self.best_tier, |tier| tier.min(self.best_tier));
+        Abilities { hardware_is_ahead: self.hardware_is_ahead, ..Abilities::new(&self.context, tier) }
     }
 
     pub fn forget_uploads(&mut self) {
@@ -138,7 +142,7 @@ impl Call<'_> {
             plan.streams.buffers.iter().map(|survivors| size_of_val(survivors.as_slice())).sum();
         (self.report.instances, self.report.bytes_uploaded) =
             (plan.instances, upload.bytes + streamed as u64);
-        self.report.raster = if plan.route == Route::Compute { Raster::Compute } else { Raster::Hardware };
+        self.report.raster = if plan.route.is_computed() { Raster::Compute } else { Raster::Hardware };
         plan
     }
 

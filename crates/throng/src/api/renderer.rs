@@ -4,7 +4,7 @@ use throng_scene::internal::Source;
 use throng_scene::{NoteKind, Scene};
 use wgpu::{CommandEncoder, TextureView};
 
-use super::calibration::{self, Calibration};
+use super::calibration::{Calibration, Trial};
 use super::call::Job;
 use super::engine::Engine;
 use super::frame::{Frame, Prepared};
@@ -96,7 +96,7 @@ impl Renderer {
             abilities: kept.abilities(&self.settings),
             formats: kept.formats.clone(),
             settings: self.settings.clone(),
-            trial: self.needs_calibration().then(calibration::trial),
+            trials: if self.needs_calibration() { Trial::all(self.tier()) } else { Vec::new() },
         }
     }
 
@@ -148,23 +148,26 @@ impl Renderer {
     /// Whether the choice that [`calibrate`](Self::calibrate) makes matters under these settings, and is still to be made.
     pub fn needs_calibration(&self) -> bool {
         let abilities = self.engine.kept.abilities(&self.settings);
-        let matters = abilities.tier == Tier::Native
+        let chooses_route = abilities.tier < Tier::Native && self.settings.raster == Raster::Auto;
+        abilities.can_compute()
             && !abilities.is_software
-            && abilities.prefers_compute(&self.settings);
-        matters
-            && self.settings.compute_triangle_size.is_none()
+            && abilities.prefers_compute(&self.settings)
+            && (chooses_route || self.settings.compute_triangle_size.is_none())
             && !matches!(self.calibration, Calibration::Known(_))
     }
 
     /// Times both rasterisers on large triangles, and gives those to compute only if it is ahead by
-    /// a wide margin, as on data-centre cards with little graphics hardware.
+    /// a wide margin, as on data-centre cards with little graphics hardware. On the `portable` tier it also
+    /// times them on small triangles, and [`Raster::Auto`] then takes the hardware if that is ahead.
     ///
     /// On a device with `TIMESTAMP_QUERY`, a renderer does this by itself over its first few frames,
     /// without waiting. This call submits to the queue and waits, for some tens of milliseconds.
-    /// It does nothing below the `native` tier or on a software adapter.
+    /// It does nothing on the `downlevel` tier, on a software adapter or in a browser.
     pub fn calibrate(&mut self) {
-        if self.engine.kept.best_tier == Tier::Native && !self.engine.kept.context.is_software {
-            self.calibration = Calibration::by_waiting(&self.engine.kept);
+        let abilities = self.engine.kept.abilities(&self.settings);
+        if abilities.can_compute() && !abilities.is_software && !cfg!(target_family = "wasm") {
+            self.calibration = Calibration::by_waiting(&self.engine.kept, abilities.tier);
+            self.engine.kept.hardware_is_ahead = self.calibration.verdict().hardware_is_ahead;
         }
     }
 
@@ -176,9 +179,12 @@ impl Renderer {
     ) -> (Report, Option<Prepared>) {
         let is_uncalibrated = self.needs_calibration();
         if is_uncalibrated {
-            self.calibration.advance(&self.engine.kept, encoder);
+            let tier = self.tier();
+            self.calibration.advance(&self.engine.kept, tier, encoder);
+            self.engine.kept.hardware_is_ahead = self.calibration.verdict().hardware_is_ahead;
         }
-        let triangle_size = self.settings.compute_triangle_size.unwrap_or(self.calibration.triangle_size());
+        let triangle_size =
+            self.settings.compute_triangle_size.unwrap_or(self.calibration.verdict().triangle_size);
         let (mut report, prepared) =
             self.engine.frame(encoder, &Job { scene, settings: &self.settings, request, triangle_size });
         let is_untimed = matches!(self.calibration, Calibration::Untimed)

@@ -10,7 +10,6 @@ use crate::gpu::scratch::{Scratch, ScratchTexture};
 use crate::gpu::{Clock, Context, KEEP_FRAMES};
 use crate::layout::tables::ROW_TEXELS;
 use crate::layout::uniforms::CASCADES;
-use crate::layout::work::Entry;
 use crate::plan::{Plan, Route};
 use crate::recall::{Changes, DenseRows};
 use crate::record::Sheets;
@@ -134,7 +133,7 @@ impl Slot {
             layers: Some(layers),
             ..Shape::new([size; 2], TextureFormat::Depth32Float, TextureUsages::RENDER_ATTACHMENT)
         };
-        let shadow_maps = plan.shadow_size.filter(|_| plan.route != Route::Compute);
+        let shadow_maps = plan.shadow_size.filter(|_| !plan.route.is_computed());
         let shadow_maps =
             shadow_maps.map(|size| self.shadows.fit(context, "throng shadows", maps(size, CASCADES)));
         // GL takes one layer for a plain texture, and a multiple of six for cubes.
@@ -171,13 +170,7 @@ impl Slot {
     ) -> ListBuffers {
         let ([work, list, counts], storage) = (&mut self.lists, BufferUsages::STORAGE);
         let work = work.fit(context, "throng work", 4 * plan.work_words, storage);
-        let list = list.fit(
-            context,
-            "throng list",
-            size_of::<Entry>() as u64
-                * (u64::from(plan.lists.capacity) + 3 * u64::from(plan.lists.joint_capacity)),
-            storage,
-        );
+        let list = list.fit(context, "throng list", 4 * plan.list_words, storage);
         let counts = counts.fit(
             context,
             "throng counts",

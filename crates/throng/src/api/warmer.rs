@@ -4,10 +4,11 @@ use rayon::prelude::*;
 use throng_scene::internal::{Groups, Source};
 use throng_scene::{NoteKind, Notes, Scene};
 
+use super::calibration::Trial;
 use crate::plan::{Abilities, Lens, Outline};
 use crate::record::Rehearsal;
 use crate::resident::{Ahead, Fitting};
-use crate::settings::Settings;
+use crate::settings::{Raster, Settings};
 use crate::shader::pipelines::Tally;
 use crate::target::{Formats, Target};
 
@@ -23,7 +24,7 @@ pub struct Warmer {
     pub(super) formats: Formats,
     pub(super) settings: Settings,
     /// The frames that will time the rasterisers, if that is still to be done.
-    pub(super) trial: Option<(Scene, Settings, Target)>,
+    pub(super) trials: Vec<Trial>,
 }
 
 impl Warmer {
@@ -48,11 +49,16 @@ impl Warmer {
         } else if let Some(problem) = scene.camera.problem() {
             notes.error_of(NoteKind::Camera, "camera", problem);
         } else {
-            let trial = self.trial.iter().map(|(scene, settings, target)| (scene, settings, target, false));
-            for (scene, settings, target, is_hosted) in
-                trial.chain([(scene, &self.settings, target, is_hosted)])
+            for trial in &self.trials {
+                self.rehearse(&trial.scene, &trial.settings, &Trial::target(), false, &mut notes);
+            }
+            self.rehearse(scene, &self.settings, target, is_hosted, &mut notes);
+            // The trials may yet choose the hardware.
+            if self.settings.raster == Raster::Auto
+                && self.trials.iter().any(|it| it.settings.raster == Raster::Hardware)
             {
-                self.rehearse(scene, settings, target, is_hosted, &mut notes);
+                let settings = Settings { raster: Raster::Hardware, ..self.settings.clone() };
+                self.rehearse(scene, &settings, target, is_hosted, &mut Notes::default());
             }
         }
         notes

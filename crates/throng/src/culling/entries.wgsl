@@ -8,6 +8,9 @@ const EARLY = 1u;
 const LATE = 2u;
 const PUT_OFF = 3u;
 
+// Those of an entry's place in the list that the lower word of a pixel has room for, in the compute rasteriser.
+const LOWER_ENTRY_BITS = 25u - u32(NARROW);
+
 struct Verdict {
     // 0 if the instance is not drawn.
     phase: u32,

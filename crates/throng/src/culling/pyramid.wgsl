@@ -4,7 +4,7 @@ var<workgroup> farthest: array<f32, 256>;
 
 fn depth_at(pixel: vec2u) -> f32 {
 #if COMPUTE
-    return bitcast<f32>(visibility[pixel.y * reduction.size.x + pixel.x].y >> 2u);
+    return bitcast<f32>(visibility_at(pixel.y * reduction.size.x + pixel.x).y >> 2u);
 #else
     return textureLoad(depths, pixel, 0).x * reduction.to_reversed.x + reduction.to_reversed.y;
 #endif

@@ -11,6 +11,7 @@ pub struct Context {
     pub limits: wgpu::Limits,
     pub is_software: bool,
     pub is_gl: bool,
+    pub fragments_write: bool,
     /// Whether it is Direct3D 12 with no 64-bit integers, which wgpu offers only with DXC.
     pub lacks_dxc: bool,
     pub clock: Clock,
@@ -28,6 +29,10 @@ impl Context {
             limits: device.limits(),
             is_software: about.device_type == wgpu::DeviceType::Cpu,
             is_gl: about.backend == wgpu::Backend::Gl,
+            fragments_write: adapter
+                .get_downlevel_capabilities()
+                .flags
+                .contains(wgpu::DownlevelFlags::FRAGMENT_WRITABLE_STORAGE),
             lacks_dxc: about.backend == wgpu::Backend::Dx12
                 && about.device_type != wgpu::DeviceType::Cpu
                 && !adapter.features().contains(wgpu::Features::SHADER_INT64),

@@ -160,6 +160,23 @@ impl Type {
             }
         }
     }
+
+    /// An expression for each word of the value at `path`.
+    fn words_of(self, path: &str) -> Vec<String> {
+        let each = |element: Self, length| -> Vec<_> {
+            (0..length).flat_map(|index| element.words_of(&format!("{path}[{index}]"))).collect()
+        };
+        match self {
+            Self::Scalar("u32") => vec![path.into()],
+            Self::Scalar(_) => vec![format!("bitcast<u32>({path})")],
+            Self::Vector(scalar, length) => each(Self::Scalar(scalar), length),
+            Self::Matrix => each(Vec4::TYPE, 4),
+            Self::Array(element, length) => each(*element, length),
+            Self::Struct(Description { fields, .. }) => {
+                fields.iter().flat_map(|it| it.kind.words_of(&format!("{path}.{}", it.name))).collect()
+            }
+        }
+    }
 }
 
 impl Description {
@@ -199,6 +216,16 @@ impl Description {
             rows.len(),
             self.loader(&rows.concat(), &read)
         )
+    }
+
+    /// `store_name(at, it)`, which writes one to a buffer of `vec4u`.
+    pub fn row_storer(&'static self, buffer: &str) -> String {
+        let words = Type::Struct(self).words_of("it");
+        let row = |(row, words): (usize, &[String])| {
+            format!("{buffer}[at + {row}u] = vec4u({}); ", words.join(", "))
+        };
+        let rows: String = words.chunks(4).enumerate().map(row).collect();
+        format!("fn store_{}(at: u32, it: {}) {{ {rows}}}\n", self.name.to_lowercase(), self.name)
     }
 
     fn loader(&'static self, first_lines: &str, read: &dyn Fn(usize, usize) -> String) -> String {

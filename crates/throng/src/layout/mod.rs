@@ -26,6 +26,7 @@ fn structs() -> impl Iterator<Item = &'static Description> {
         work::WORK,
         work::COUNTS,
         work::ELEMENTS,
+        work::QUEUED,
     ]
     .into_iter()
     .flat_map(descriptions)

@@ -81,7 +81,8 @@ structs! { STRUCTS:
         /// In `counts`, and one less than how many they are.
         pose_slots: u32,
         pose_mask: u32,
-        unused: u32,
+        /// In the board: its pixels. Before them is a copy of the start of `counts`.
+        board: u32,
     }
 
     /// Whatever moves things, or the camera, from frame to frame.
@@ -202,6 +203,10 @@ structs! { STRUCTS:
         /// Workgroups in a row of the dispatch, and in the one that fills its tiles.
         workgroups: u32,
         tile_workgroups: u32,
+        /// 1 when it draws on the board for the second time, to name what won each pixel.
+        is_naming: u32,
+        unused: u32,
+        padding: [u32; 2],
     }
 
     struct Reduction {

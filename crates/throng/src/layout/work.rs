@@ -23,6 +23,9 @@ constants! { CONSTANTS:
     LAYERS = 4;
     DEPTH_UNITS = 4096;
 
+    /// Texels in a row of the texture that the board's pixels are copied to.
+    VISIBILITY_ROW = 2048;
+
     /// An entry has this many bits for its part's row.
     PART_BITS = 23;
 
@@ -192,7 +195,9 @@ structs! { ELEMENTS:
         /// whether it is mirrored, and whether its back faces are known to be hidden.
         packed: u32,
     }
+}
 
+structs! { QUEUED:
     /// A triangle on the screen, wound so that its area is positive. An impostor has no corners.
     struct Triangle {
         x: IVec3,

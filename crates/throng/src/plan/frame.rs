@@ -8,6 +8,7 @@ use super::aside::Aside;
 use super::bakes::Bake;
 use super::lamp_shadows::LampShadows;
 use super::lens::Lens;
+use super::needs::Needs;
 use super::rounds::{ADDITIVE, CAMERA, CASCADES, FIRST_LAMP, Round, TRANSPARENT};
 use super::route::{Occlusion, Route};
 use super::setups::Setup;
@@ -64,6 +65,10 @@ impl Plan {
     /// The camera's rounds: the early one, and perhaps a late one. With forward shading they include additive things.
     pub fn camera_rounds(&self) -> &[Round] {
         self.work.rounds.get(CAMERA).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn needs(&self, has_layers: bool) -> Needs {
+        Needs { size: self.lens.size, shadow_size: self.shadow_size.unwrap_or(0), has_layers }
     }
 
     pub fn shadow_round(&self) -> Option<&Round> {

@@ -14,6 +14,7 @@ mod frame;
 mod lamp_grid;
 mod lamp_shadows;
 mod lens;
+mod needs;
 mod outline;
 mod palettes;
 mod planner;
@@ -35,9 +36,8 @@ pub use self::cells::cell_bounds;
 pub use self::field::FieldPlan;
 pub use self::frame::Plan;
 pub use self::lens::Lens;
+pub use self::needs::Needs;
 pub use self::outline::Outline;
 pub use self::planner::Planner;
-pub use self::route::{
-    Abilities, LARGEST_TRIANGLE, Occlusion, Route, layer_bytes, pyramid_words, shadow_bytes,
-};
+pub use self::route::{Abilities, LARGEST_TRIANGLE, Occlusion, Route, pyramid_words};
 pub use self::setups::Setup;

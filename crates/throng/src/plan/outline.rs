@@ -108,14 +108,9 @@ impl Outline {
             Lod::Off => Some(0),
             Lod::Level(level) => Some(level),
         };
-        let mut route = abilities.route(settings, target, sunlit.map_or(0, |sunlit| sunlit.size), notes);
-        if let Some(obstacle) = abilities.obstacle_to_layers(lens.size).filter(|_| route == Route::Compute)
-            && scene.placed().iter().any(is_transparent)
-        {
-            let message = format!("the hardware rasteriser is used instead of the compute one: {obstacle}");
-            notes.warn_of(NoteKind::HardwareRaster, "raster", message);
-            route = Route::Hardware;
-        }
+        let has_layers = || scene.placed().iter().any(is_transparent);
+        let route =
+            abilities.route(settings, target, sunlit.map_or(0, |sunlit| sunlit.size), has_layers, notes);
         let draws_layers = target.lit_format().is_some() && !lens.casters_only;
         let has_light = is_lit && draws_layers;
         let sky = has_light.then(|| SkySource::of(scene, abilities.features, notes)).flatten();

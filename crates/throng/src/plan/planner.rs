@@ -157,7 +157,7 @@ impl Planner<'_> {
     /// Whether occlusion would cost more than it could save: no later frame wants its pyramid, and there is little to draw.
     fn is_best_in_one_round(&self, route: Route, orders: &[Order]) -> bool {
         self.target.turn == Turn::Only
-            && route == Route::Compute
+            && route.is_computed()
             && orders[TRANSPARENT].draft.spans.is_empty()
             && orders[CAMERA].draft.load().entries <= ONE_ROUND_ENTRIES
     }
@@ -249,7 +249,7 @@ impl Planner<'_> {
             marks = Flags::MARKS.when(
                 may_mark
                     && !self.target.shares_cascades
-                    && (layered.is_empty() || route == Route::Compute)
+                    && (layered.is_empty() || route.is_computed())
                     && sighting.can_mark(&[&shaded[..], &layered].concat(), &self.abilities, notes),
             );
             orders[CASCADES].pass |= marks;
@@ -262,13 +262,14 @@ impl Planner<'_> {
                 marks_receivers: !marks.is_empty(),
                 recalls: views.lens.sheets.contains(Flags::MOTION),
                 triangle_size: self.triangle_size.clamp(1, LARGEST_TRIANGLE),
+                has_board: route == Route::NARROW,
             };
             work = Work::new(orders, &sizes, &mut setups)?;
             if route.shades_once() {
                 shading = shading_of(&shaded, 0, Flags::empty(), &mut setups);
             }
             setups.frame = frames[TRANSPARENT];
-            layer_shading.extend((0..LAYERS).filter(|_| route == Route::Compute && !layered.is_empty()).map(
+            layer_shading.extend((0..LAYERS).filter(|_| route.is_computed() && !layered.is_empty()).map(
                 |view| {
                     let classifying = setups.plain(&Call { view, ..Call::default() }, marks);
                     (classifying, shading_of(&layered, view, Flags::LAYERED, &mut setups))

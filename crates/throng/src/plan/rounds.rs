@@ -5,7 +5,9 @@ use super::drafts::{Draft, DraftSection, Load};
 use super::route::Abilities;
 use super::setups::Setup;
 use crate::layout::describe::Shared;
-use crate::layout::work::{self as words, JOB_SLOTS, Lot, ROUND_LATE, ROUND_SIEVED, Span, Tally, Triangle};
+use crate::layout::work::{
+    self as words, Handed, JOB_SLOTS, Lot, ROUND_LATE, ROUND_SIEVED, Span, Tally, Triangle,
+};
 use crate::shader::flags::Flags;
 
 /// Enough to fill the largest GPUs several times over; each workgroup loops over its share.
@@ -16,6 +18,9 @@ const MOST_LATE_WORKGROUPS: u32 = 1024;
 /// turn. Many more would reach Mesa's limit of 65,535 iterations for all of a shader's loops.
 const SOFTWARE_TURNS: u64 = 32;
 
+/// A queued tile, and its share of the handed triangles, which are half as many.
+const QUEUE_WORDS: u64 = (Triangle::WORDS + Handed::WORDS / 2) as u64;
+
 pub struct Dispatch {
     pub setup: Setup,
     pub vertex_page: u32,
@@ -25,6 +30,8 @@ pub struct Dispatch {
 /// The entries of a round that one pipeline draws.
 pub struct Section {
     pub setup: Setup,
+    /// The same, for drawing on the board a second time.
+    pub naming: Option<Setup>,
     pub view: u32,
     /// The byte of `counts` where its indirect draw is.
     pub draw_at: u64,
@@ -76,6 +83,8 @@ pub struct Sizes<'a> {
     /// Whether figures are also posed as they were in the view's last frame.
     pub recalls: bool,
     pub triangle_size: u32,
+    /// Whether the compute rasteriser draws on a board, and keeps its queues at the end of the list.
+    pub has_board: bool,
 }
 
 impl Order {
@@ -114,9 +123,17 @@ impl Sizes<'_> {
     pub fn tile_capacity(&self) -> u32 {
         let pixels =
             (u64::from(self.screen[0]) * u64::from(self.screen[1])).max(u64::from(self.shadow_size).pow(2));
-        (pixels / 2)
-            .clamp(1 << 12, 1 << 20)
-            .min(self.abilities.largest_binding / size_of::<Triangle>() as u64) as u32
+        // In the list, palettes may take a half, and entries are left an eighth.
+        let most = match self.has_board {
+            true => self.abilities.largest_binding / 8 * 3 / (4 * QUEUE_WORDS),
+            false => self.abilities.largest_binding / size_of::<Triangle>() as u64,
+        };
+        (pixels / 2).clamp(1 << 12, 1 << 20).min(most) as u32
+    }
+
+    /// Those that the queues take of the list.
+    pub fn queue_words(&self) -> u64 {
+        if self.has_board { u64::from(self.tile_capacity()) * QUEUE_WORDS } else { 0 }
     }
 
     pub fn workgroups(&self, round: &words::Round, wanted: u64) -> u32 {

@@ -4,11 +4,11 @@ use throng_scene::{Counters, NoteKind, Notes};
 
 use super::cells::{Seen, drawable};
 use super::drafts::{Draft, Sorting};
+use super::needs::mark_words;
 use super::outline::Outline;
 use super::rounds::{ADDITIVE, CAMERA, CASCADES, FIRST_LAMP, Order, TRANSPARENT};
 use super::route::{Abilities, Occlusion, Route};
 use super::views::Views;
-use super::work::mark_words;
 use crate::layout::work::{ROUND_KEEPS_BACKS, ROUND_KEEPS_SMALL, ROUND_SIEVED};
 use crate::resident::Resident;
 use crate::resident::thing::Thing;
@@ -39,7 +39,7 @@ impl Sighting<'_> {
             has_late_round: false,
             frame: 0,
         };
-        let (is_forward, is_computed) = (route == Route::Forward, route == Route::Compute);
+        let (is_forward, is_computed) = (route == Route::Forward, route.is_computed());
         let (sieved, is_wireframe) =
             (ROUND_SIEVED * u32::from(!is_computed), settings.show == Show::Wireframe);
         // A host's pass may be multisampled, and its viewport may not lie on whole pixels. Additive things lose a jitter.

@@ -2,15 +2,13 @@
 
 use super::capacities::{Capacities, PoseRoom, Room};
 use super::drafts::Load;
+use super::needs::{Needs, mark_words, screen_tile_words};
 use super::rounds::{MOST_WORKGROUPS, Order, Round, Sizes, TRANSPARENT};
 use super::setups::Setups;
 use super::writer::Writer;
 use crate::layout::describe::Shared;
-use crate::layout::uniforms::{CASCADES, Lists};
-use crate::layout::work::{
-    self as words, BLOCK, MARK_LEVELS, Pose, Queue, ROUND_SIEVED, SCREEN_TILE_HEIGHT, SCREEN_TILE_WIDTH,
-    Task, Totals,
-};
+use crate::layout::uniforms::Lists;
+use crate::layout::work::{self as words, BLOCK, Entry, Pose, Queue, ROUND_SIEVED, Task, Totals};
 
 /// A workgroup's last stride over the entries must not wrap.
 const MOST_NUMBERED: u64 = (u32::MAX - MOST_WORKGROUPS) as u64;
@@ -20,6 +18,7 @@ pub struct Work {
     /// The start of `work`, which the CPU writes.
     pub words: Vec<u32>,
     pub work_words: u64,
+    pub list_words: u64,
     pub counts_words: u64,
     /// The start of `counts`, which must be zero.
     pub cleared_words: u64,
@@ -27,10 +26,6 @@ pub struct Work {
     /// For each order: its early round and its late one, if it has them.
     pub rounds: Vec<Vec<Round>>,
     pub is_short: bool,
-}
-
-pub fn mark_words(shadow_size: u32) -> u64 {
-    u64::from(CASCADES * MARK_LEVELS) * u64::from(shadow_size.div_ceil(8)).pow(2)
 }
 
 impl Work {
@@ -41,23 +36,26 @@ impl Work {
         let first_written = sections * u64::from(words::Section::WORDS);
         let first_judged = first_written + sum(&Order::written_words);
         let tasks = first_judged + sum(&Order::judged_words);
-        let first_kinds = u64::from(Totals::WORDS) + sections * u64::from(Queue::WORDS);
+        let marks = u64::from(Totals::WORDS) + sections * u64::from(Queue::WORDS);
+        let screen_tiles = marks + if sizes.marks_receivers { mark_words(sizes.shadow_size) } else { 0 };
+        // All before this is copied to the board, whose pixels must start where a binding can.
+        let first_kinds = (screen_tiles + screen_tile_words(sizes.screen)).next_multiple_of(64);
         let (most, load) = (
             (sizes.abilities.largest_binding / 4).min(1 << 31),
             orders.iter().map(Order::load).sum::<Load>(),
         );
         let palettes = PoseRoom::new(load, sizes.recalls, sizes.demand, most);
         let pose_slots = first_kinds + sizes.things as u64;
-        let marks = pose_slots + u64::from(palettes.slots * Pose::WORDS);
-        let screen_tiles = marks + if sizes.marks_receivers { mark_words(sizes.shadow_size) } else { 0 };
-        let block_counts = screen_tiles
-            + u64::from(
-                sizes.screen[0].div_ceil(SCREEN_TILE_WIDTH) * sizes.screen[1].div_ceil(SCREEN_TILE_HEIGHT),
-            );
+        let block_counts = pose_slots + u64::from(palettes.slots * Pose::WORDS);
+        let has_layers = orders[TRANSPARENT].round_count() > 0;
+        let needs = Needs { size: sizes.screen, shadow_size: sizes.shadow_size, has_layers };
+        if sizes.has_board && first_kinds + needs.pixel_bytes() / 4 > most {
+            return None;
+        }
 
         // An entry of a frame with figures has two words of `work` for its palettes, beside its task's two.
         let room = Room {
-            list: most - 12 * u64::from(palettes.joints),
+            list: most - 12 * u64::from(palettes.joints) - sizes.queue_words(),
             work: most.checked_sub(tasks + u64::from(palettes.joints))? >> u32::from(palettes.slots > 0),
             counts: most.checked_sub(block_counts + 1)?,
         };
@@ -114,16 +112,19 @@ impl Work {
                         .map(|it| it.load().entries)
                         .sum::<u64>()
                         .leading_zeros())
-                .saturating_sub(25)
+                .saturating_sub(25 - u32::from(sizes.has_board))
                 .max(2))
                 - 1,
-            ..Lists::default()
+            board: first_kinds as u32,
         };
         Some(Self {
             words: writer.words,
             work_words: joint_orders + u64::from(palettes.joints),
+            list_words: u64::from(capacities.entries * Entry::WORDS)
+                + 12 * u64::from(palettes.joints)
+                + if queues_tiles { sizes.queue_words() } else { 0 },
             counts_words: triangles + u64::from(capacities.triangles),
-            cleared_words: screen_tiles,
+            cleared_words: block_counts,
             lists,
             rounds,
             is_short: capacities.is_short || palettes.is_short,

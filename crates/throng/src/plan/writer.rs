@@ -201,7 +201,18 @@ impl Writer<'_, '_> {
             true => self.setups.lit(bucket, call, pass),
             false => self.setups.unlit(bucket, call, pass),
         };
+        let is_named = self.sizes.has_board && is_computed && !pass.contains(Flags::CASTERS);
+        let naming = is_named.then(|| self.setups.unlit(bucket, Call { is_naming: 1, ..call }, pass));
         let draw_at = 4 * u64::from(queue) + std::mem::offset_of!(Queue, vertex_count) as u64;
-        Section { setup, view, draw_at, workgroups, tile_workgroups, hands_over, pose_workgroups: count }
+        Section {
+            setup,
+            naming,
+            view,
+            draw_at,
+            workgroups,
+            tile_workgroups,
+            hands_over,
+            pose_workgroups: count,
+        }
     }
 }

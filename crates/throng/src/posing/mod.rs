@@ -2,9 +2,11 @@
 
 use wgpu::ComputePass;
 
+use crate::gpu::binding::Bound;
 use crate::plan::Setup;
 use crate::plan::rounds::Round;
 use crate::shader::flags::Flags;
+use crate::shader::groups::Group;
 use crate::shader::programs::Program;
 use crate::shader::variant::{Key, Variant};
 use crate::stage::{Binder, set_groups};
@@ -17,9 +19,10 @@ pub fn kernels(section: Flags, sheets: Flags) -> [Key; 2] {
 }
 
 pub fn pose(binder: &mut Binder<'_>, pass: &mut ComputePass<'_>, round: &Round, sheets: Flags) {
+    let counts = [Bound::all(&binder.lists().counts)];
     for section in round.sections.iter().filter(|section| section.pose_workgroups > 0) {
         let setup = Setup { flags: Flags::empty(), ..section.setup };
-        set_groups!(pass, binder.posing_groups(&setup), setup.offsets);
+        set_groups!(pass, binder.writing_groups(&setup, Group::Posing, &counts), setup.offsets);
         for key in kernels(section.setup.flags, sheets) {
             binder.dispatch(pass, key, [section.pose_workgroups, 1]);
         }

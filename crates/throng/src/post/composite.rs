@@ -4,6 +4,7 @@ use wgpu::{BindGroup, RenderPass, TextureView};
 
 use crate::gpu::binding::Bound;
 use crate::layout::uniforms::Frame;
+use crate::plan::Route;
 use crate::raster::Output;
 use crate::shader::flags::Flags;
 use crate::shader::groups::Group;
@@ -14,12 +15,11 @@ use crate::stage::Binder;
 
 pub struct Composite {
     group: BindGroup,
-    reads_visibility: bool,
+    route: Route,
 }
 
-/// `reads_visibility` if depths are in the compute rasteriser's buffer.
-pub fn pipeline(output: &Output, reads_visibility: bool, with_sky: bool) -> Key {
-    let flags = Flags::COMPUTE.when(reads_visibility) | Flags::SETS_DEPTH.when(output.depth.is_some());
+pub fn pipeline(output: &Output, route: Route, with_sky: bool) -> Key {
+    let flags = route.flags() | Flags::SETS_DEPTH.when(output.depth.is_some());
     // Each pixel is drawn once, so a tie can only be with a prepass.
     let state = Output { accepts_ties: true, ..output.clone() }.state(
         "cover_screen",
@@ -30,27 +30,25 @@ pub fn pipeline(output: &Output, reads_visibility: bool, with_sky: bool) -> Key 
 }
 
 impl Composite {
-    /// `depths` is the visibility buffer or a depth texture. `sheets` are in the order of `Flags::SHEETS`.
+    /// `depths` is the compute rasteriser's pixels, or a depth texture. `sheets` are in the order of `Flags::SHEETS`.
     pub fn new(
         binder: &mut Binder<'_>,
+        route: Route,
         depths: Bound,
         [picture, rest @ ..]: [Option<&TextureView>; 4],
     ) -> Self {
-        let (reads_visibility, fixtures) = (matches!(depths, Bound::Buffer(..)), &binder.fixtures);
+        let fixtures = &binder.fixtures;
         let first = [
             Bound::window::<Frame>(&binder.data.uniforms),
             depths,
             Bound::texture(picture.unwrap_or(&fixtures.floats)),
         ];
         let rest = rest.map(|sheet| Bound::texture(sheet.unwrap_or(&fixtures.integers)));
-        Self {
-            group: binder.bind(Group::Composite { compute: reads_visibility }, first.into_iter().chain(rest)),
-            reads_visibility,
-        }
+        Self { group: binder.bind(Group::Composite(route.flags()), first.into_iter().chain(rest)), route }
     }
 
     pub fn pipeline(&self, output: &Output, with_sky: bool) -> Key {
-        pipeline(output, self.reads_visibility, with_sky)
+        pipeline(output, self.route, with_sky)
     }
 
     pub fn draw(

@@ -9,7 +9,7 @@ fn cover_screen(@builtin(vertex_index) index: u32) -> Covering {
 fn depth_at(pixel: vec2u) -> f32 {
 #if COMPUTE
     // The last bits may be the entry's.
-    let word = visibility[pixel.y * u32(frame.views[0].size.x) + pixel.x].y;
+    let word = visibility_at(pixel.y * u32(frame.views[0].size.x) + pixel.x).y;
     return bitcast<f32>(select((word | frame.lists.entry_mask) >> 2u, 0u, word == 0u));
 #else
     return textureLoad(depths, pixel, 0).x;

@@ -70,7 +70,7 @@ impl Rehearsal<'_> {
         if route != Route::Streamed {
             keys.extend(groups.iter().filter_map(|group| Fills::key_for(&group.source)));
             keys.extend(culling::kernels(Flags::OCCLUDER.when(occlusion.is_hosts)));
-            keys.extend(occlusion.is_own.then(|| pyramid::kernel(route == Route::Compute)));
+            keys.extend(occlusion.is_own.then(|| pyramid::kernel(route.is_computed())));
             keys.extend(occlusion.is_hosts.then(|| pyramid::kernel(false)));
             keys.extend(
                 field::kernels(scene_flags).into_iter().filter(|_| scene_flags.contains(Flags::OCCLUDED)),
@@ -166,7 +166,7 @@ impl Rehearsal<'_> {
             } else if is_in_picture && has_solids {
                 cast.forward.push(kind(setups.lit(number, call, forward)));
             }
-            if is_in_picture && has_layers && *draws_layers && *route == Route::Compute {
+            if is_in_picture && has_layers && *draws_layers && route.is_computed() {
                 cast.layer_shapes.push(kind(setups.unlit(bucket.shape, call, Flags::LAYERED)));
                 cast.layer_shaded.push(kind(setups.lit(bucket.shading, call, Flags::LAYERED)));
             } else if is_in_picture && has_layers && *draws_layers {
@@ -182,11 +182,12 @@ impl Rehearsal<'_> {
     }
 
     fn rasterising(&self, kind: &Kind) -> Vec<Key> {
-        if self.outline.route != Route::Compute {
+        if !self.outline.route.is_computed() {
             return in_hardware(kind).collect();
         }
-        let handed = (!kind.flags.contains(Flags::IMPOSTOR)).then(|| compute::handing_over(kind));
-        let (rasterise, unposed, fill_tiles) = compute::kernels(kind, self.device);
+        let handed =
+            (!kind.flags.contains(Flags::IMPOSTOR)).then(|| compute::handing_over(kind, self.outline.route));
+        let (rasterise, unposed, fill_tiles) = compute::kernels(kind, self.outline.route, self.device);
         [rasterise, fill_tiles].into_iter().chain(unposed).chain(handed).collect()
     }
 
@@ -203,8 +204,7 @@ impl Rehearsal<'_> {
         let (route, lens) = (self.outline.route, &self.outline.views.lens);
         let (Blended { adds_light, has_layers }, sky) =
             (passes.blended, self.outline.scene_flags & Flags::BACKGROUND);
-        let handing_over =
-            |output: &Output, with_sky| composite::pipeline(output, route == Route::Compute, with_sky);
+        let handing_over = |output: &Output, with_sky| composite::pipeline(output, route, with_sky);
         if route.shades_once() && !lens.sheets.is_empty() {
             let shading = Shading::new(route, lens.sheets, passes.shaded);
             keys.extend(
@@ -230,10 +230,10 @@ impl Rehearsal<'_> {
             keys.extend(
                 marks
                     .iter()
-                    .filter(|_| route == Route::Compute)
-                    .map(|&marks| Shading::LAYER.classifying(marks)),
+                    .filter(|_| route.is_computed())
+                    .map(|&marks| Shading::of_layer(route).classifying(marks)),
             );
-            keys.extend(cast.layer_shaded.iter().map(|kind| Shading::LAYER.kernel(kind)));
+            keys.extend(cast.layer_shaded.iter().map(|kind| Shading::of_layer(route).kernel(kind)));
             keys.extend(passes.layered.map(|format| layers::own_pipeline(route.shades_once(), format)));
         }
         let filtered = passes.picture.filter(|_| lens.is_filtered);
@@ -244,7 +244,7 @@ impl Rehearsal<'_> {
             keys.extend(passes.copies.iter().map(|output| handing_over(output, true)));
             if adds_light {
                 keys.extend(self.forward(&cast.forward, Layer::Additive, &passes.additive()));
-                keys.extend((route == Route::Compute).then(|| handing_over(&Output::own([]), false)));
+                keys.extend(route.is_computed().then(|| handing_over(&Output::own([]), false)));
             }
             return;
         }

@@ -17,13 +17,7 @@ impl Stages<'_, '_, '_> {
         let round = plan.shadow_round();
         round.inspect(|round| self.cull("shadow casters", round, None, data.shadow_maps.is_some()));
         if let Some(rasteriser) = rasteriser {
-            round.inspect(|round| {
-                rasteriser.draw(self.binder, self.recorder, round, ["shadows", "shadows, large"])
-            });
-            self.canvas
-                .cascades
-                .iter()
-                .for_each(|copy| rasteriser.copy_shadows(self.recorder.encoder(), copy.texture()));
+            rasteriser.draw_shadows(self.binder, self.recorder, round, self.canvas.cascades.as_ref());
         }
         for (cascade, maps) in (0..CASCADES).zip(data.shadow_maps.iter().cycle()) {
             self.draw_casters(

@@ -4,13 +4,14 @@ use wgpu::{BufferUsages, TextureFormat, TextureUsages, TextureView};
 
 use super::passes::OwnPasses;
 use crate::gpu::Context;
+use crate::gpu::binding::Bound;
 use crate::gpu::memory::Shape;
 use crate::gpu::scratch::{Scratch, ScratchTexture};
 use crate::layout::uniforms::CASCADES;
 use crate::layout::work::LAYERS;
 use crate::plan::{Plan, Route};
 use crate::post::layers::LayerSheets;
-use crate::raster::{DEPTH_FORMAT, hardware};
+use crate::raster::{DEPTH_FORMAT, compute, hardware};
 use crate::shader::flags::Flags;
 use crate::shader::writes::Write;
 
@@ -18,6 +19,7 @@ use crate::shader::writes::Write;
 #[derive(Default)]
 pub struct Sheets {
     visibility: Scratch,
+    from_board: ScratchTexture,
     seen: ScratchTexture,
     depth: ScratchTexture,
     picture: ScratchTexture,
@@ -35,7 +37,8 @@ pub struct Sheets {
 /// Those that one frame needs.
 #[derive(Default)]
 pub struct Canvas {
-    pub visibility: Option<wgpu::Buffer>,
+    /// The compute rasteriser's pixels: a buffer, or a texture if they come from a board.
+    pub visibility: Option<Bound>,
     pub seen: Option<TextureView>,
     pub depth: Option<TextureView>,
     pub picture: Option<TextureView>,
@@ -62,8 +65,7 @@ impl Sheets {
         direct: [Option<TextureView>; 2],
     ) -> Canvas {
         self.rest(context);
-        let (size, is_computed, [picture, identities]) =
-            (plan.lens.size, plan.route == Route::Compute, direct);
+        let (size, is_computed, [picture, identities]) = (plan.lens.size, plan.route.is_computed(), direct);
         let fit = |sheet: &mut ScratchTexture, format: TextureFormat, is_shaded: bool| {
             let mut usage = TextureUsages::RENDER_ATTACHMENT;
             usage.set(TextureUsages::STORAGE_BINDING, is_shaded && plan.route.shades_once());
@@ -81,15 +83,27 @@ impl Sheets {
         }
         let words =
             |sheet, flag| plan.lens.sheets.contains(flag).then(|| fit(sheet, Write::SHEET_FORMAT, true));
-        let bytes = 8 * u64::from(size[0]) * u64::from(size[1]);
+        let needs = plan.needs(false);
+        let visibility = is_computed.then(|| match plan.route {
+            Route::NARROW => Bound::Texture(self.from_board.fit(
+                context,
+                "throng visibility",
+                compute::visibility_shape(needs),
+            )),
+            _ => Bound::all(&self.visibility.fit(
+                context,
+                "throng visibility",
+                needs.row_bytes(),
+                BufferUsages::STORAGE,
+            )),
+        });
         let adds_light = !plan.lens.is_hosted && plan.additive_round().is_some();
         let cascades = |side| Shape {
             layers: Some(CASCADES),
             ..Shape::new([side; 2], TextureFormat::R32Float, TextureUsages::COPY_DST)
         };
         Canvas {
-            visibility: is_computed
-                .then(|| self.visibility.fit(context, "throng visibility", bytes, BufferUsages::STORAGE)),
+            visibility,
             seen: (plan.route == Route::Hardware).then(|| fit(&mut self.seen, hardware::SEEN_FORMAT, false)),
             depth: (!is_computed || adds_light).then(|| fit(&mut self.depth, DEPTH_FORMAT, false)),
             picture: picture.or_else(|| passes.picture.map(|format| fit(&mut self.picture, format, true))),
@@ -114,6 +128,7 @@ impl Sheets {
     fn rest(&mut self, context: &Context) {
         let Self {
             visibility,
+            from_board,
             seen,
             depth,
             picture,
@@ -129,6 +144,7 @@ impl Sheets {
         } = self;
         visibility.rest(context);
         [
+            from_board,
             seen,
             depth,
             picture,

@@ -23,7 +23,7 @@ use crate::raster::forward::{Draws, Layer};
 use crate::raster::{Output, hardware};
 use crate::shade::Shader;
 use crate::shader::flags::Flags;
-use crate::stage::Binder;
+use crate::stage::{Binder, Drawn};
 use crate::target::Attachment;
 
 /// What the stages keep for every view alike.
@@ -85,7 +85,7 @@ impl<'a> Stages<'a, '_, '_> {
         if let (Some(layers), Some(under), Some(blended)) =
             (&canvas.layers, &canvas.under_layers, canvas.blended())
         {
-            let solid = canvas.depth.as_ref().filter(|_| self.plan.route != Route::Compute);
+            let solid = canvas.depth.as_ref().filter(|_| !self.plan.route.is_computed());
             layers.blend(self.binder, self.recorder, self.plan.route.shades_once(), [under, blended], solid);
         }
         if let (Some(blend), Some(unfiltered), Some(motions), Some(picture)) =
@@ -100,7 +100,7 @@ impl<'a> Stages<'a, '_, '_> {
         }
         let is_handed_over =
             self.plan.lens.is_hosted || self.passes.blended.adds_light || !self.passes.copies.is_empty();
-        let depths = canvas.visibility.as_ref().map(Bound::all).or(canvas.depth.as_ref().map(Bound::texture));
+        let depths = canvas.visibility.clone().or(canvas.depth.as_ref().map(Bound::texture));
         let composite = depths.filter(|_| is_handed_over).map(|depths| {
             // The user's own textures may not be readable.
             let [picture, identities] = [0, 1].map(|at| {
@@ -108,6 +108,7 @@ impl<'a> Stages<'a, '_, '_> {
             });
             Composite::new(
                 self.binder,
+                self.plan.route,
                 depths,
                 [picture, identities, canvas.surfaces.as_ref(), canvas.motions.as_ref()],
             )
@@ -123,7 +124,7 @@ impl<'a> Stages<'a, '_, '_> {
         if let (true, Some(picture), Some(depth)) =
             (self.passes.blended.adds_light, &self.canvas.picture, &self.canvas.depth)
         {
-            if self.plan.route == Route::Compute {
+            if self.plan.route.is_computed() {
                 drawing.opaque(
                     &mut self.recorder.render("depth", &[], Some(depth), Start::Cleared),
                     &Output::own([]),
@@ -156,7 +157,7 @@ impl<'a> Stages<'a, '_, '_> {
 
     /// `None` on the routes that shade forward.
     fn visibility(&mut self) -> Option<Visibility<'a>> {
-        let Some(buffer) = &self.canvas.visibility else {
+        let Some(pixels) = &self.canvas.visibility else {
             return Some(Visibility::Hardware {
                 seen: self.canvas.seen.as_ref()?,
                 depth: self.canvas.depth.as_ref()?,
@@ -169,7 +170,7 @@ impl<'a> Stages<'a, '_, '_> {
                     self.binder.context,
                     self.recorder.encoder(),
                     self.plan,
-                    buffer,
+                    pixels,
                     self.passes.blended.has_layers,
                 )
                 .into(),
@@ -180,12 +181,16 @@ impl<'a> Stages<'a, '_, '_> {
     fn draw_then_shade(&mut self, visibility: &Visibility<'_>) -> Draws {
         let plan = self.plan;
         self.draw_camera(visibility);
+        let counts = &self.binder.lists().counts;
         let drawn = match visibility {
-            Visibility::Compute(rasteriser) => [&rasteriser.visibility, &rasteriser.shadows].map(Bound::all),
-            Visibility::Hardware { seen, depth } => [*seen, *depth].map(Bound::texture),
+            Visibility::Compute(rasteriser) => rasteriser.drawn(counts, false),
+            Visibility::Hardware { seen, depth } => {
+                Some(Drawn { pixels: [*seen, *depth].map(Bound::texture).into(), counted: counts.clone() })
+            }
         };
-        let shader = (!plan.lens.sheets.is_empty())
-            .then(|| Shader::new(self.binder, plan, drawn, self.canvas.shaded()));
+        let shader = drawn
+            .filter(|_| !plan.lens.sheets.is_empty())
+            .map(|drawn| Shader::new(self.binder, plan, &drawn, self.canvas.shaded()));
         if let Some(shader) = &shader {
             shader.classify(
                 self.binder,
@@ -265,8 +270,8 @@ impl<'a> Stages<'a, '_, '_> {
             let (name, is_late) = (["cull", "occlusion"][index], index == 1);
             match visibility {
                 Visibility::Compute(rasteriser) => {
-                    let Some(round) = round else { return };
-                    self.cull(name, round, is_late.then(|| Bound::all(&rasteriser.visibility)), false);
+                    let Some(round) = round else { break };
+                    self.cull(name, round, is_late.then(|| rasteriser.depths()), false);
                     let names = [["raster", "raster, large"], ["raster late", "raster late, large"]][index];
                     rasteriser.draw(self.binder, self.recorder, round, names);
                 }
@@ -281,6 +286,9 @@ impl<'a> Stages<'a, '_, '_> {
                 }
                 Visibility::Hardware { .. } => {}
             }
+        }
+        if let Visibility::Compute(rasteriser) = visibility {
+            rasteriser.end_solids(self.binder, self.recorder, rounds);
         }
     }
 }

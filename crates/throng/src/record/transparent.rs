@@ -15,17 +15,16 @@ impl<'a> Stages<'a, '_, '_> {
     /// Finds the nearest few at each pixel, and marks where they read shadows. Returns what will shade each layer.
     pub(super) fn rasterise_layers(&mut self, rasteriser: &Rasteriser) -> Vec<Shader<'a>> {
         let plan = self.plan;
-        let (Some(round), Some(sheets), Some(kept)) =
-            (plan.layer_round(), &self.canvas.layers, &rasteriser.layers)
+        let (Some(round), Some(sheets), Some(drawn)) =
+            (plan.layer_round(), &self.canvas.layers, rasteriser.drawn(&self.binder.lists().counts, true))
         else {
             return Vec::new();
         };
         self.cull("cull transparent", round, None, false);
-        rasteriser.draw(self.binder, self.recorder, round, ["transparent", "transparent, large"]);
+        rasteriser.draw_layers(self.binder, self.recorder, round);
         let pass = self.recorder.compute("shade transparent");
         let shader = |(sheet, (classifying, shading)): (_, &'a (_, Vec<_>))| {
-            let drawn = [kept, &rasteriser.shadows].map(Bound::all);
-            let shader = Shader::of_layer(self.binder, plan, (classifying, shading), drawn, sheet);
+            let shader = Shader::of_layer(self.binder, plan, (classifying, shading), &drawn, sheet);
             shader.classify(self.binder, pass);
             shader
         };

@@ -9,7 +9,7 @@ use crate::shader::flags::Flags;
 use crate::shader::groups::Group;
 use crate::shader::programs::Program;
 use crate::shader::variant::{Key, Kind, Variant};
-use crate::stage::{Binder, set_groups};
+use crate::stage::{Binder, Drawn, set_groups};
 
 /// What shading reads and writes.
 #[derive(Clone, Copy)]
@@ -20,14 +20,16 @@ impl Shading {
     pub fn new(route: Route, sheets: Flags, colour: Option<TextureFormat>) -> Self {
         Self(
             sheets
-                | Flags::COMPUTE.when(route == Route::Compute)
+                | route.flags()
                 | Flags::ENCODE_SRGB.when(colour == Some(TextureFormat::Rgba8Unorm))
                 | Flags::WIDE_COLOUR.when(colour == Some(TextureFormat::Rgba32Float)),
         )
     }
 
     /// For one layer of transparent things. It is kept where identities would be.
-    pub const LAYER: Self = Self(Flags::COMPUTE.union(Flags::LAYERED).union(Flags::IDS));
+    pub fn of_layer(route: Route) -> Self {
+        Self(route.flags() | Flags::LAYERED | Flags::IDS)
+    }
 
     /// `pass` has the flags of the marks and of the background.
     pub fn classifying(self, pass: Flags) -> Key {
@@ -45,29 +47,28 @@ pub struct Shader<'a> {
     /// For classifying, and for each bucket.
     setups: (&'a Setup, &'a [Setup]),
     shading: Shading,
-    own: BindGroup,
+    /// For the same two.
+    own: [BindGroup; 2],
 }
 
 fn bind<'a>(
     binder: &mut Binder<'_>,
     shading: Shading,
-    drawn: [Bound; 2],
+    drawn: &Drawn,
     sheets: impl IntoIterator<Item = &'a TextureView>,
-) -> BindGroup {
-    let bound = [Bound::all(&binder.lists().counts)]
-        .into_iter()
-        .chain(drawn)
-        .chain(sheets.into_iter().map(Bound::texture));
-    binder.bind(Group::shade(shading.0), bound)
+) -> [BindGroup; 2] {
+    let rest: Vec<_> = drawn.pixels.iter().cloned().chain(sheets.into_iter().map(Bound::texture)).collect();
+    [(Group::classify(shading.0), &binder.lists().counts), (Group::shade(shading.0), &drawn.counted)].map(
+        |(group, counts)| binder.bind(group, [Bound::all(counts)].into_iter().chain(rest.iter().cloned())),
+    )
 }
 
 impl<'a> Shader<'a> {
-    /// `drawn` is the visibility and shadow buffers, or the hardware's entries and depth. `sheets` are in the order of
-    /// `Flags::SHEETS`.
+    /// `sheets` are in the order of `Flags::SHEETS`.
     pub fn new(
         binder: &mut Binder<'_>,
         plan: &'a Plan,
-        drawn: [Bound; 2],
+        drawn: &Drawn,
         sheets: [Option<&TextureView>; 4],
     ) -> Self {
         let shading =
@@ -76,30 +77,27 @@ impl<'a> Shader<'a> {
         Self { size: plan.lens.size, setups: (&plan.screen, &plan.shading), shading, own }
     }
 
-    /// `drawn` is the buffers of the layers and of the shadows.
     pub fn of_layer(
         binder: &mut Binder<'_>,
         plan: &Plan,
         setups: (&'a Setup, &'a [Setup]),
-        drawn: [Bound; 2],
+        drawn: &Drawn,
         sheet: &TextureView,
     ) -> Self {
-        Self {
-            size: plan.lens.size,
-            setups,
-            shading: Shading::LAYER,
-            own: bind(binder, Shading::LAYER, drawn, [sheet]),
-        }
+        let shading = Shading::of_layer(plan.route);
+        Self { size: plan.lens.size, setups, shading, own: bind(binder, shading, drawn, [sheet]) }
     }
 
     /// Paints the sky, bins the screen's tiles, and marks where shadows are read.
     pub fn classify(&self, binder: &mut Binder<'_>, pass: &mut ComputePass<'_>) {
-        self.visit_tiles(binder, pass, self.setups.0, self.shading.classifying(self.setups.0.flags), 1);
+        let key = self.shading.classifying(self.setups.0.flags);
+        self.visit_tiles(binder, pass, (self.setups.0, &self.own[0]), key, 1);
     }
 
     pub fn shade(&self, binder: &mut Binder<'_>, pass: &mut ComputePass<'_>) {
         for setup in self.setups.1 {
-            self.visit_tiles(binder, pass, setup, self.shading.kernel(&binder.kind(setup)), SHADED_TILES);
+            let key = self.shading.kernel(&binder.kind(setup));
+            self.visit_tiles(binder, pass, (setup, &self.own[1]), key, SHADED_TILES);
         }
     }
 
@@ -108,12 +106,12 @@ impl<'a> Shader<'a> {
         &self,
         binder: &mut Binder<'_>,
         pass: &mut ComputePass<'_>,
-        setup: &Setup,
+        (setup, own): (&Setup, &BindGroup),
         key: Key,
         tiles: u32,
     ) {
         let [width, height] = self.size;
-        set_groups!(pass, binder.groups(setup, Some(&self.own)), setup.offsets);
+        set_groups!(pass, binder.groups(setup, Some(own)), setup.offsets);
         binder.dispatch(
             pass,
             key,

@@ -25,7 +25,7 @@ fn shade_visible(pixel: vec2u, visible: Visible, entry: Entry) {
 #endif
 #if LAYERED
     var words = layer_of(s, entry_level(entry), pixel);
-    let tally = visibility[place_in_layer(pixel, LAYERS)];
+    let tally = visibility_at(place_in_layer(pixel, LAYERS));
     if call.view + 1u == LAYERS && tally.y > LAYERS {
         words.z |= pack2x16float(vec2f(0.0, min(f32(tally.x) / f32(DEPTH_UNITS), 1000.0)));
     }
@@ -39,7 +39,7 @@ fn shade_visible(pixel: vec2u, visible: Visible, entry: Entry) {
 fn shade_tiles(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_id) within: vec3u) {
     for (var i = 0u; i < SHADED_TILES * SHADED_TILES; i++) {
         let tile = group.xy * SHADED_TILES + vec2u(i % SHADED_TILES, i / SHADED_TILES);
-        if any(tile * SCREEN_TILE >= vec2u(view_size())) || (!LAYERED && (atomicLoad(&counts[screen_tile_at(tile)]) & (1u << (call.subject % 32u))) == 0u) {
+        if any(tile * SCREEN_TILE >= vec2u(view_size())) || (!LAYERED && (counted[screen_tile_at(tile)] & (1u << (call.subject % 32u))) == 0u) {
             continue;
         }
         let pixel = tile * SCREEN_TILE + within.xy;

@@ -17,8 +17,11 @@ fn visible_at(pixel: vec2u) -> Visible {
         return Visible();
     }
 #if COMPUTE
-    let words = visibility[place_in_layer(pixel, select(0u, call.view, LAYERED))];
-    let index = (~words.x >> 7u) | ((~words.y & frame.lists.entry_mask) << 25u);
+    let words = visibility_at(place_in_layer(pixel, select(0u, call.view, LAYERED)));
+    if NARROW && words.x == 0u {
+        return Visible();
+    }
+    let index = extractBits(~words.x, 7u, LOWER_ENTRY_BITS) | ((~words.y & frame.lists.entry_mask) << LOWER_ENTRY_BITS);
     return Visible(bitcast<f32>(words.y >> 2u), index, ~words.x & 127u);
 #else
     let words = textureLoad(seen_entries, pixel, 0);

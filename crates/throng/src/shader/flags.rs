@@ -56,6 +56,8 @@ bitflags::bitflags! {
         const COMPUTE = 1 << 19;
         /// 64-bit atomics can be loaded, as well as raised.
         const WIDE_LOADS = 1 << 20;
+        /// There are only 32-bit atomics, and few bindings: the compute rasteriser draws twice, on a board.
+        const NARROW = 1 << 53;
         /// Instances come from a vertex buffer that the CPU culler filled.
         const STREAMED = 1 << 21;
         /// Cut-outs cover a share of a pixel's samples: by `SAMPLE_MASK`, or else by alpha-to-coverage.
@@ -106,6 +108,8 @@ bitflags::bitflags! {
 
 impl Flags {
     pub const SHEETS: Self = Self::COLOUR.union(Self::IDS).union(Self::SURFACES).union(Self::MOTION);
+    /// These say where depths and entries are.
+    pub const ROUTE: Self = Self::COMPUTE.union(Self::NARROW);
     pub const HOST_MAP: Self = Self::HOST_SHADOWS.union(Self::HOST_LAYERS);
     /// These choose the layout of `Group::Frame`.
     pub const FRAME_TEXTURES: Self =

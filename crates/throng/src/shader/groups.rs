@@ -109,10 +109,11 @@ pub enum Group {
     Peel {
         is_sieved: bool,
     },
-    /// These two have the flag of casters or of layers.
+    /// These two have the flags of casters, of layers and of the board. With a board, the first includes the scene.
     Raster(Flags),
     Handed(Flags),
-    /// With the flags that choose its bindings.
+    /// These two have the flags that choose their bindings.
+    Classify(Flags),
     Shade(Flags),
     Pyramid {
         compute: bool,
@@ -124,9 +125,8 @@ pub enum Group {
     Hold {
         moves: bool,
     },
-    Composite {
-        compute: bool,
-    },
+    /// With the flags of the route.
+    Composite(Flags),
     /// With the flags that choose its bindings.
     Temporal(Flags),
     /// Likewise.
@@ -158,6 +158,10 @@ impl Offsets {
 }
 
 impl Group {
+    const SHADING: Flags =
+        Flags::ROUTE.union(Flags::ENCODE_SRGB).union(Flags::WIDE_COLOUR).union(Flags::SHEETS);
+    const RASTER: Flags = Flags::CASTERS.union(Flags::LAYERED).union(Flags::NARROW);
+
     pub fn frame(flags: Flags) -> Self {
         Self::Frame(flags & Flags::FRAME_TEXTURES)
     }
@@ -166,8 +170,12 @@ impl Group {
         Self::Maps(flags & Flags::USER_TEXTURES)
     }
 
+    pub fn classify(flags: Flags) -> Self {
+        Self::Classify(flags & Self::SHADING)
+    }
+
     pub fn shade(flags: Flags) -> Self {
-        Self::Shade(flags & (Flags::COMPUTE | Flags::ENCODE_SRGB | Flags::WIDE_COLOUR | Flags::SHEETS))
+        Self::Shade(flags & Self::SHADING)
     }
 
     pub fn temporal(flags: Flags) -> Self {
@@ -175,11 +183,11 @@ impl Group {
     }
 
     pub fn raster(flags: Flags) -> Self {
-        Self::Raster(flags & (Flags::CASTERS | Flags::LAYERED))
+        Self::Raster(flags & Self::RASTER)
     }
 
     pub fn handed(flags: Flags) -> Self {
-        Self::Handed(flags & (Flags::CASTERS | Flags::LAYERED))
+        Self::Handed(flags & Self::RASTER)
     }
 
     pub fn layers(flags: Flags) -> Self {
@@ -201,11 +209,16 @@ impl Group {
         let (counts, counted) = (("counts", Write("atomic<u32>")), ("counted", Read("u32")));
         let (records, extras) = (("records", Read("Record")), ("extras", Read("vec4u")));
         let (vertices, tables) = (("vertices", Read("vec4u")), ("tables", Read("vec4u")));
-        let visibility = ("visibility", Read("vec2u"));
+        let visibility = |flags: Flags| {
+            ("visibility", if flags.contains(Flags::NARROW) { Integers } else { Read("vec2u") })
+        };
+        let scene = |work, list| {
+            [records, extras, vertices, ("indices", Read("u32")), tables, ("work", work), ("list", list)]
+        };
         let nearest = |flags: Flags| {
             ("nearest", Write(if flags.contains(Flags::CASTERS) { "atomic<u32>" } else { "atomic<u64>" }))
         };
-        let solid = |flags: Flags| flags.contains(Flags::LAYERED).then_some(visibility);
+        let solid = |flags: Flags| flags.contains(Flags::LAYERED).then_some(visibility(flags));
         let sky_sampler = ("sky_sampler", Sampler);
         let colours = |flags: Flags| {
             let format = if flags.contains(Flags::WIDE_COLOUR) {
@@ -268,15 +281,8 @@ impl Group {
                     .filter_map(|(name, index)| Some((name, Users(Reading::of(flags, index)?))));
                 maps.chain(user).chain(rest).collect()
             }
-            Self::Scene | Self::Posing => {
-                let read = [records, extras, vertices, ("indices", Read("u32")), tables];
-                match self == Self::Scene {
-                    true => [&read[..], &[("work", Read("u32")), ("list", Read("vec4u"))]].concat(),
-                    false => {
-                        [&read[..], &[("work", Write("u32")), ("list", Write("vec4u")), counts]].concat()
-                    }
-                }
-            }
+            Self::Scene => scene(Read("u32"), Read("vec4u")).into(),
+            Self::Posing => scene(Write("u32"), Write("vec4u")).into_iter().chain([counts]).collect(),
             Self::Cull => {
                 vec![
                     records,
@@ -294,6 +300,12 @@ impl Group {
             Self::Peel { is_sieved } => {
                 is_sieved.then_some(counted).into_iter().chain([("peeled", Integers)]).collect()
             }
+            Self::Raster(flags) if flags.contains(Flags::NARROW) => {
+                scene(Read("u32"), Write("vec4u")).into_iter().chain([counts]).chain(solid(flags)).collect()
+            }
+            Self::Handed(flags) if flags.contains(Flags::NARROW) => {
+                [counted, counts].into_iter().chain(solid(flags)).collect()
+            }
             Self::Raster(flags) => {
                 let queues = [("handed", Write("Handed")), ("tile_queue", Write("Triangle"))];
                 [counts, nearest(flags)].into_iter().chain(solid(flags)).chain(queues).collect()
@@ -303,11 +315,13 @@ impl Group {
                 .chain(solid(flags))
                 .chain([("handed", Read("Handed"))])
                 .collect(),
-            Self::Shade(flags) => {
-                let drawn = match flags.contains(Flags::COMPUTE) {
-                    true => [visibility, ("shadow_depths", Read("f32"))],
-                    false => [("seen_entries", Integers), ("seen_depths", Floats)],
+            Self::Classify(flags) | Self::Shade(flags) => {
+                let drawn = match [Flags::COMPUTE, Flags::NARROW].map(|it| flags.contains(it)) {
+                    [_, true] => vec![visibility(flags)],
+                    [true, _] => vec![visibility(flags), ("shadow_depths", Read("f32"))],
+                    _ => vec![("seen_entries", Integers), ("seen_depths", Floats)],
                 };
+                let counts = if self == Self::Shade(flags) { counted } else { counts };
                 let sheet = |name| (name, Stored(TextureFormat::Rgba32Uint));
                 let sheets = [colours(flags), sheet("identities"), sheet("surfaces"), sheet("motions")];
                 let written =
@@ -318,7 +332,7 @@ impl Group {
                 vec![
                     ("reduction", Uniform("Reduction")),
                     ("pyramids", Write("f32")),
-                    if compute { visibility } else { ("depths", Floats) },
+                    if compute { visibility(Flags::COMPUTE) } else { ("depths", Floats) },
                 ]
             }
             Self::Fill { agents, heights } => {
@@ -334,8 +348,9 @@ impl Group {
                 let read = [("holders", Read("Record")), ("holder_extras", Read("vec4u"))];
                 filled.into_iter().chain(read).chain(moves.then_some(("model_rows", Integers))).collect()
             }
-            Self::Composite { compute } => {
-                let depths = if compute { visibility } else { ("depths", Floats) };
+            Self::Composite(flags) => {
+                let depths =
+                    if flags.contains(Flags::COMPUTE) { visibility(flags) } else { ("depths", Floats) };
                 vec![
                     frame,
                     depths,
@@ -406,6 +421,18 @@ impl Group {
                         .concat()
                         + fetch
                 }
+                "list" if let Self::Raster(_) = self => {
+                    descriptions(work::QUEUED).map(|it| it.row_storer(name)).collect()
+                }
+                "visibility" => {
+                    let read = match kind {
+                        Kind::Integers => {
+                            "textureLoad(visibility, vec2u(at % VISIBILITY_ROW, at / VISIBILITY_ROW), 0).xy"
+                        }
+                        _ => "visibility[at]",
+                    };
+                    format!("fn visibility_at(at: u32) -> vec2u {{ return {read}; }}\n")
+                }
                 "work" => words(work::WORK),
                 "source" => words(tables::SCATTER),
                 _ if let Kind::Users(reading) = kind => reading.reader(name),
@@ -417,7 +444,10 @@ impl Group {
             |it: &(usize, &str)| matches!(self, Self::Maps(flags) if Reading::of(flags, it.0).is_none());
         let absent =
             USER_TEXTURES.into_iter().enumerate().filter(is_absent).map(|it| Reading::stand_in(it.1));
-        self.bindings().into_iter().enumerate().map(declare).chain(absent).collect()
+        let has_board =
+            matches!(self, Self::Raster(flags) | Self::Handed(flags) if flags.contains(Flags::NARROW));
+        let queued = descriptions(work::QUEUED).filter(|_| has_board).map(|it| it.row_loader(["list[", "]"]));
+        self.bindings().into_iter().enumerate().map(declare).chain(absent).chain(queued).collect()
     }
 
     pub fn create(self, device: &wgpu::Device) -> wgpu::BindGroupLayout {
@@ -426,16 +456,20 @@ impl Group {
                 ShaderStages::VERTEX_FRAGMENT | ShaderStages::COMPUTE
             }
             Self::Sieved | Self::Peel { .. } | Self::Handed(_) => ShaderStages::VERTEX_FRAGMENT,
-            Self::Composite { .. } | Self::SkyMap { .. } => ShaderStages::FRAGMENT,
+            Self::Composite(_) | Self::SkyMap { .. } => ShaderStages::FRAGMENT,
             Self::Temporal(flags) | Self::Layers(flags) if !flags.contains(Flags::COMPUTE) => {
                 ShaderStages::FRAGMENT
             }
             _ => ShaderStages::COMPUTE,
         };
         let entry = |(binding, (_, kind)): (u32, (&str, Kind))| {
-            // Vertex shaders may not write.
-            let visibility =
-                if matches!(kind, Kind::Write(_)) { stages - ShaderStages::VERTEX } else { stages };
+            let visibility = match (self, kind) {
+                // Vertex shaders may not write.
+                (_, Kind::Write(_)) => stages - ShaderStages::VERTEX,
+                // The board is the fragment shader's eighth buffer.
+                (Self::Handed(flags), Kind::Read(_)) if flags.contains(Flags::NARROW) => ShaderStages::VERTEX,
+                _ => stages,
+            };
             wgpu::BindGroupLayoutEntry { binding, visibility, ty: kind.binding_type(), count: None }
         };
         let entries: Vec<_> = (0..).zip(self.bindings()).map(entry).collect();

@@ -77,7 +77,7 @@ fn may_roam(found: &[Token<'_>]) -> bool {
 
 /// The names that Throng's own WGSL declares, in any shader that hooks join.
 static TAKEN: LazyLock<HashSet<String>> = LazyLock::new(|| {
-    let passes = [Flags::empty(), Flags::COMPUTE | Flags::WIDE_LOADS, Flags::STREAMED];
+    let passes = [Flags::empty(), Flags::COMPUTE | Flags::WIDE_LOADS, Flags::ROUTE, Flags::STREAMED];
     let flags = passes.into_iter().flat_map(|pass| {
         [Flags::SKIN, Flags::IMPOSTOR].map(|kind| {
             let bound = Flags::SHEETS | Flags::FRAME_TEXTURES | Flags::USER_TEXTURES | Flags::LAYERED;

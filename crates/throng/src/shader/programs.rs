@@ -18,6 +18,8 @@ const CULLING: [&str; 6] =
     [INSTANCE, VIEW, ENTRIES, MARKS, OCCLUSION, include_str!("../culling/hidden.wgsl")];
 const SCREEN: &str = include_str!("../raster/screen.wgsl");
 const TARGET: &str = include_str!("../raster/compute/target.wgsl");
+const WIDE: &str = include_str!("../raster/compute/wide.wgsl");
+const NARROW: &str = include_str!("../raster/compute/narrow.wgsl");
 const SIEVED: &str = include_str!("../raster/hardware/sieved.wgsl");
 const OUTPUTS: &str = include_str!("../raster/forward/outputs.wgsl");
 const VISIBLE: &str = include_str!("../shade/visible.wgsl");
@@ -103,6 +105,7 @@ impl Program {
     pub fn files(self, flags: Flags) -> Vec<&'static str> {
         let either = |flag, with, without| if flags.contains(flag) { with } else { without };
         let streamed = include_str!("../raster/forward/streamed.wgsl");
+        let store = either(Flags::NARROW, NARROW, WIDE);
         let own: &[&[&str]] = match self {
             Self::Fill => &[&[
                 INSTANCE,
@@ -127,6 +130,7 @@ impl Program {
                         MARKS,
                         SCREEN,
                         TARGET,
+                        store,
                         either(Flags::IMPOSTOR, cards, triangles),
                         include_str!("../raster/compute/kernels.wgsl"),
                     ],
@@ -144,6 +148,7 @@ impl Program {
                     &LISTED,
                     &[
                         either(Flags::COMPUTE, TARGET, ""),
+                        either(Flags::COMPUTE, store, ""),
                         either(Flags::COMPUTE, handed, SIEVED),
                         either(Flags::IMPOSTOR, cards, meshes),
                     ],
@@ -196,10 +201,14 @@ impl Program {
             Self::Pose => vec![Group::frame(flags), Group::maps(flags), Group::Posing],
             Self::Judge | Self::Scan | Self::List => vec![Group::frame(flags), Group::Cull],
             Self::Pyramid => vec![Group::Pyramid { compute }],
+            Self::Raster if flags.contains(Flags::NARROW) => {
+                vec![Group::frame(flags), Group::maps(flags), Group::raster(flags)]
+            }
             Self::Raster => drawing(Group::raster(flags)),
             Self::Sieve | Self::Order => drawing(Group::Sieve),
             Self::Shapes if compute => drawing(Group::handed(flags)),
-            Self::Classify | Self::Shade => drawing(Group::shade(flags)),
+            Self::Classify => drawing(Group::classify(flags)),
+            Self::Shade => drawing(Group::shade(flags)),
             Self::Sky | Self::Bake => vec![Group::frame(flags), Group::maps(flags)],
             Self::Forward if is_layered && is_streamed => {
                 vec![Group::frame(flags), Group::maps(flags), Group::Peel { is_sieved: false }]
@@ -207,7 +216,7 @@ impl Program {
             Self::Forward if is_layered => drawing(Group::Peel { is_sieved: true }),
             Self::Forward if is_streamed => vec![Group::frame(flags), Group::maps(flags)],
             Self::Shapes | Self::Forward => drawing(Group::Sieved),
-            Self::Composite => vec![Group::Composite { compute }],
+            Self::Composite => vec![Group::Composite(flags & Flags::ROUTE)],
             Self::Temporal => vec![Group::temporal(flags)],
             Self::Layers => vec![Group::layers(flags)],
             Self::SkyMap => vec![Group::SkyMap { is_cube: flags.contains(Flags::CUBE) }],

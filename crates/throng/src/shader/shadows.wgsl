@@ -1,6 +1,14 @@
 // The sun's shadows: Throng's own cascades, and the host's map.
 
 #if SHADOWS && COMPUTE
+fn shadow_depth(at: u32) -> f32 {
+#if NARROW
+    return bitcast<f32>(counted[frame.lists.board + at]);
+#else
+    return shadow_depths[at];
+#endif
+}
+
 // The same 3 × 3 texel filter as the four bilinear taps below.
 fn shadow_filter(cascade: u32, at: vec3f) -> f32 {
     let size = u32(frame.views[1].size.x);
@@ -9,7 +17,7 @@ fn shadow_filter(cascade: u32, at: vec3f) -> f32 {
     var lit = vec3f();
     for (var row = 0u; row < 3u; row++) {
         let first = (cascade * size + u32(centre.y) + row - 1u) * size + u32(centre.x) - 1u;
-        let depths = vec3f(shadow_depths[first], shadow_depths[first + 1u], shadow_depths[first + 2u]);
+        let depths = vec3f(shadow_depth(first), shadow_depth(first + 1u), shadow_depth(first + 2u));
         lit += step(depths, vec3f(at.z)) * vec3f(1.0 - part.y, 1.0, part.y)[row];
     }
     return dot(lit, vec3f(1.0 - part.x, 1.0, part.x)) * 0.25;

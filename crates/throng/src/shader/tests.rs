@@ -36,12 +36,17 @@ fn passes(program: Program) -> (Vec<Flags>, Vec<Flags>) {
         Program::Judge | Program::List => (vec![none, F::OCCLUDER, F::CASTERS, casters], vec![]),
         Program::Pyramid => (vec![none], vec![F::COMPUTE]),
         Program::Raster => (
-            [none, F::WIDE_LOADS, F::WIDE_LOADS | F::LAYERED, casters].map(|pass| pass | F::COMPUTE).into(),
+            [none, F::WIDE_LOADS, F::WIDE_LOADS | F::LAYERED, casters]
+                .into_iter()
+                .chain([none, F::LAYERED, casters].map(|pass| pass | F::NARROW))
+                .map(|pass| pass | F::COMPUTE)
+                .collect(),
             shapes,
         ),
         Program::Sieve => (vec![none, casters], vec![F::IMPOSTOR, F::SKIN]),
         Program::Shapes => {
-            (vec![none, F::CASTERS, F::COMPUTE, F::COMPUTE | F::CASTERS, F::COMPUTE | F::LAYERED], shapes)
+            let handed = [F::COMPUTE, F::ROUTE].map(|route| [route, route | F::CASTERS, route | F::LAYERED]);
+            ([none, F::CASTERS].into_iter().chain(handed.concat()).collect(), shapes)
         }
         Program::Classify => {
             let passes = [
@@ -50,6 +55,7 @@ fn passes(program: Program) -> (Vec<Flags>, Vec<Flags>) {
                 F::SHEETS,
                 F::SURFACES,
                 F::IDS | F::LAYERED,
+                F::COLOUR | F::MARKS | F::ROUTE,
             ];
             (passes.into(), vec![F::COMPUTE])
         }
@@ -60,7 +66,11 @@ fn passes(program: Program) -> (Vec<Flags>, Vec<Flags>) {
                 host.into_iter()
                     .zip(written)
                     .flat_map(|(host, written)| [none, F::COMPUTE].map(|pass| pass | host | written))
-                    .chain([F::COMPUTE | F::LAYERED | F::IDS | all_light])
+                    .chain([
+                        F::COMPUTE | F::LAYERED | F::IDS | all_light,
+                        F::ROUTE | F::COLOUR,
+                        F::ROUTE | F::LAYERED | F::IDS,
+                    ])
                     .collect(),
                 lit,
             )
@@ -81,7 +91,7 @@ fn passes(program: Program) -> (Vec<Flags>, Vec<Flags>) {
         }
         Program::Sky => (vec![F::COLOUR], vec![F::MOTION, F::HOSTED, F::SKY_MAP]),
         Program::Bake => (vec![F::STREAMED], vec![F::SKIN]),
-        Program::Composite => (vec![none, F::SHEETS | F::HOSTED], vec![F::COMPUTE, F::SETS_DEPTH]),
+        Program::Composite => (vec![none, F::SHEETS | F::HOSTED, F::ROUTE], vec![F::COMPUTE, F::SETS_DEPTH]),
         Program::Temporal => (vec![none], vec![F::COMPUTE, F::ENCODE_SRGB]),
         Program::Layers => (vec![none, F::COMPUTE, F::HOSTED | F::SETS_DEPTH], vec![F::ENCODE_SRGB]),
         Program::SkyMap => (vec![none], vec![F::CUBE]),
@@ -155,7 +165,8 @@ fn variants() -> Vec<Variant> {
 
 /// Only these need the native tier's 64-bit integers, which neither FXC nor a browser has.
 fn is_wide(variant: &Variant) -> bool {
-    variant.flags.contains(Flags::COMPUTE) && matches!(variant.program, Program::Raster | Program::Shapes)
+    variant.flags & Flags::ROUTE == Flags::COMPUTE
+        && matches!(variant.program, Program::Raster | Program::Shapes)
 }
 
 fn translate(variant: &Variant) -> Result<(), Box<dyn std::error::Error>> {

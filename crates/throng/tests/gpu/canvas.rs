@@ -9,19 +9,21 @@ pub const SIZE: [u32; 2] = [96, 64];
 /// A tier with its real limits, and its rasteriser.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Path {
-    /// The best the adapter has. Without 64-bit atomics, that is the portable path again.
+    /// The best the adapter has. Without 64-bit atomics, that is the narrow path again.
     Compute,
     Portable,
     Downlevel,
+    /// The portable tier's compute rasteriser. Only `narrow.rs` takes it, and holds it to the pictures of `Compute`.
+    Narrow,
 }
 
 impl Path {
     pub fn tier(self) -> Option<Tier> {
-        [None, Some(Tier::Portable), Some(Tier::Downlevel)][self as usize]
+        [None, Some(Tier::Portable), Some(Tier::Downlevel), Some(Tier::Portable)][self as usize]
     }
 
     pub fn gpu(self) -> &'static Gpu {
-        static GPUS: [OnceLock<Gpu>; 3] = [const { OnceLock::new() }; 3];
+        static GPUS: [OnceLock<Gpu>; 4] = [const { OnceLock::new() }; 4];
         GPUS[self as usize]
             .get_or_init(|| Gpu::open(None, self.tier()).expect("scripts/test.sh installs a driver"))
     }
@@ -29,7 +31,8 @@ impl Path {
     pub fn settings(self) -> Settings {
         let mut settings = Settings::default();
         settings.tier = self.tier();
-        settings.raster = if self == Self::Compute { Raster::Compute } else { Raster::Hardware };
+        settings.raster =
+            if matches!(self, Self::Compute | Self::Narrow) { Raster::Compute } else { Raster::Hardware };
         settings.shadow_size = 256;
         // Timing the two rasterisers, amid other tests, could give two renderers different answers.
         settings.compute_triangle_size = Some(64);

@@ -54,6 +54,7 @@ mod levels;
 mod lights;
 mod materials;
 mod motion;
+mod narrow;
 mod notes;
 mod occlusion;
 mod posing;

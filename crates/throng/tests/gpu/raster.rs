@@ -13,11 +13,11 @@ test_on_every_path!(a_floor_through_the_near_plane_has_exact_depth, a_landscape_
 fn the_report_names_the_tier_and_rasteriser() {
     let features = wgpu::Features::SHADER_INT64 | wgpu::Features::SHADER_INT64_ATOMIC_MIN_MAX;
     let atomics = Path::Compute.gpu().adapter().features().contains(features);
-    let best = if atomics { (Tier::Native, Raster::Compute) } else { (Tier::Portable, Raster::Hardware) };
+    let best = (if atomics { Tier::Native } else { Tier::Portable }, Raster::Compute);
     let scene = with(chart(), &card(), sized(10.0));
     for (path, expected) in [
         (Path::Compute, best),
-        (Path::Portable, (Tier::Portable, Raster::Hardware)),
+        (Path::Portable, (Tier::Portable, Raster::Compute)),
         (Path::Downlevel, (Tier::Downlevel, Raster::Hardware)),
     ] {
         let picture =

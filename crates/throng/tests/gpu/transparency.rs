@@ -191,7 +191,7 @@ fn transparent_things_are_shadowed_fogged_and_filtered(path: Path) {
 }
 
 #[test]
-fn a_device_that_cannot_keep_layers_in_compute_draws_them_in_hardware() {
+fn a_device_with_only_some_64_bit_atomics_keeps_layers_with_32_bit_ones() {
     let (adapter, device) = (Path::Compute.gpu().adapter(), Path::Compute.gpu().device());
     let gpu = open(
         adapter.clone(),
@@ -200,7 +200,7 @@ fn a_device_that_cannot_keep_layers_in_compute_draws_them_in_hardware() {
     );
     let mut scene = with(backdrop(), &card(), pane(0));
     it(&mut scene).colour(RED).opacity(0.5);
-    let picture = Canvas::on(&gpu, Path::Compute, SIZE).draw_with_notes(&scene);
+    let picture = Canvas::on(&gpu, Path::Compute, SIZE).draw(&scene);
     assert_colour(picture.rgb(0, 0), over([(RED, 0.5)]));
-    assert_note_of(&picture, NoteKind::HardwareRaster);
+    assert_eq!(picture.report.raster, Raster::Compute);
 }

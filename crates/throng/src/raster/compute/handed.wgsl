@@ -14,13 +14,15 @@ fn picked_for(number: u32, batch: u32) -> Picked {
         return Picked();
     }
     handed_at = first + nth;
-    return Picked(true, handed[handed_at].entry, entry_at(handed[handed_at].entry), handed[handed_at].triangle);
+    let given = handed_triangle(handed_at);
+    return Picked(true, given.entry, entry_at(given.entry), given.triangle);
 }
 
 fn clip_of(corner: u32, position: vec3f) -> vec4f {
     var clip = to_clip(position);
     if handed_at != NONE {
-        clip = handed[handed_at].clip[corner];
+        let corners = handed_triangle(handed_at).clip;
+        clip = select(select(corners[0], corners[1], corner == 1u), corners[2], corner == 2u);
     }
     // Moved onto the compute rasteriser's grid, which the hardware then leaves as it is.
     if clip.w > 0.0 && all(abs(clip.xy) < vec2f(8.0 * clip.w)) {

@@ -19,12 +19,18 @@ fn queue_tiles(section: Section, triangle: Triangle, box: Box) -> bool {
     let tiles = (box.size + QUEUED_TILE - 1u) / QUEUED_TILE;
     let count = tiles.x * tiles.y;
     let first = atomicAdd(&counts[section.queue + QUEUE_TILES], count);
+    let fits = first + count <= capacity;
     var queued = triangle;
     for (var i = 0u; i < count && first + i < capacity; i++) {
-        queued.place = triangle.place | ((i % tiles.x) << 9u) | ((i / tiles.x) << 17u);
+        // If only some fit, they are put outside the box, so that nothing is drawn twice.
+        queued.place = triangle.place | ((i % tiles.x) << 9u) | (select(tiles.y, i / tiles.x, fits) << 17u);
+#if NARROW
+        store_triangle(tile_row(first + i), queued);
+#else
         tile_queue[first + i] = queued;
+#endif
     }
-    return first + count <= capacity;
+    return fits;
 }
 
 @compute @workgroup_size(BLOCK)
@@ -44,7 +50,7 @@ fn rasterise(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_inde
 fn write_handed_draw(section: Section) {
     let first = atomicLoad(&counts[TOTALS_HANDED]);
     let triangles = atomicLoad(&counts[section.queue + QUEUE_TRIANGLES]);
-    let fits = first + triangles <= arrayLength(&handed);
+    let fits = first + triangles <= handed_capacity();
     let tasks = task_count(section, atomicLoad(&counts[section.queue + QUEUE_TASKS]));
     atomicStore(&counts[TOTALS_HANDED], first + select(0u, triangles, fits));
     atomicStore(&counts[section.queue + QUEUE_FIRST_TRIANGLE], select(NONE, first, fits));
@@ -58,7 +64,12 @@ fn fill_tiles(@builtin(global_invocation_id) thread: vec3u) {
     let section = load_section(call.subject);
     let count = min(atomicLoad(&counts[section.queue + QUEUE_TILES]), frame.lists.tile_capacity);
     for (var i = thread.x / 32u; i < count; i += call.tile_workgroups * BLOCK / 32u) {
-        fill_tile(tile_queue[i], vec2u(thread.x % 8u, thread.x / 8u % 4u));
+#if NARROW
+        let queued = load_triangle(tile_row(i));
+#else
+        let queued = tile_queue[i];
+#endif
+        fill_tile(queued, vec2u(thread.x % 8u, thread.x / 8u % 4u));
     }
     if thread.x == 0u {
         write_handed_draw(section);

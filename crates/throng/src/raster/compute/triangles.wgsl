@@ -11,8 +11,17 @@ fn triangle_box(t: Triangle) -> Box {
     return box_between((low + 127) >> vec2u(8u), (high - 128) >> vec2u(8u));
 }
 
-fn twice_area(t: Triangle) -> i64 {
-    return i64(t.x.y - t.x.x) * i64(t.y.z - t.y.x) - i64(t.y.y - t.y.x) * i64(t.x.z - t.x.x);
+// Products of lengths in 256ths of a pixel need 39 bits, so they are kept as 256 × x + y. The sign is exact.
+fn joined(parts: vec2i) -> f32 {
+    return f32(parts.x + (parts.y >> 8u)) * 256.0 + f32(parts.y & 255);
+}
+
+fn split(length: i32) -> vec2i {
+    return vec2i(length >> 8u, length & 255);
+}
+
+fn twice_area(t: Triangle) -> f32 {
+    return joined((t.x.y - t.x.x) * split(t.y.z - t.y.x) - (t.y.y - t.y.x) * split(t.x.z - t.x.x));
 }
 
 // The mip for a pixel. Its u, v and 1 are `here`, all over w, and change by `across` and `down`.
@@ -40,13 +49,17 @@ fn fill_triangle(t: Triangle, box: Box, start: vec2u, stride: vec2u) {
     let across = t.y.yzx - t.y.zxy;
     let down = t.x.zxy - t.x.yzx;
     let centre = vec2i(origin) * 256 + 128;
-    let exact = vec3<i64>(across) * vec3<i64>(centre.x - t.x.yzx) + vec3<i64>(down) * vec3<i64>(centre.y - t.y.yzx);
+    let x = centre.x - t.x.yzx;
+    let y = centre.y - t.y.yzx;
+    let coarse = across * (x >> vec3u(8u)) + down * (y >> vec3u(8u));
+    let fine = across * (x & vec3i(255)) + down * (y & vec3i(255));
     // The top-left rule: other edges do not own the pixels exactly on them. A pixel's step is a
     // multiple of 256, so dropping eight bits keeps the sign exact and the rest within 32 bits.
     let owns = (across > vec3i()) | ((across == vec3i()) & (down > vec3i()));
-    let edges = vec3i((exact - vec3<i64>(select(vec3i(1), vec3i(), owns))) >> vec3u(8u));
-    let per_area = 1.0 / f32(exact.x + exact.y + exact.z);
-    let weights_at_zero = vec3f(exact - (vec3<i64>(edges) << vec3u(8u))) * per_area;
+    let carried = (fine - select(vec3i(1), vec3i(), owns)) >> vec3u(8u);
+    let edges = coarse + carried;
+    let per_area = 1.0 / twice_area(t);
+    let weights_at_zero = vec3f(fine - carried * 256) * per_area;
     let depth_steps = t.depth - t.depth.x;
     let over_w = mat3x3f(t.u * t.per_w, t.v * t.per_w, t.per_w);
     let over_w_across = vec3f(across) * (256.0 * per_area) * over_w;
@@ -68,6 +81,9 @@ fn fill_triangle(t: Triangle, box: Box, start: vec2u, stride: vec2u) {
         }
         let weights = vec3f(inside) * (256.0 * per_area) + weights_at_zero;
         let depth = t.depth.x + dot(depth_steps.yz, weights.yz);
+        if has_lost(pixel, depth, t.entry) {
+            continue;
+        }
         let here = weights * over_w;
         if CUTOUT && !SURFACE_CUTS && recedes {
             mip = mip_at(here, over_w_across, over_w_down);
@@ -101,8 +117,13 @@ fn fill_tile(t: Triangle, start: vec2u) {
 
 fn hand_to_hardware(section: Section, picked: Picked, clip: mat3x4f) {
     let place = atomicLoad(&counts[TOTALS_HANDED]) + atomicAdd(&counts[section.queue + QUEUE_TRIANGLES], 1u);
-    if place < arrayLength(&handed) {
-        handed[place] = Handed(array(clip[0], clip[1], clip[2]), picked.index, picked.triangle, vec2u());
+    let given = Handed(array(clip[0], clip[1], clip[2]), picked.index, picked.triangle, vec2u());
+    if place < handed_capacity() {
+#if NARROW
+        store_handed(handed_row(place), given);
+#else
+        handed[place] = given;
+#endif
     }
 }
 
@@ -140,14 +161,14 @@ fn draw_picked(section: Section, picked: Picked) {
     let box = triangle_box(t);
     let area = twice_area(t);
     // Rows run down the screen, so an anticlockwise triangle's area is negative.
-    let is_front = (area < 0) != mirrored;
-    if box_area(box) == 0u || area == 0 || (!is_front && !shows_backs(picked.entry)) {
+    let is_front = (area < 0.0) != mirrored;
+    if box_area(box) == 0u || area == 0.0 || (!is_front && !shows_backs(picked.entry)) {
         return;
     }
     if box_area(box) > UNTESTED && !box_matters(box, largest(t.depth)) {
         return;
     }
-    if area < 0 {
+    if area < 0.0 {
         t = Triangle(t.x.xzy, t.entry, t.y.xzy, t.place, t.depth.xzy, t.fade, t.per_w.xzy, t.seed, t.u.xzy, t.part, t.v.xzy, t.presence);
     }
     if box_area(box) <= SMALL || !queue_tiles(section, t, box) {
