@@ -29,7 +29,7 @@ mod texture_file;
 mod warnings;
 
 pub use error::{Error, ErrorKind};
-pub(crate) use files::read_file;
+pub use files::Files;
 pub use land::{Land, LandLoader};
 pub use limits::Limits;
 pub use model_file::{Loaded, ModelFile, ModelLoader};

@@ -11,9 +11,9 @@ use crate::{Error, ErrorKind};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Bytes in any one file. Default: 2 GiB.
+    /// Bytes in any one file. Default: 2 GiB, or 1 GiB on a 32-bit target.
     pub file_bytes: u64,
-    /// Bytes that a model may unpack to in all: side files, geometry, animation and pixels. Default: 8 GiB.
+    /// Bytes that a model may unpack to in all: side files, geometry, animation and pixels. Default: 8 GiB, or 1 GiB on a 32-bit target.
     pub decoded_bytes: u64,
     /// Vertices in a model. Default: 100 million.
     pub vertices: u64,
@@ -31,9 +31,10 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
+        let [file_bytes, decoded_bytes] = if usize::BITS > 32 { [2 << 30, 8 << 30] } else { [1 << 30; 2] };
         Self {
-            file_bytes: 2 << 30,
-            decoded_bytes: 8 << 30,
+            file_bytes,
+            decoded_bytes,
             vertices: 100_000_000,
             triangles: 100_000_000,
             objects: 1_000_000,

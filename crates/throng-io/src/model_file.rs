@@ -10,14 +10,14 @@ use throng_model::{LevelOptions, Model, Progress};
 use throng_scene::internal::Role;
 use throng_scene::{Batch, Instance, Light};
 
-use crate::files::{folder_of, read_start, refuse_lfs_pointer};
+use crate::files::{folder_of, refuse_lfs_pointer};
 use crate::gltf;
 use crate::gltf::read::{Contents, Copies, Options};
 use crate::gltf::write::Levels;
 use crate::limits::{self, Budget};
 use crate::side_files::SideFiles;
 use crate::warnings::Warnings;
-use crate::{Error, LandLoader, Limits, foreign, land, obj, ply, read_file, stl, write_atomically};
+use crate::{Error, Files, LandLoader, Limits, foreign, land, obj, ply, stl, write_atomically};
 
 /// Model files in one call: glTF, GLB, OBJ, PLY and STL in, and GLB out. [`ModelLoader`] has the options.
 pub trait ModelFile {
@@ -136,6 +136,7 @@ pub(crate) fn name_among(names: &[String], instance: usize) -> Option<&str> {
 #[derive(Clone, Debug)]
 pub struct ModelLoader {
     asset_root: Option<PathBuf>,
+    files: Files,
     build_levels: bool,
     options: Options,
     limits: Limits,
@@ -146,6 +147,7 @@ impl Default for ModelLoader {
     fn default() -> Self {
         Self {
             asset_root: None,
+            files: Files::DISK,
             build_levels: true,
             options: Options { merges: false, finds_repeats: false, keeps_levels: true },
             limits: Limits::default(),
@@ -164,6 +166,12 @@ impl ModelLoader {
     #[must_use]
     pub fn asset_root(self, folder: impl Into<PathBuf>) -> Self {
         Self { asset_root: Some(folder.into()), ..self }
+    }
+
+    /// Reads models and their side files from `files`, and never from the disk.
+    #[must_use]
+    pub fn files(self, files: Files) -> Self {
+        Self { files, ..self }
     }
 
     /// Whether to build levels for a model whose file has none. On by default.
@@ -209,13 +217,13 @@ impl ModelLoader {
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Loaded, Error> {
         let path = path.as_ref();
         let open = || {
-            let start = read_start(path, &self.limits)?;
+            let start = self.files.read_start(path, &self.limits)?;
             match Format::of(&start, Some(path)) {
                 Some(Format::Ply) => ply::check_start(&start, &self.limits)?,
                 None => foreign::explain(&start, Some(path)).map_or(Ok(()), Err)?,
                 Some(_) => {}
             }
-            self.load(read_file(path, &self.limits)?.into(), Some(path))
+            self.load(self.files.read(path, &self.limits)?.into(), Some(path))
         };
         open().map_err(|error| error.in_file(path))
     }
@@ -229,7 +237,8 @@ impl ModelLoader {
 
     fn load(&self, file: Bytes, path: Option<&Path>) -> Result<Loaded, Error> {
         let budget = Budget::new(self.limits);
-        let side_files = SideFiles::new(path.map(folder_of), self.asset_root.as_deref(), &budget)?;
+        let side_files =
+            SideFiles::new(&self.files, path.map(folder_of), self.asset_root.as_deref(), &budget)?;
         let mut warnings = Warnings::default();
         let name = path.map_or("model in memory".to_owned(), |path| path.display().to_string());
         let finish = |model: &mut Model| {

@@ -5,7 +5,7 @@ use std::path::Path;
 use throng_scene::Environment;
 
 use crate::limits::Budget;
-use crate::{Error, Limits, images, read_file};
+use crate::{Error, Files, Limits, images};
 
 /// Loading for [`Environment`]s.
 ///
@@ -21,7 +21,7 @@ pub trait EnvironmentFile {
 
 impl EnvironmentFile for Environment {
     fn load(path: impl AsRef<Path>) -> Result<Environment, Error> {
-        open(path.as_ref(), Limits::default())
+        open(&Files::DISK, path.as_ref(), Limits::default())
     }
 
     fn from_bytes(bytes: &[u8]) -> Result<Environment, Error> {
@@ -29,8 +29,8 @@ impl EnvironmentFile for Environment {
     }
 }
 
-pub(crate) fn open(path: &Path, limits: Limits) -> Result<Environment, Error> {
-    decode(&read_file(path, &limits)?, limits).map_err(|error| error.in_file(path))
+pub(crate) fn open(files: &Files, path: &Path, limits: Limits) -> Result<Environment, Error> {
+    decode(&files.read(path, &limits)?, limits).map_err(|error| error.in_file(path))
 }
 
 fn decode(bytes: &[u8], limits: Limits) -> Result<Environment, Error> {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use throng_scene::Shader;
 
-use crate::{Error, Limits, read_file, text};
+use crate::{Error, Files, Limits, text};
 
 /// Loading for [`Shader`]s.
 pub trait ShaderFile {
@@ -14,10 +14,10 @@ pub trait ShaderFile {
 
 impl ShaderFile for Shader {
     fn load(path: impl AsRef<Path>) -> Result<Shader, Error> {
-        open(path.as_ref(), &Limits::default())
+        open(&Files::DISK, path.as_ref(), &Limits::default())
     }
 }
 
-pub(crate) fn open(path: &Path, limits: &Limits) -> Result<Shader, Error> {
-    Ok(Shader::new(text::lines(&read_file(path, limits)?)).with_name(path.display().to_string()))
+pub(crate) fn open(files: &Files, path: &Path, limits: &Limits) -> Result<Shader, Error> {
+    Ok(Shader::new(text::lines(&files.read(path, limits)?)).with_name(path.display().to_string()))
 }

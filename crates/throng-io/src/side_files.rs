@@ -1,8 +1,7 @@
 //! The buffers, images and material libraries that a model names, and where they may be.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use bytes::Bytes;
@@ -10,11 +9,12 @@ use data_url::DataUrl;
 use percent_encoding::percent_decode_str;
 
 use crate::limits::Budget;
-use crate::{Error, ErrorKind, read_file};
+use crate::{Error, ErrorKind, Files};
 
 /// Reads side files, confined to the model's folder tree and the asset root.
 #[derive(Debug)]
 pub(crate) struct SideFiles<'a> {
+    files: &'a Files,
     /// Canonical. Relative names start at the first; with none, only data URIs can be read.
     roots: Vec<PathBuf>,
     budget: &'a Budget,
@@ -23,11 +23,15 @@ pub(crate) struct SideFiles<'a> {
 }
 
 impl<'a> SideFiles<'a> {
-    pub fn new(folder: Option<&Path>, asset_root: Option<&Path>, budget: &'a Budget) -> Result<Self, Error> {
-        let canonical =
-            |root: &Path| fs::canonicalize(root).map_err(|error| Error::from(error).within(root.display()));
+    pub fn new(
+        files: &'a Files,
+        folder: Option<&Path>,
+        asset_root: Option<&Path>,
+        budget: &'a Budget,
+    ) -> Result<Self, Error> {
+        let canonical = |root: &Path| files.real_folder(root).map_err(|error| error.within(root.display()));
         let roots = folder.into_iter().chain(asset_root).map(canonical).collect::<Result<_, _>>()?;
-        Ok(Self { roots, budget, found: Mutex::default() })
+        Ok(Self { files, roots, budget, found: Mutex::default() })
     }
 
     pub fn into_paths(self) -> Vec<PathBuf> {
@@ -51,7 +55,9 @@ impl<'a> SideFiles<'a> {
         let read = || {
             let path = self.find(&name.replace('\\', "/"))?;
             self.found.lock().unwrap_or_else(PoisonError::into_inner).insert(path.clone());
-            let bytes = read_file(path, &self.budget.limits)
+            let bytes = self
+                .files
+                .read(path, &self.budget.limits)
                 .map_err(|error| Error::new(error.kind(), error.cause()))?;
             self.budget.spend(bytes.len(), 1)?;
             Ok(Bytes::from(bytes))
@@ -68,18 +74,24 @@ impl<'a> SideFiles<'a> {
         let Some(folder) = self.roots.first() else {
             return Err(forbidden("a model read from memory has no side files, unless an asset root is set"));
         };
-        let allowed = |path: &Path| self.roots.iter().any(|root| path.starts_with(root));
+        let allowed = |path: &Path| self.roots.iter().any(|root| is_under(root, path));
         // Checked by name first, so that the answer does not tell whether a file outside exists.
         let path = path_clean::clean(folder.join(name));
         if !allowed(&path) {
             return Err(outside());
         }
-        let real = fs::canonicalize(&path).or_else(|error| {
-            let root = self.roots.iter().find(|root| path.starts_with(root));
-            root.and_then(|root| in_any_case(root, &path)).ok_or(error).and_then(fs::canonicalize)
+        let real = self.files.real_file(&path).or_else(|error| {
+            let root = self.roots.iter().find(|root| is_under(root, &path));
+            self.files.real_file(&root.and_then(|root| in_any_case(self.files, root, &path)).ok_or(error)?)
         })?;
         if allowed(&real) { Ok(real) } else { Err(outside()) }
     }
+}
+
+/// The root of supplied files may be the empty path, with which every path starts.
+fn is_under(root: &Path, path: &Path) -> bool {
+    path.strip_prefix(root)
+        .is_ok_and(|rest| rest.components().all(|part| matches!(part, Component::Normal(_))))
 }
 
 /// One letter before the colon is a Windows drive, not a scheme.
@@ -91,10 +103,12 @@ fn is_url(name: &str) -> bool {
 }
 
 /// Models made where letter case does not matter often get it wrong.
-fn in_any_case(root: &Path, path: &Path) -> Option<PathBuf> {
+fn in_any_case(files: &Files, root: &Path, path: &Path) -> Option<PathBuf> {
     path.strip_prefix(root).ok()?.iter().try_fold(root.to_owned(), |folder, wanted| {
-        let entries = fs::read_dir(folder).ok()?.flatten();
-        entries.filter(|entry| entry.file_name().eq_ignore_ascii_case(wanted)).map(|entry| entry.path()).min()
+        files
+            .within(&folder)
+            .filter(|it| it.file_name().is_some_and(|name| name.eq_ignore_ascii_case(wanted)))
+            .min()
     })
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use throng_model::Texture;
 
 use crate::limits::Budget;
-use crate::{Error, Limits, images, read_file};
+use crate::{Error, Files, Limits, images};
 
 /// Loading for [`Texture`]s: PNG, JPEG, WebP, BMP, TGA, and Basis Universal in KTX2.
 pub trait TextureFile {
@@ -22,7 +22,7 @@ pub trait TextureFile {
 impl TextureFile for Texture {
     fn load(path: impl AsRef<Path>) -> Result<Texture, Error> {
         let path = path.as_ref();
-        Self::from_bytes(&read_file(path, &Limits::default())?).map_err(|error| error.in_file(path))
+        Self::from_bytes(&Files::DISK.read(path, &Limits::default())?).map_err(|error| error.in_file(path))
     }
 
     fn from_bytes(bytes: &[u8]) -> Result<Texture, Error> {

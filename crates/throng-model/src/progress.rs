@@ -7,11 +7,27 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 #[derive(Clone, Debug, Default)]
 pub struct Progress(Arc<Counts>);
 
+struct Listener(Box<dyn Fn(f32) + Send + Sync + std::panic::RefUnwindSafe>);
+
+impl std::fmt::Debug for Listener {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Listener")
+    }
+}
+
 #[derive(Debug, Default)]
 struct Counts {
+    listener: Option<Listener>,
     done: AtomicU64,
     total: AtomicU64,
     is_cancelled: AtomicBool,
+}
+
+impl Counts {
+    fn share(&self) -> Option<f32> {
+        let (done, total) = (self.done.load(Relaxed), self.total.load(Relaxed));
+        (total > 0).then(|| (done as f64 / total as f64).min(1.0) as f32)
+    }
 }
 
 impl Progress {
@@ -20,10 +36,14 @@ impl Progress {
         Self::default()
     }
 
+    /// The same, but the work calls `listener` with the [`share`](Self::share) as it goes: for when no other thread can watch.
+    pub fn calling(listener: impl Fn(f32) + Send + Sync + std::panic::RefUnwindSafe + 'static) -> Self {
+        Self(Arc::new(Counts { listener: Some(Listener(Box::new(listener))), ..Counts::default() }))
+    }
+
     /// The share that is done of the work begun so far, from 0 to 1. `None` until there is some.
     pub fn share(&self) -> Option<f32> {
-        let (done, total) = (self.0.done.load(Relaxed), self.0.total.load(Relaxed));
-        (total > 0).then(|| (done as f64 / total as f64).min(1.0) as f32)
+        self.0.share()
     }
 
     /// Asks the work to stop. Models whose levels are not yet built are left with none. The one in hand is finished first,
@@ -58,6 +78,9 @@ impl Task<'_> {
         let (Ok(left) | Err(left)) =
             self.left.fetch_update(Relaxed, Relaxed, |left| Some(left.saturating_sub(units)));
         self.counts.done.fetch_add(units.min(left), Relaxed);
+        if let Some((Listener(listener), share)) = self.counts.listener.as_ref().zip(self.counts.share()) {
+            listener(share);
+        }
     }
 }
 

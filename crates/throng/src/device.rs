@@ -1,9 +1,11 @@
 //! Opening a device.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
-use wgpu::{Adapter, Device, DeviceType, Features, Limits, Queue};
+use wgpu::{Adapter, Device, Features, Limits, Queue};
 
+use crate::adapters;
 use crate::error::Error;
 use crate::gpu::lock;
 use crate::tier::{COMPRESSION, Tier, wanted_features, wanted_limits};
@@ -18,43 +20,23 @@ pub struct Gpu {
     loss: Arc<Mutex<Option<String>>>,
 }
 
-fn sorted_adapters() -> Vec<Adapter> {
-    let on = |backends: wgpu::Backends| {
-        // Throng writes its own indirect arguments, within the limits, so checking them only costs time.
-        let flags = wgpu::InstanceFlags::empty();
-        let descriptor = wgpu::InstanceDescriptor {
-            backends,
-            flags,
-            ..wgpu::InstanceDescriptor::new_without_display_handle()
-        };
-        pollster::block_on(
-            wgpu::Instance::new(descriptor.with_env()).enumerate_adapters(wgpu::Backends::all()),
-        )
-    };
-    // Starting GL is slow, and noisy without a display, so it is tried only if nothing else answers.
-    let mut adapters = on(wgpu::Backends::PRIMARY);
-    if adapters.is_empty() {
-        adapters = on(wgpu::Backends::SECONDARY);
-    }
-    adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
-        DeviceType::DiscreteGpu => 0,
-        DeviceType::IntegratedGpu => 1,
-        DeviceType::Cpu => 3,
-        _ => 2,
-    });
-    adapters
-}
-
 impl Gpu {
     /// This machine's adapters, the likely fastest first. `WGPU_BACKEND` chooses a back end.
+    #[cfg(not(target_family = "wasm"))]
     pub fn adapters() -> Vec<wgpu::AdapterInfo> {
-        sorted_adapters().iter().map(Adapter::get_info).collect()
+        pollster::block_on(adapters::sorted()).iter().map(Adapter::get_info).collect()
     }
 
     /// Opens an adapter, given by its index or part of its name, or else the first.
     /// A `tier` lower than its best gets that tier's real limits.
+    #[cfg(not(target_family = "wasm"))]
     pub fn open(adapter: Option<&str>, tier: Option<Tier>) -> Result<Self, Error> {
-        let adapters = sorted_adapters();
+        pollster::block_on(Self::open_async(adapter, tier))
+    }
+
+    /// As `open`, without blocking. In a browser it takes WebGPU, or else WebGL2.
+    pub async fn open_async(adapter: Option<&str>, tier: Option<Tier>) -> Result<Self, Error> {
+        let adapters = adapters::sorted().await;
         let found: Vec<String> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
         let wanted = adapter.unwrap_or("0");
         // One digit is an index; more may be a model number.
@@ -84,8 +66,8 @@ impl Gpu {
             _ => (features, limits),
         };
         let descriptor = wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
-        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
-            .map_err(|error| Error::Device(error.to_string()))?;
+        let (device, queue) =
+            adapter.request_device(&descriptor).await.map_err(|error| Error::Device(error.to_string()))?;
         let gpu = Self::with_device(adapter, device, queue);
         let loss = gpu.loss.clone();
         gpu.device.set_device_lost_callback(move |reason, message| {
@@ -119,10 +101,26 @@ impl Gpu {
         self.adapter.get_info().name
     }
 
-    /// Waits for one submission, or for all, and runs the callbacks that are due.
+    /// Waits for one submission, or for all, and runs the callbacks that are due. A browser cannot wait.
     pub(crate) fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<(), Error> {
+        let wait = wgpu::PollType::Wait { submission_index, timeout: None };
+        self.poll(if cfg!(target_family = "wasm") { wgpu::PollType::Poll } else { wait })
+    }
+
+    /// Runs callbacks until `is_done`, and leaves the thread free in between.
+    pub(crate) async fn until(&self, mut is_done: impl FnMut() -> bool) -> Result<(), Error> {
+        loop {
+            self.poll(wgpu::PollType::Poll)?;
+            if is_done() {
+                return Ok(());
+            }
+            futures_timer::Delay::new(Duration::from_millis(1)).await;
+        }
+    }
+
+    fn poll(&self, how: wgpu::PollType) -> Result<(), Error> {
         // wgpu panics if the driver reports a lost device while it waits.
-        let poll = || self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None });
+        let poll = || self.device.poll(how);
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(poll));
         match (lock(&self.loss).clone(), outcome) {
             (Some(cause), _) => Err(Error::Device(cause)),

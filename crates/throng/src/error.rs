@@ -2,15 +2,18 @@
 
 use crate::tier::Tier;
 
+const WHAT_IS_NEEDED: &str = if cfg!(target_family = "wasm") {
+    "The browser must have WebGPU or WebGL2"
+} else {
+    "Install your GPU's Vulkan driver, or Mesa's software one (Debian and Ubuntu: apt-get install mesa-vulkan-drivers libvulkan1)"
+};
+
 /// Why no picture could be made or saved.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// No graphics adapter was found.
-    #[error(
-        "no graphics adapter was found. Install your GPU's Vulkan driver, or Mesa's software one \
-         (Debian and Ubuntu: apt-get install mesa-vulkan-drivers libvulkan1)"
-    )]
+    #[error("no graphics adapter was found. {WHAT_IS_NEEDED}")]
     NoAdapter,
     /// None of the adapters is the one asked for.
     #[error("no adapter matches `{wanted}`; there are: {}", found.join(", "))]

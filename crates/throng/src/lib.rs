@@ -10,6 +10,7 @@
 //! | Into a texture | [`Renderer::render`] |
 //! | Inside your own render pass | [`Renderer::prepare`], then [`Frame::draw`] |
 
+mod adapters;
 mod api;
 #[cfg(feature = "io")]
 mod coco;

@@ -72,6 +72,17 @@ pub enum Show {
     Mask,
 }
 
+impl Show {
+    /// The linear colour that [`Levels`](Self::Levels) gives a level where it faces the camera, for a legend.
+    pub fn level_colour(level: usize) -> [f32; 3] {
+        // `level_colour` in `lighting.wgsl`.
+        [0.0, 0.333, 0.667].map(|phase| {
+            let hue = 0.5 + 0.5 * (std::f32::consts::TAU * ((level % 16) as f32 * 0.381966 + phase)).cos();
+            0.04 + 0.8 * hue * hue
+        })
+    }
+}
+
 /// A renderer's settings. Any may be changed between frames.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]

@@ -21,7 +21,7 @@ use self::mosaic::Mosaic;
 use self::photograph::{Photograph, bare_colour};
 pub(crate) use self::raster::recognises;
 use crate::limits::Budget;
-use crate::{Error, Limits, read_file};
+use crate::{Error, Files, Limits};
 
 /// A height map, as a model and the place where it stands.
 ///
@@ -84,6 +84,7 @@ pub struct LandLoader {
     origin: Option<[f64; 2]>,
     epsg: Option<u32>,
     build_levels: bool,
+    files: Files,
     limits: Limits,
     progress: Progress,
 }
@@ -95,6 +96,7 @@ impl Default for LandLoader {
             origin: None,
             epsg: None,
             build_levels: true,
+            files: Files::DISK,
             limits: Limits::default(),
             progress: Progress::new(),
         }
@@ -131,6 +133,11 @@ impl LandLoader {
     /// Whether to build levels. On by default.
     pub fn build_levels(self, build_levels: bool) -> Self {
         Self { build_levels, ..self }
+    }
+
+    /// Reads from `files`, and never from the disk.
+    pub fn files(self, files: Files) -> Self {
+        Self { files, ..self }
     }
 
     /// Sets the most that each file may ask for. A height counts as a vertex.
@@ -181,13 +188,18 @@ impl LandLoader {
     /// One that fails does not stop the others.
     pub(crate) fn deliver(&self, orders: &[Order]) -> Vec<Delivery> {
         let read = |&(path, _, epsg): &Order| {
-            Heights::read(&read_file(path, &self.limits)?, epsg, &Budget::new(self.limits))
+            Heights::read(&self.files.read(path, &self.limits)?, epsg, &Budget::new(self.limits))
                 .map_err(|error| error.in_file(path))
         };
         let drapes: BTreeSet<&Path> = orders.iter().filter_map(|order| order.1).collect();
         let (read, photographs): (Vec<_>, BTreeMap<_, _>) = rayon::join(
             || orders.par_iter().map(read).collect(),
-            || drapes.into_par_iter().map(|path| (path, Photograph::open(path, &self.limits))).collect(),
+            || {
+                drapes
+                    .into_par_iter()
+                    .map(|path| (path, Photograph::open(&self.files, path, &self.limits)))
+                    .collect()
+            },
         );
         let (mut tiles, mut numbers) = (Vec::new(), Vec::new());
         let keep = |(number, heights): (usize, Result<Heights, Error>)| {

@@ -10,7 +10,7 @@ use super::georeference::{Georeference, extent};
 use super::heights::Heights;
 use super::raster::{self, Colours, Raster};
 use crate::limits::Budget;
-use crate::{Error, Limits, images, read_file};
+use crate::{Error, Files, Limits, images};
 
 /// Ground that no photograph shows, in sRGB.
 const BARE: [u8; 4] = [138, 130, 110, 255];
@@ -66,8 +66,8 @@ fn texture_of(raster: &Raster) -> Result<Texture, Error> {
 }
 
 impl Photograph {
-    pub fn open(path: &Path, limits: &Limits) -> Result<Self, Error> {
-        let (bytes, budget) = (read_file(path, limits)?, Budget::new(*limits));
+    pub fn open(files: &Files, path: &Path, limits: &Limits) -> Result<Self, Error> {
+        let (bytes, budget) = (files.read(path, limits)?, Budget::new(*limits));
         let read = || match raster::recognises(&bytes) {
             true => Raster::open(&bytes, &budget).and_then(|raster| Ok((texture_of(&raster)?, raster.place))),
             false => Ok((images::decode(&bytes, &budget)?, None)),

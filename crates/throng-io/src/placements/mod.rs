@@ -33,9 +33,9 @@ pub use self::number::DecimalMark;
 pub use self::poses::{CameraPath, CameraPose};
 use self::record::{Records, SAMPLE_ROWS};
 use self::store::Store;
-use crate::files::{open_file, refuse_lfs_pointer};
+use crate::files::refuse_lfs_pointer;
 use crate::land::{Land, Site};
-use crate::{Error, Limits, limits, text};
+use crate::{Error, Files, Limits, limits, text};
 
 /// Enough to tell the format by, and a GeoJSON file's encoding.
 const START_BYTES: u64 = 4 << 20;
@@ -209,8 +209,14 @@ impl PlacementsReader {
 
     /// Reads a file.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Placements, Error> {
-        let path = path.as_ref();
-        open_file(path, &self.limits).and_then(|file| self.read(file)).map_err(|error| error.in_file(path))
+        self.open_among(&Files::DISK, path.as_ref())
+    }
+
+    pub(crate) fn open_among(&self, files: &Files, path: &Path) -> Result<Placements, Error> {
+        files
+            .open(path, &self.limits)
+            .and_then(|(file, _)| self.read(file))
+            .map_err(|error| error.in_file(path))
     }
 
     /// Reads from memory or a stream. A table that has rows, but none that can be used, is an error.

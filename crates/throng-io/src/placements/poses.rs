@@ -10,7 +10,7 @@ use super::layout::Layout;
 use super::record::{Record, Records, SAMPLE_ROWS};
 use super::rows::{Fault, Reading};
 use super::{PlacementsReader, refuse_other_formats};
-use crate::{Error, Limits, read_file};
+use crate::{Error, Files, Limits};
 
 /// Where a camera stands and which way it looks: one row of a table.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,7 +37,7 @@ impl CameraPath {
     ///
     /// A bad row is an error, since skipping it would renumber the frames.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::parse(&read_file(&path, &Limits::default())?).map_err(|error| error.in_file(path))
+        Self::parse(&Files::DISK.read(&path, &Limits::default())?).map_err(|error| error.in_file(path))
     }
 
     fn parse(bytes: &[u8]) -> Result<Self, Error> {

@@ -8,12 +8,11 @@ use throng_scene::{NoteKind, Notes};
 use super::SceneOptions;
 use super::assets::ModelName;
 use super::plan::Plan;
-use crate::files::read_start;
 use crate::land::{self, Delivery, Land, Order};
 use crate::{LandLoader, Placements};
 
 fn is_tiff(path: &Path, options: &SceneOptions) -> bool {
-    read_start(path, &options.limits).is_ok_and(|start| land::recognises(&start))
+    options.files.read_start(path, &options.limits).is_ok_and(|start| land::recognises(&start))
 }
 
 /// Those of the models that are height maps, in the order given. They are loaded together, so that tiles meet.
@@ -32,7 +31,7 @@ pub(super) fn load(plan: &Plan, options: &SceneOptions, notes: &mut Notes) -> Ve
             _ => {}
         }
     }
-    let loader = LandLoader::new().limits(options.limits).build_levels(false);
+    let loader = LandLoader::new().files(options.files.clone()).limits(options.limits).build_levels(false);
     let loader = plan
         .origin
         .into_iter()

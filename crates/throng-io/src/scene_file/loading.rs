@@ -15,7 +15,7 @@ use super::{SceneOptions, lands};
 use crate::land::Delivery;
 use crate::limits::Budget;
 use crate::{
-    Error, ErrorKind, Land, Loaded, ModelLoader, Placements, PlacementsReader, images, panorama, read_file,
+    Error, ErrorKind, Files, Land, Loaded, ModelLoader, Placements, PlacementsReader, images, panorama,
 };
 
 /// Also returns the table of each batch, in the plan's order.
@@ -39,10 +39,10 @@ pub(super) fn load(
     let lands = lands::load(plan, options, notes);
     models.retain(|name, _| lands.iter().all(|land| land.0 != **name));
     let sites: Vec<&Land> = lands.iter().filter_map(|land| Some(&land.1.as_ref().ok()?.0)).collect();
-    let loader = options.loader();
-    let read = |path: &Path| read_file(path, &options.limits);
+    let (loader, files) = (options.loader(), &options.files);
+    let read = |path: &Path| options.files.read(path, &options.limits);
     let image = |path: &Path| images::decode(&read(path)?, &Budget::new(options.limits));
-    let shader = |path: &Path| crate::shader_file::open(path, &options.limits);
+    let shader = |path: &Path| crate::shader_file::open(&options.files, path, &options.limits);
     let ((mut models, images), tables) = rayon::join(
         || {
             let model = |(name, forms)| load_model(name, forms, &loader);
@@ -57,29 +57,30 @@ pub(super) fn load(
     let shaders = shaders.into_iter().map(|path| (path.clone(), shader(path))).collect();
 
     let environment = plan.environment.as_ref().and_then(|stated| {
-        let loaded =
-            panorama::open(&stated.path, options.limits).map_err(|error| note(&error, notes)).ok()?;
+        let loaded = panorama::open(&options.files, &stated.path, options.limits)
+            .map_err(|error| note(&error, files, notes))
+            .ok()?;
         Some(loaded.with_intensity(stated.intensity).with_rotation(stated.rotation))
     });
     let land = |(name, delivery): (ModelName, Delivery)| {
         models.push(((name.clone(), Form::Whole), delivery.clone().map(|(land, _)| land.model.into())));
         let (land, fault) = delivery.ok().unzip();
-        fault.flatten().inspect(|error| note(error, notes));
+        fault.flatten().inspect(|error| note(error, files, notes));
         (name, land)
     };
     let assets = Assets {
         environment,
         lands: lands.into_iter().map(land).collect(),
         model_failure: models.iter().find_map(|(_, model)| model.as_ref().err().cloned()),
-        models: sift(models, notes),
-        images: sift(images, notes),
-        shaders: sift(shaders, notes),
+        models: sift(models, files, notes),
+        images: sift(images, files, notes),
+        shaders: sift(shaders, files, notes),
     };
     for model in assets.models.values().map(|loaded| &loaded.model) {
         model.warnings().iter().for_each(|warning| notes.warn_of(NoteKind::Model, model.name(), warning));
     }
     let noted = |(table, batch): (Result<Placements, Error>, &BatchPlan)| {
-        let table = table.map_err(|error| note(&error, notes)).ok()?;
+        let table = table.map_err(|error| note(&error, files, notes)).ok()?;
         table
             .warnings
             .iter()
@@ -89,33 +90,36 @@ pub(super) fn load(
     (assets, tables.into_iter().zip(batches).map(noted).collect())
 }
 
-fn sift<K: Ord, T>(results: Vec<(K, Result<T, Error>)>, notes: &mut Notes) -> BTreeMap<K, T> {
-    let keep =
-        |(key, result): (K, Result<T, Error>)| Some((key, result.map_err(|error| note(&error, notes)).ok()?));
+fn sift<K: Ord, T>(results: Vec<(K, Result<T, Error>)>, files: &Files, notes: &mut Notes) -> BTreeMap<K, T> {
+    let keep = |(key, result): (K, Result<T, Error>)| {
+        Some((key, result.map_err(|error| note(&error, files, notes)).ok()?))
+    };
     results.into_iter().filter_map(keep).collect()
 }
 
-fn note(error: &Error, notes: &mut Notes) {
-    let error = with_suggestion(error.clone());
+fn note(error: &Error, files: &Files, notes: &mut Notes) {
+    let error = with_suggestion(error.clone(), files);
     let path = error.path().unwrap_or(Path::new(""));
     let line = error.line().map_or(String::new(), |line| format!("line {line}: "));
     notes.error_of(NoteKind::File, path.display(), format!("{line}{}", error.cause()));
 }
 
 /// Adds what may have been meant to the error for a missing file.
-pub(super) fn with_suggestion(error: Error) -> Error {
+pub(super) fn with_suggestion(error: Error, files: &Files) -> Error {
     let missing = error.path().filter(|_| error.kind() == ErrorKind::NotFound);
-    let Some((path, name)) = missing.and_then(|path| Some((path, similar_name(path)?))) else { return error };
+    let Some((path, name)) = missing.and_then(|path| Some((path, similar_name(path, files)?))) else {
+        return error;
+    };
     Error::new(ErrorKind::NotFound, format!("{}; did you mean `{name}`?", error.cause())).in_file(path)
 }
 
 /// A file beside a missing one, or a built-in model, that may have been meant.
-fn similar_name(path: &Path) -> Option<String> {
-    let entries = crate::files::folder_of(path).read_dir().into_iter().flatten().flatten().take(10_000);
+fn similar_name(path: &Path, files: &Files) -> Option<String> {
+    let entries = files.within(crate::files::folder_of(path)).take(10_000);
     let wanted = path.extension().map(|extension| extension.to_ascii_lowercase());
     let alike =
         |other: &PathBuf| wanted.is_none() || other.extension().map(|e| e.to_ascii_lowercase()) == wanted;
-    let files = entries.map(|entry| entry.path()).filter(alike);
+    let files = entries.filter(alike);
     let mut names: Vec<_> = files.filter_map(|file| Some(file.file_name()?.to_str()?.to_owned())).collect();
     names.sort();
     let builtins = Model::BUILTINS.iter().copied().filter(|_| wanted.is_none());
@@ -163,7 +167,7 @@ fn load_tables(
         |batch: &BatchPlan| batches.iter().position(|b| b.path == batch.path && b.reader == batch.reader);
     let firsts: Vec<_> = batches.iter().filter_map(|batch| first_like(batch)).collect();
     let open = |(index, batch): (usize, &&BatchPlan)| match firsts[index] == index {
-        true => reader(batch).open(&batch.path),
+        true => reader(batch).open_among(&options.files, &batch.path),
         false => Ok(Placements::default()),
     };
     let mut tables: Vec<_> = batches.par_iter().enumerate().map(open).collect();
@@ -180,7 +184,7 @@ fn load_tables(
             let on_map = map.into_iter().fold(reader(batch), PlacementsReader::world_epsg);
             let shared =
                 origin.into_iter().fold(on_map, |it, [latitude, longitude]| it.origin(latitude, longitude));
-            tables[index] = shared.open(&batch.path);
+            tables[index] = shared.open_among(&options.files, &batch.path);
         }
     }
     tables

@@ -40,10 +40,9 @@ use self::plan::Plan;
 use self::source::Source;
 use self::spin::Spin;
 use self::table::Table;
-use crate::files::read_start;
 use crate::model_file::name_among;
 use crate::placements::RowNumbers;
-use crate::{Error, Limits, ModelLoader, foreign, land, limits, ply, read_file};
+use crate::{Error, Files, Limits, ModelLoader, foreign, land, limits, ply};
 
 /// Some hundreds of thousands of objects. More belong in a table of placements.
 const MOST_BYTES: u64 = 64 << 20;
@@ -58,6 +57,7 @@ fn aspect_of([width, height]: [u32; 2]) -> f32 {
 pub struct SceneOptions {
     aspect: f32,
     asset_root: Option<PathBuf>,
+    files: Files,
     limits: Limits,
     build_levels: bool,
     clip: Option<String>,
@@ -69,6 +69,7 @@ impl Default for SceneOptions {
         Self {
             aspect: 16.0 / 9.0,
             asset_root: None,
+            files: Files::DISK,
             limits: Limits::default(),
             build_levels: true,
             clip: None,
@@ -86,6 +87,11 @@ impl SceneOptions {
     /// Lets models read side files from this folder tree, besides their own.
     pub fn asset_root(self, folder: impl Into<PathBuf>) -> Self {
         Self { asset_root: Some(folder.into()), ..self }
+    }
+
+    /// Reads the scene file, and all that it names, from `files` and never from the disk.
+    pub fn files(self, files: Files) -> Self {
+        Self { files, ..self }
     }
 
     /// Sets the most that each file may ask for.
@@ -111,7 +117,7 @@ impl SceneOptions {
 
     /// Levels are left until the scene is assembled.
     fn loader(&self) -> ModelLoader {
-        let loader = ModelLoader::new().limits(self.limits).build_levels(false);
+        let loader = ModelLoader::new().files(self.files.clone()).limits(self.limits).build_levels(false);
         self.asset_root.iter().fold(loader, ModelLoader::asset_root)
     }
 }
@@ -136,15 +142,18 @@ impl SceneFile {
     pub fn open(path: impl AsRef<Path>, options: &SceneOptions) -> Result<Self, Error> {
         let path = path.as_ref();
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let builtin = Model::BUILTINS.iter().any(|name| path == Path::new(name)) && !path.is_file();
-        if builtin
+        let builtin =
+            Model::BUILTINS.iter().copied().find(|name| path == Path::new(name) && !options.files.has(path));
+        if builtin.is_some()
             || ["glb", "gltf", "obj", "vrm", "fbx", "ply", "stl", "blend", "tif", "tiff"]
                 .contains(&extension.as_str())
         {
-            return Self::of_model(path, options);
+            return Self::of_model(path, builtin, options);
         }
-        let start =
-            read_start(path, &options.limits).map_err(|error| with_suggestion(error.in_file(path)))?;
+        let start = options
+            .files
+            .read_start(path, &options.limits)
+            .map_err(|error| with_suggestion(error.in_file(path), &options.files))?;
         if ["csv", "tsv", "geojson", "geojsonl"].contains(&extension.as_str()) {
             let cause =
                 "this is a table, not a scene; name it in a scene file, under [[batch]], as `placements`";
@@ -156,7 +165,7 @@ impl SceneFile {
                 || ply::recognises(&start)
                 || start.trim_ascii_start().starts_with(b"{"))
         {
-            return Self::of_model(path, options);
+            return Self::of_model(path, None, options);
         }
         if let Some(error) = foreign::explain(&start, Some(path)) {
             return Err(error.in_file(path));
@@ -165,7 +174,8 @@ impl SceneFile {
             let cause = "a clip can be chosen only for a model that is shown alone; give a thing of this scene a `clip`";
             return Err(Error::malformed(cause).in_file(path));
         }
-        let (folder, bytes) = (path.parent().unwrap_or(Path::new("")), read_file(path, &options.limits)?);
+        let (folder, bytes) =
+            (path.parent().unwrap_or(Path::new("")), options.files.read(path, &options.limits)?);
         let mut file = Self::read(&bytes, folder, options).map_err(|error| error.in_file(path))?;
         file.files.insert(0, path.to_owned());
         Ok(file)
@@ -183,9 +193,9 @@ impl SceneFile {
         Ok(file)
     }
 
-    fn of_model(path: &Path, options: &SceneOptions) -> Result<Self, Error> {
-        let (file, failure) = Self::load(&Plan::of_model(path, options.clip.as_deref()), options);
-        failure.map(with_suggestion).map_or(Ok(file), Err)
+    fn of_model(path: &Path, builtin: Option<&'static str>, options: &SceneOptions) -> Result<Self, Error> {
+        let (file, failure) = Self::load(&Plan::of_model(path, builtin, options.clip.as_deref()), options);
+        failure.map(|error| with_suggestion(error, &options.files)).map_or(Ok(file), Err)
     }
 
     fn load(plan: &Plan, options: &SceneOptions) -> (Self, Option<Error>) {

@@ -75,8 +75,8 @@ impl<'a> Plan<'a> {
     }
 
     /// A scene of one model.
-    pub fn of_model(path: &Path, clip: Option<&'a str>) -> Self {
-        let things = vec![Thing::alone(path, clip)];
+    pub fn of_model(path: &Path, builtin: Option<&'static str>, clip: Option<&'a str>) -> Self {
+        let things = vec![Thing::alone(path, builtin, clip)];
         Self {
             scene: Scene::default(),
             environment: None,

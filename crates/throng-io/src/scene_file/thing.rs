@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use glam::{DMat3, DVec3, EulerRot, Quat, Vec3};
-use throng_model::Model;
 use throng_scene::{Instance, Scatter, Socket};
 
 use super::assets::ModelName;
@@ -85,15 +84,12 @@ pub(super) fn read_all<'a>(root: &mut Table<'a>, context: &Context) -> Parsed<Ve
 }
 
 impl<'a> Thing<'a> {
-    /// A model at the origin, named after its file.
-    pub fn alone(path: &Path, clip: Option<&'a str>) -> Self {
-        let builtin = Model::BUILTINS.iter().find(|name| path == Path::new(name) && !path.is_file());
+    /// A model at the origin, named after its file, or the `builtin` that `path` names.
+    pub fn alone(path: &Path, builtin: Option<&'static str>, clip: Option<&'a str>) -> Self {
         Self {
             name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             named: true,
-            model: Some(
-                builtin.map_or_else(|| ModelName::File(path.to_owned()), |name| ModelName::Builtin(name)),
-            ),
+            model: Some(builtin.map_or_else(|| ModelName::File(path.to_owned()), ModelName::Builtin)),
             kind: Kind::Object(Instance::default()),
             on: None,
             height: None,

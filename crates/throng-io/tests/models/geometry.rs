@@ -1,4 +1,5 @@
 use glam::{Mat4, Quat, Vec3};
+use meshoptimizer_rs::codec;
 use serde_json::json;
 
 use crate::build::*;
@@ -85,17 +86,23 @@ fn meshopt_views_decode_under_both_names() {
         let indices = gltf.add_accessor(&[0_u16; 3], U16);
         (gltf.primitive()["attributes"]["COLOR_0"], gltf.primitive()["indices"]) =
             (colours.into(), indices.into());
-        compress(&mut gltf, 0, meshopt::encode_vertex_buffer(&TRIANGLE).unwrap(), "ATTRIBUTES", 12, "NONE");
+        let workspace = || meshoptimizer_rs::Workspace::default();
+        let vertices = |bytes: &[u8]| {
+            codec::encode_vertex_buffer(bytes, 3, bytes.len() / 3, Default::default(), &mut workspace())
+                .unwrap()
+        };
+        compress(&mut gltf, 0, vertices(bytemuck::cast_slice(&TRIANGLE)), "ATTRIBUTES", 12, "NONE");
         compress(
             &mut gltf,
             indices,
-            meshopt::encode_index_buffer(&[0, 1, 2], 3).unwrap(),
+            codec::encode_index_buffer(&[0, 1, 2], Default::default(), &mut workspace()).unwrap(),
             "TRIANGLES",
             2,
             "NONE",
         );
-        let red = meshopt::encode_filter_color::<u8>(&[[1.0, 0.0, 0.0, 1.0]; 3], 8);
-        compress(&mut gltf, colours, meshopt::encode_vertex_buffer(&red).unwrap(), "ATTRIBUTES", 4, "COLOR");
+        let red =
+            codec::encode_filter_color(3, 4, 8, &[1.0, 0.0, 0.0, 1.0].repeat(3), &mut workspace()).unwrap();
+        compress(&mut gltf, colours, vertices(&red), "ATTRIBUTES", 4, "COLOR");
         gltf.json["buffers"] = json!([{ "byteLength": gltf.data.len() }, { "byteLength": 36, "extensions": { name: { "fallback": true } } }]);
         gltf.json["extensionsRequired"] = json!([name]);
 

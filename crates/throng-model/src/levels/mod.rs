@@ -3,6 +3,7 @@
 mod borders;
 mod by_hand;
 mod chain;
+mod collapse;
 mod distance;
 mod edges;
 mod figure;

@@ -1,10 +1,9 @@
 //! Times the rasterisers against each other: on large triangles, to choose the size at which the hardware takes over; and
 //! without 64-bit atomics on small ones too, since the hardware may then be the faster.
 
-use std::time::Instant;
-
 use throng_model::{Mesh, Model, Vertices};
 use throng_scene::{Batch, Camera, Instance, Scene};
+use web_time::Instant;
 use wgpu::{CommandEncoder, TextureFormat, TextureUsages};
 
 use super::call::{Job, Kept};

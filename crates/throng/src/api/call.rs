@@ -133,8 +133,11 @@ impl Call<'_> {
             waits_for_impostors: settings.wait_for_impostors || clock.ago(1) == 0,
             follows_prepass: self.follows_prepass,
         };
-        let (pending, oldest_reader, may_submit) =
-            (&kept.slots.pending(clock), kept.slots.oldest_reader(clock), settings.submit_large_uploads);
+        let (pending, oldest_reader, may_submit) = (
+            &kept.slots.pending(clock),
+            kept.slots.oldest_reader(clock),
+            settings.submit_large_uploads && !cfg!(target_family = "wasm"),
+        );
         let mut upload =
             Upload { context: &mut kept.context, encoder, pending, oldest_reader, may_submit, bytes: 0 };
         let plan = planner.plan(&mut upload, &mut kept.resident, notes);

@@ -10,7 +10,7 @@ use wgpu::CommandEncoder;
 use super::call::{Call, Job, Kept};
 use super::frame::Prepared;
 use super::views::Views;
-use crate::gpu::{KEEP_FRAMES, catching};
+use crate::gpu::{KEEP_FRAMES, catching, late_error};
 use crate::report::Report;
 use crate::resident::Ahead;
 
@@ -51,8 +51,7 @@ impl Engine {
     }
 
     pub fn frame(&mut self, encoder: &mut CommandEncoder, job: &Job<'_>) -> (Report, Option<Prepared>) {
-        // A browser has no `Instant`.
-        let started = (!cfg!(target_family = "wasm")).then(std::time::Instant::now);
+        let started = web_time::Instant::now();
         if self.uploads_lost.swap(false, Relaxed) {
             self.kept.forget_uploads();
             self.views.forget();
@@ -88,10 +87,13 @@ impl Engine {
             }
             self.groups.release();
         }
+        late_error(&device)
+            .into_iter()
+            .for_each(|error| report.notes.error_of(NoteKind::Device, "device", error));
         self.end_call(encoder, report.notes.iter().any(|note| note.kind == NoteKind::Device));
         report.gpu_bytes = self.kept.context.memory.used();
         report.measured = self.kept.measurer.latest();
-        report.cpu_ms = started.map_or(0.0, |started| started.elapsed().as_secs_f64() * 1e3);
+        report.cpu_ms = started.elapsed().as_secs_f64() * 1e3;
         (report, prepared)
     }
 

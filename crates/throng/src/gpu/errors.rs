@@ -1,21 +1,51 @@
 //! Turns failures that would panic into values.
 
-/// Runs `work`, and returns the first error that it caused instead of letting wgpu panic.
-pub fn catching<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> (T, Option<String>) {
-    use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
-    let scopes = [Validation, Internal, OutOfMemory].map(|filter| device.push_error_scope(filter));
-    let value = work();
-    let errors: Vec<_> = scopes.into_iter().rev().filter_map(error_in).collect();
-    (value, errors.into_iter().next())
+use std::cell::RefCell;
+use std::pin::Pin;
+use std::task::{Context, Poll, Waker};
+
+use wgpu::ErrorFilter::{self, Internal, OutOfMemory, Validation};
+
+type Answer = Pin<Box<dyn Future<Output = Option<wgpu::Error>>>>;
+
+/// wgpu panics when it is told of a browser's internal error.
+const FILTERS: &[ErrorFilter] = if cfg!(target_family = "wasm") {
+    &[Validation, OutOfMemory]
+} else {
+    &[Validation, Internal, OutOfMemory]
+};
+
+thread_local! {
+    /// WebGPU answers later. Other back ends answer at once.
+    static AWAITED: RefCell<Vec<(wgpu::Device, Answer)>> = const { RefCell::new(Vec::new()) };
 }
 
-/// A scope's error. Native back ends answer at once; a browser's later answer is not waited for.
-fn error_in(scope: wgpu::ErrorScopeGuard) -> Option<String> {
-    let mut context = std::task::Context::from_waker(std::task::Waker::noop());
-    match std::pin::pin!(scope.pop()).poll(&mut context) {
-        std::task::Poll::Ready(error) => error.map(|error| error.to_string()),
-        std::task::Poll::Pending => None,
+fn ask(answer: &mut Answer) -> Poll<Option<String>> {
+    answer.as_mut().poll(&mut Context::from_waker(Waker::noop())).map(|error| error.map(|it| it.to_string()))
+}
+
+/// Runs `work`, and returns the first error that it caused instead of letting wgpu panic.
+pub fn catching<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> (T, Option<String>) {
+    let scopes: Vec<_> = FILTERS.iter().map(|&filter| device.push_error_scope(filter)).collect();
+    let (value, mut first) = (work(), None);
+    for scope in scopes.into_iter().rev() {
+        let mut answer: Answer = Box::pin(scope.pop());
+        match ask(&mut answer) {
+            Poll::Ready(error) => first = first.or(error),
+            Poll::Pending => AWAITED.with_borrow_mut(|awaited| awaited.push((device.clone(), answer))),
+        }
     }
+    (value, first)
+}
+
+/// The first of the errors that `catching` could not wait for, and that have come since the last call.
+pub fn late_error(device: &wgpu::Device) -> Option<String> {
+    let mut first = None;
+    let is_awaited = |(asked, answer): &mut (wgpu::Device, Answer)| {
+        asked != device || ask(answer).map(|error| first = first.take().or(error)).is_pending()
+    };
+    AWAITED.with_borrow_mut(|awaited| awaited.retain_mut(is_awaited));
+    first
 }
 
 /// Locks a mutex whose contents stay valid even if a holder panicked.

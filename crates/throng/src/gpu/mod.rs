@@ -16,4 +16,4 @@ pub mod timer;
 
 pub use self::clock::{Clock, KEEP_FRAMES};
 pub use self::context::Context;
-pub use self::errors::{catching, lock};
+pub use self::errors::{catching, late_error, lock};

@@ -1,6 +1,8 @@
 //! Rendering with no window.
 
 mod average;
+#[cfg(not(target_family = "wasm"))]
+mod blocking;
 mod id_table;
 mod ids;
 mod labelling;
@@ -12,11 +14,12 @@ mod samples;
 mod shot;
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use throng_model::Progress;
 use throng_scene::{NoteKind, Scene};
+use web_time::Instant;
 use wgpu::{CommandEncoder, TextureFormat, TextureUsages, TextureView};
 
 use self::average::Mixer;
@@ -27,7 +30,6 @@ pub use self::ids::{Ids, InstanceBox};
 pub(crate) use self::labelling::source as labelling_source;
 use self::labelling::{Labeller, Labelling};
 use self::owners::Owners;
-use self::pending::MEASUREMENT_PATIENCE;
 pub use self::pending::PendingPicture;
 pub use self::picture::{Image, Picture};
 use self::readback::{Copier, Spares};
@@ -37,7 +39,7 @@ use crate::device::Gpu;
 use crate::error::Error;
 use crate::gpu::catching;
 use crate::gpu::memory::{Memory, Shape, Texture};
-use crate::report::{Measurement, Report};
+use crate::report::Report;
 use crate::settings::Settings;
 use crate::target::{Attachment, Formats, Turn, ViewHandle};
 use crate::tier::Tier;
@@ -62,6 +64,8 @@ enum Use {
 }
 
 /// A renderer with a device and a picture of its own.
+///
+/// In a browser it has none of the calls that wait. Use [`Gpu::open_async`], [`on`](Self::on) and [`render_async`](Self::render_async).
 pub struct Headless {
     gpu: Gpu,
     renderer: Renderer,
@@ -90,11 +94,6 @@ pub struct Headless {
 }
 
 impl Headless {
-    /// Opens the best adapter, for pictures of `size` pixels.
-    pub fn new(size: [u32; 2]) -> Result<Self, Error> {
-        Self::on(&Gpu::open(None, None)?, size)
-    }
-
     /// Uses an open device, for pictures of `size` pixels.
     pub fn on(gpu: &Gpu, size: [u32; 2]) -> Result<Self, Error> {
         let limit = gpu.device().limits().max_texture_dimension_2d;
@@ -176,19 +175,13 @@ impl Headless {
         self.renderer.warmer()
     }
 
-    /// Draws a scene and waits for the picture.
-    pub fn render(&mut self, scene: &Scene) -> Result<Picture, Error> {
-        self.picture(None, scene)
-    }
-
-    /// As [`render`](Self::render), with the [motion](Picture::motion) from `earlier` to `scene`. Things are matched by their
-    /// keys, and instances by their IDs.
-    pub fn render_after(&mut self, earlier: &Scene, scene: &Scene) -> Result<Picture, Error> {
-        self.picture(Some(earlier), scene)
+    /// As `render`, without blocking: the way to a picture in a browser.
+    pub async fn render_async(&mut self, scene: &Scene) -> Result<Picture, Error> {
+        self.start(scene)?.wait_async().await
     }
 
     /// As [`render`](Self::render), but it does not wait for the picture. Keep two or three pending, and the GPU draws one while
-    /// another is read back. It waits only if three frames are already in flight.
+    /// another is read back. It waits only if three frames are already in flight, and never in a browser.
     ///
     /// ```no_run
     /// # use throng::prelude::*;
@@ -211,12 +204,6 @@ impl Headless {
         self.start_picture(Some(earlier), scene)
     }
 
-    fn picture(&mut self, earlier: Option<&Scene>, scene: &Scene) -> Result<Picture, Error> {
-        self.finish()?;
-        let picture = self.start_picture(earlier, scene)?.wait()?;
-        self.finish().and(Ok(picture))
-    }
-
     fn start_picture(&mut self, earlier: Option<&Scene>, scene: &Scene) -> Result<PendingPicture, Error> {
         let mut report = self.draw_samples(earlier, scene)?;
         let table = self.wants_ids().then(|| IdTable::of(scene));
@@ -233,9 +220,10 @@ impl Headless {
             (earlier.is_some(), Use::Motion),
         ]
         .map(|(is_wanted, purpose)| is_wanted.then(|| self.texture(purpose)));
-        let (device, spares) = (self.gpu.device(), &self.spares);
-        let (readbacks, submission) = submit(&self.gpu, |encoder| {
-            let mut copier = Copier { device, encoder, spares };
+        let (device, spares, token) = (self.gpu.device(), &self.spares, Arc::new(()));
+        let copies = Arc::downgrade(&token);
+        let submitted = submit(&self.gpu, |encoder| {
+            let mut copier = Copier { device, encoder, spares, token };
             let labels = table.zip(identities).map(|(table, identities)| {
                 let owners = Owners::new(&self.renderer, &table.ranges);
                 let labelling = match ids.zip(depths) {
@@ -253,10 +241,12 @@ impl Headless {
             });
             (labels, [colour, normals, motion].map(|view| view.map(|view| copier.texture(&view))))
         })?;
-        let (labels, [colour, normals, motion]) = readbacks;
+        let (labels, [colour, normals, motion]) = submitted.0;
         Ok(PendingPicture {
             gpu: self.gpu.clone(),
-            submission,
+            #[cfg(not(target_family = "wasm"))]
+            submission: submitted.1,
+            copies,
             size: self.size,
             report,
             measurement: self.renderer.last_measurement(),
@@ -292,28 +282,6 @@ impl Headless {
         let cpu_ms = started.elapsed().as_secs_f64() * 1e3;
         self.throttle()?;
         Ok(Report { cpu_ms, ..report })
-    }
-
-    /// Waits for every submitted frame, and returns their measurements.
-    pub fn finish(&mut self) -> Result<Vec<Measurement>, Error> {
-        self.in_flight.clear();
-        self.gpu.wait(None)?;
-        // On a shared device, another thread's poll may still be running this renderer's callbacks.
-        let started = Instant::now();
-        while self.renderer.awaits_measurements() && started.elapsed() < MEASUREMENT_PATIENCE {
-            std::thread::sleep(Duration::from_micros(200));
-            self.gpu.wait(None)?;
-        }
-        Ok(self.renderer.measurements())
-    }
-
-    /// Waits for the last frame drawn, and returns it.
-    pub fn read_colour(&mut self) -> Result<Image, Error> {
-        let colour = self.texture(self.last_drawn);
-        let (device, spares) = (self.gpu.device(), &self.spares);
-        let (readback, _) = submit(&self.gpu, |encoder| Copier { device, encoder, spares }.texture(&colour))?;
-        self.gpu.wait(None)?;
-        Image::read(readback, self.size)
     }
 
     fn texture(&mut self, purpose: Use) -> TextureView {

@@ -56,12 +56,17 @@ pub(super) struct Copier<'a> {
     pub device: &'a Device,
     pub encoder: &'a mut CommandEncoder,
     pub spares: &'a Spares,
+    /// Each copy holds a clone until it has come back.
+    pub token: Arc<()>,
 }
 
 impl Copier<'_> {
     fn map(&mut self, buffer: Buffer) -> (Buffer, Receiver<Result<(), BufferAsyncError>>) {
-        let (sender, mapped) = channel();
-        self.encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., move |it| _ = sender.send(it));
+        let ((sender, mapped), token) = (channel(), self.token.clone());
+        self.encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., move |outcome| {
+            _ = sender.send(outcome);
+            drop(token);
+        });
         (buffer, mapped)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use glam::Vec3;
-use meshopt::VertexDataAdapter;
+use meshoptimizer_rs::{MeshletSettings, Positions, Workspace, build_meshlets, compute_cluster_bounds};
 use rayon::prelude::*;
 use throng_model::hierarchy::cluster_ranges;
 use throng_model::sort_into_clusters;
@@ -24,9 +24,21 @@ pub struct Clustered {
     pub apart: Vec<Cluster>,
 }
 
-fn bounded(positions: &VertexDataAdapter<'_>, indices: &[u32], cluster: Cluster) -> Cluster {
+fn position(shapes: &[[u32; 4]], index: u32) -> Vec3 {
+    Vec3::from_slice(bytemuck::cast_slice(&shapes[index as usize]))
+}
+
+fn bounded(shapes: &[[u32; 4]], indices: &[u32], cluster: Cluster) -> Cluster {
     let own = &indices[3 * cluster.first_triangle as usize..][..3 * cluster.triangles as usize];
-    let bounds = meshopt::compute_cluster_bounds(own, positions);
+    // The library checks every position that it is given, so it gets only these.
+    let corners: Vec<[f32; 3]> = own.iter().map(|&index| position(shapes, index).into()).collect();
+    let numbers = Vec::from_iter(0..own.len() as u32);
+    let Ok(bounds) =
+        compute_cluster_bounds(&numbers, Positions::from_packed(&corners), &mut Workspace::default())
+    else {
+        // Its numbers overflowed. These never cull.
+        return Cluster { sphere: Vec3::ZERO.extend(f32::MAX), cone: Vec3::ZERO.extend(1.0), ..cluster };
+    };
     Cluster {
         sphere: Vec3::from(bounds.center).extend(bounds.radius * 1.001),
         cone: Vec3::from(bounds.cone_axis).extend(bounds.cone_cutoff),
@@ -37,8 +49,12 @@ fn bounded(positions: &VertexDataAdapter<'_>, indices: &[u32], cluster: Cluster)
 impl Clustered {
     /// `groups` are the triangles' indices, by whether they are of closed shells, and by the bit that hides them.
     pub fn new(shapes: &[[u32; 4]], groups: BTreeMap<(bool, u32), Vec<u32>>) -> Self {
-        let positions = VertexDataAdapter::new(bytemuck::cast_slice(shapes), 16, 0)
-            .expect("a shape starts with a position");
+        let grow = |own: &[u32]| {
+            let positions =
+                Positions::from_interleaved(bytemuck::cast_slice(shapes), shapes.len(), 4, 0).ok()?;
+            let sizes = MeshletSettings { max_vertices: 255, max_triangles: CLUSTER_TRIANGLES };
+            build_meshlets(own, positions, sizes, 0.25, &mut Workspace::default()).ok()
+        };
         let (mut indices, mut apart) = (Vec::new(), Vec::new());
         for ((is_closed, hidden_by), own) in groups {
             let mut add = |corners: &mut dyn Iterator<Item = u32>| {
@@ -52,8 +68,8 @@ impl Clustered {
                 add(&mut own.into_iter());
                 continue;
             }
-            if own.len() > 3 * MOST_GROWN {
-                let corner = |index: u32| Vec3::from_slice(bytemuck::cast_slice(&shapes[index as usize]));
+            let Some(grown) = (own.len() <= 3 * MOST_GROWN).then(|| grow(&own)).flatten() else {
+                let corner = |index| position(shapes, index);
                 let placed = |face: &[u32; 3]| (face.map(corner).iter().sum(), *face);
                 let mut faces: Vec<_> = own.as_chunks().0.par_iter().map(placed).collect();
                 sort_into_clusters(&mut faces);
@@ -61,20 +77,23 @@ impl Clustered {
                     add(&mut faces[range].iter().flat_map(|face| face.1));
                 }
                 continue;
-            }
-            for meshlet in meshopt::build_meshlets(&own, &positions, 255, CLUSTER_TRIANGLES, 0.25).iter() {
-                add(&mut meshlet.triangles.iter().map(|&corner| meshlet.vertices[corner as usize]));
+            };
+            for meshlet in &grown.meshlets {
+                let corners = &grown.triangles[meshlet.triangle_offset as usize..]
+                    [..3 * meshlet.triangle_count as usize];
+                add(&mut corners
+                    .iter()
+                    .map(|&corner| grown.vertices[meshlet.vertex_offset as usize + usize::from(corner)]));
             }
         }
-        apart.par_iter_mut().with_min_len(1024).for_each(|it| *it = bounded(&positions, &indices, *it));
+        apart.par_iter_mut().with_min_len(1024).for_each(|it| *it = bounded(shapes, &indices, *it));
         let mut clusters = apart.clone();
         clusters.dedup_by(|next, last| {
             let triangles = last.triangles + next.triangles;
             let joins =
                 last.hidden_by != next.hidden_by && last.is_closed == next.is_closed && triangles <= BLOCK;
             if joins {
-                *last =
-                    bounded(&positions, &indices, Cluster { triangles, hidden_by: next.hidden_by, ..*last });
+                *last = bounded(shapes, &indices, Cluster { triangles, hidden_by: next.hidden_by, ..*last });
             }
             joins
         });

@@ -1,17 +1,15 @@
 //! One group, numbered over its own vertices, and its simpler version.
 
 use glam::{Vec2, Vec2Swizzles, Vec3, Vec3A, Vec4};
-use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
+use meshoptimizer_rs::{SimplifyOptions, SimplifySettings, VertexFlags};
 
 use super::divide::{Legacy, Share};
 use super::looks::Looks;
 use super::surface::Surface;
-use crate::Bounds;
+use crate::levels::collapse::collapse_edges;
 use crate::levels::paint::{Paint, uv_density};
 use crate::levels::topology::{area, compact, corners};
 
-/// Creases and changes of colour may be crossed, at what the attributes say that it costs.
-const OPTIONS: SimplifyOptions = SimplifyOptions::Permissive.union(SimplifyOptions::ErrorAbsolute);
 /// On a rough surface, which is what takes many triangles, shading shows long before shape does.
 const NORMAL_WEIGHT: f32 = 0.35;
 const COLOUR_WEIGHT: f32 = 0.8;
@@ -90,7 +88,7 @@ impl Sheet {
         self.sources[vertex as usize][0]
     }
 
-    fn flags(&self, is_textured: bool, is_locked: impl Fn(u32) -> bool) -> Vec<SimplifyVertex> {
+    fn flags(&self, is_textured: bool, is_locked: impl Fn(u32) -> bool) -> Vec<VertexFlags> {
         let seams = |differs: &dyn Fn(usize, usize) -> bool| {
             let mut on_seam = vec![false; self.twins.len()];
             for (vertex, &twin) in self.twins.iter().enumerate() {
@@ -105,9 +103,9 @@ impl Sheet {
             on_seam = seams(&other_part);
         }
         let flag = |(&place, &twin): (&u32, &u32)| match (is_locked(place), on_seam[twin as usize]) {
-            (true, _) => SimplifyVertex::Lock,
-            (_, true) => SimplifyVertex::Protect,
-            _ => SimplifyVertex::None,
+            (true, _) => VertexFlags::LOCK,
+            (_, true) => VertexFlags::PROTECT,
+            _ => VertexFlags::EMPTY,
         };
         self.places.iter().zip(&self.twins).map(flag).collect()
     }
@@ -148,25 +146,19 @@ impl Sheet {
         paint_of: impl Fn(u32) -> &'p Paint,
         is_locked: impl Fn(u32) -> bool,
     ) -> Vec<[u32; 3]> {
-        let has_extent = Bounds::of(self.points.iter().copied()).size().max_element().is_normal();
-        let adapter = VertexDataAdapter::new(bytemuck::cast_slice(&self.points), size_of::<Vec3>(), 0);
-        let Some(adapter) = adapter.ok().filter(|_| has_extent) else { return self.faces.clone() };
         let parts = self.sources.chunk_by(|a, b| a[0] == b[0]).map(|own| paint_of(own[0][0]).sets_read());
         let reads = parts.fold([false; 2], |all, own| [all[0] | own[0], all[1] | own[1]]);
         let target = (self.faces.len() as f32 * ratio).ceil() as usize;
-        let (attributes, weights) = self.attributes(reads, target);
-        let left = meshopt::simplify_with_attributes_and_locks(
-            self.faces.as_flattened(),
-            &adapter,
-            &attributes,
-            &weights,
-            size_of_val(&weights[..]),
-            &self.flags(reads.contains(&true), is_locked),
-            3 * target,
-            f32::MAX,
-            OPTIONS,
-            None,
-        );
+        // Creases and changes of colour may be crossed, at what the attributes say that it costs.
+        let settings = SimplifySettings {
+            target_index_count: 3 * target.min(self.faces.len()),
+            target_error: f32::MAX,
+            options: SimplifyOptions::PERMISSIVE | SimplifyOptions::ERROR_ABSOLUTE,
+        };
+        let flags = self.flags(reads.contains(&true), is_locked);
+        let left =
+            collapse_edges(&self.faces, &self.points, self.attributes(reads, target), &flags, settings);
+        let left = left.map(|left| left.indices).unwrap_or_default();
         let faces: Option<Vec<_>> = left.as_chunks().0.iter().map(|&face| self.in_one_part(face)).collect();
         faces.filter(|faces| !faces.is_empty()).unwrap_or_else(|| self.faces.clone())
     }

@@ -1,22 +1,18 @@
 //! Chooses fewer triangles over a body's own vertices.
 
 use glam::Vec3;
-use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
+use meshoptimizer_rs::{SimplifyOptions, SimplifySettings, VertexFlags};
 use rayon::prelude::*;
 
 use super::body::Body;
 use super::strays::{Remains, missed_pieces};
 use super::weighing::{Scales, Weighing};
 use crate::Bounds;
+use crate::levels::collapse::{collapse_edges, merge_on_grid};
 use crate::levels::distance::farthest_inside;
 use crate::levels::paint::Paint;
 use crate::levels::topology::{chance, compact};
 
-/// Any seam may be crossed, at what the attributes say that it costs.
-const OPTIONS: SimplifyOptions = SimplifyOptions::Permissive
-    .union(SimplifyOptions::PreserveFolds)
-    .union(SimplifyOptions::ErrorClamped)
-    .union(SimplifyOptions::ErrorAbsolute);
 const ATTEMPTS: usize = 3;
 /// More faces than this are simplified in chunks, which fit a core's cache and keep every core busy.
 const CHUNK_FACES: usize = 24_000;
@@ -50,15 +46,15 @@ struct Patch {
     vertices: Vec<u32>,
     faces: Vec<[u32; 3]>,
     points: Vec<Vec3>,
-    flags: Vec<SimplifyVertex>,
+    flags: Vec<VertexFlags>,
 }
 
 impl Patch {
     fn new(body: &Body, faces: &[[u32; 3]]) -> Self {
         let (vertices, faces) = compact(faces, body.points.len());
         let flag = |&i: &u32| match body.locked[body.place[i as usize] as usize] {
-            true => SimplifyVertex::Lock,
-            false => SimplifyVertex::None,
+            true => VertexFlags::LOCK,
+            false => VertexFlags::EMPTY,
         };
         let points = vertices.iter().map(|&i| body.points[i as usize]).collect();
         Self { points, flags: vertices.iter().map(flag).collect(), vertices, faces }
@@ -73,17 +69,10 @@ impl Patch {
         patch.faces.as_flattened().iter().for_each(|&i| own[numbers[i as usize][0] as usize] += 1);
         for (flag, [number, ..]) in patch.flags.iter_mut().zip(numbers) {
             if own[number as usize] < uses[places[number as usize] as usize] {
-                *flag = SimplifyVertex::Lock;
+                *flag = VertexFlags::LOCK;
             }
         }
         patch
-    }
-
-    fn adapter(&self) -> Option<VertexDataAdapter<'_>> {
-        let has_extent = Bounds::of(self.points.iter().copied()).size().max_element().is_normal();
-        VertexDataAdapter::new(bytemuck::cast_slice(&self.points), size_of::<Vec3>(), 0)
-            .ok()
-            .filter(|_| has_extent)
     }
 
     fn in_body(&self, indices: &[u32]) -> Vec<[u32; 3]> {
@@ -92,24 +81,28 @@ impl Patch {
 
     /// The faces that are left, and the error reached.
     fn collapse(&self, weighing: &Weighing, goal: Goal) -> (Vec<[u32; 3]>, f32) {
-        let (indices, mut error) = (self.faces.as_flattened(), 0.0);
-        let Some(adapter) = self.adapter().filter(|_| goal.triangles < self.faces.len()) else {
-            return (self.in_body(indices), error);
+        // Any seam may be crossed, at what the attributes say that it costs.
+        let settings = SimplifySettings {
+            target_index_count: goal.triangles * 3,
+            target_error: goal.error,
+            options: SimplifyOptions::PERMISSIVE
+                | SimplifyOptions::PRESERVE_FOLDS
+                | SimplifyOptions::ERROR_CLAMPED
+                | SimplifyOptions::ERROR_ABSOLUTE,
         };
-        let (attributes, weights) = weighing.attributes(&self.vertices);
-        let left = meshopt::simplify_with_attributes_and_locks(
-            indices,
-            &adapter,
-            &attributes,
-            &weights,
-            size_of_val(&weights[..]),
-            &self.flags,
-            goal.triangles * 3,
-            goal.error,
-            OPTIONS,
-            Some(&mut error),
-        );
-        (self.in_body(&left), error)
+        let collapse = || {
+            collapse_edges(
+                &self.faces,
+                &self.points,
+                weighing.attributes(&self.vertices),
+                &self.flags,
+                settings,
+            )
+        };
+        match (goal.triangles < self.faces.len()).then(collapse).flatten() {
+            Some(left) => (self.in_body(&left.indices), left.error),
+            None => (self.in_body(self.faces.as_flattened()), 0.0),
+        }
     }
 }
 
@@ -155,14 +148,12 @@ impl<'a> Simplifier<'a> {
     fn reduce_whole(&self, patch: &Patch, target: usize, weighing: &Weighing) -> Vec<[u32; 3]> {
         let mut faces = patch.collapse(weighing, Goal::of(target)).0;
         let blocked = faces.len() > (patch.faces.len() + target) / 2 && faces.len() * 3 > target * 4;
-        let free = self.body.moves_as_one && !patch.flags.contains(&SimplifyVertex::Lock);
-        if let Some(adapter) = patch.adapter().filter(|_| blocked && free) {
-            // The topology blocks edge collapses, so merge vertices on a grid.
-            let merged =
-                meshopt::simplify_sloppy(patch.faces.as_flattened(), &adapter, target * 3, f32::MAX, None);
-            if !merged.is_empty() {
-                faces = patch.in_body(&merged);
-            }
+        let free = self.body.moves_as_one && !patch.flags.contains(&VertexFlags::LOCK);
+        if blocked
+            && free
+            && let Some(merged) = merge_on_grid(&patch.faces, &patch.points, target)
+        {
+            faces = patch.in_body(&merged);
         }
         faces
     }
@@ -237,7 +228,7 @@ impl<'a> Simplifier<'a> {
                 break;
             }
             let pinned = patch.flags.iter_mut().zip(&patch.points).filter(|(_, point)| pins.contains(point));
-            pinned.for_each(|(flag, _)| *flag |= SimplifyVertex::Priority);
+            pinned.for_each(|(flag, _)| *flag |= VertexFlags::PRIORITY);
         }
         best.1
     }
