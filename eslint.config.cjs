@@ -6,5 +6,6 @@ module.exports = [
   js.configs.recommended,
   { rules: { 'no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
   { files: ['**/*.mjs'], languageOptions: { globals: globals.nodeBuiltin } },
-  { files: ['**/*.js', '**/*.cjs'], languageOptions: { sourceType: 'commonjs', globals: globals.node } },
+  { files: ['scripts/*.js', '**/*.cjs'], languageOptions: { sourceType: 'commonjs', globals: globals.node } },
+  { files: ['crates/throng-web/page/*.js'], languageOptions: { sourceType: 'module', globals: { ...globals.browser, ...globals.worker } } },
 ];

@@ -29,7 +29,7 @@ install_packages() {
 need_compilers() {
   PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
   has_command cargo || die "Throng needs Rust 1.95 or later. Get it from https://rustup.rs"
-  has_command c++ || ! is_linux || install_packages "The mesh simplifier needs a C++ compiler" g++
+  has_command cc || ! is_linux || install_packages "Rust needs a linker" gcc libc6-dev
 }
 
 has_vulkan_driver() {
@@ -113,9 +113,9 @@ need_npm_packages() {
   export NODE_PATH=$folder/node_modules
 }
 
-# Puts ESLint first on the PATH, and the packages that eslint.config.cjs needs on NODE_PATH.
+# Puts ESLint and tsc first on the PATH, and the packages that eslint.config.cjs needs on NODE_PATH.
 need_eslint() {
-  need_npm_packages ESLint eslint eslint@9.39.5 @eslint/js@9.39.5 globals@17.15.1
+  need_npm_packages ESLint eslint eslint@9.39.5 @eslint/js@9.39.5 globals@17.15.1 typescript@5.9.3
   PATH=$NODE_PATH/.bin:$PATH
 }
 
@@ -130,4 +130,24 @@ need_semver_checks() {
     echo "Installing cargo-semver-checks $version into target/tools, which takes several minutes" >&2
     CARGO_PROFILE_DEV_DEBUG=false cargo install --locked --debug --version $version --root target/tools cargo-semver-checks
   fi
+}
+
+# Adds Rust's library for browsers.
+need_wasm() {
+  local target=wasm32-unknown-unknown
+  [ -d "$(rustc --print target-libdir --target $target)" ] || rustup target add $target ||
+    die "Rust's library for $target is missing. Without rustup, conda-forge has it beside its rust, as rust-std-$target"
+}
+
+# bind_wasm PROGRAM FOLDER: writes a program of the web profile to the folder, with its JavaScript.
+bind_wasm() {
+  cargo run --quiet --locked --package throng-web --bin bindgen --features bindgen --profile tool -- \
+    "${CARGO_TARGET_DIR:-target}/wasm32-unknown-unknown/web/$1.wasm" "$2"
+}
+
+# Names a browser in CHROMIUM, and puts Playwright on NODE_PATH.
+need_chromium() {
+  [ -n "${CHROMIUM:-}" ] || has_command chromium || install_packages "The page's tests need a browser" chromium
+  export CHROMIUM=${CHROMIUM:-$(command -v chromium)}
+  need_npm_packages Playwright playwright playwright-core@1.64.1
 }

@@ -3,7 +3,7 @@
 //! `cargo run --example battle -- [OUT.png] [SOLDIERS] [SECONDS]`
 
 // The gallery's `battle` has the same armies.
-#[path = "../src/gallery/battle/army.rs"]
+#[path = "../../throng-viewer/src/gallery/battle/army.rs"]
 mod army;
 
 use throng::prelude::*;
@@ -21,7 +21,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     scene.place("ground", &ground, Instance::default());
 
     let gpu = throng::Gpu::open(None, None)?;
-    army::Armies::new(&gpu, count).place(&mut scene);
+    army::Armies::new(&gpu, count, [Model::soldier(), Model::sword()]).place(&mut scene);
     let picture = Headless::on(&gpu, [960, 540])?.render(&scene)?;
     eprint!("{}", picture.report.notes);
     Ok(picture.colour.save(&path)?)

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use throng::{Counters, Measurement, Report};
+use throng_viewer::report::{self, grouped};
 
 use crate::args::{Bench, FRAMES_PER_SECOND};
-use crate::console::{Console, grouped, print, print_json};
+use crate::console::{Console, print, print_json};
 use crate::failure::Outcome;
+use crate::outputs;
 use crate::stage::Stage;
-use crate::{outputs, report};
 
 /// An idle GPU runs at a fraction of its clock.
 const WARM_UP: Duration = Duration::from_millis(500);

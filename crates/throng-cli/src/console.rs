@@ -9,8 +9,9 @@ use std::time::Duration;
 
 use clap::builder::styling::AnsiColor;
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
-use serde_json::{Value, json};
+use serde_json::Value;
 use throng::{NoteKind, Notes, Progress, Severity};
+use throng_viewer::report::note_to_json;
 
 use crate::failure::{Failure, Outcome};
 
@@ -31,8 +32,7 @@ impl Console {
         let error = severity == Severity::Error;
         let (label, colour) = if error { ("error", AnsiColor::Red) } else { ("warning", AnsiColor::Yellow) };
         self.errors |= error;
-        let kind = kind.as_str();
-        self.notes.push(json!({ "subject": subject, "kind": kind, "severity": label, "message": message }));
+        self.notes.push(note_to_json(kind, subject, severity, message));
         self.say(label, colour, format_args!("{subject}: {message}"));
     }
 
@@ -125,12 +125,4 @@ pub fn print(text: impl Display) -> Outcome {
 
 pub fn print_json(report: &Value) -> Outcome {
     print(format_args!("{report:#}"))
-}
-
-/// A count with its thousands marked.
-pub fn grouped(count: u64) -> String {
-    match count {
-        0..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
-    }
 }

@@ -8,9 +8,10 @@ use throng::cull::{View, switch_distances};
 use throng::glam::{Affine3A, DVec3};
 use throng::io::{Loaded, ModelLoader};
 use throng::{Batch, Camera, Instance, Model, NoteKind, Severity};
+use throng_viewer::report::grouped;
 
 use crate::args::Info;
-use crate::console::{Console, grouped, print, print_json};
+use crate::console::{Console, print, print_json};
 use crate::failure::Outcome;
 
 /// The view that switch distances are quoted for, with the default 60° lens.

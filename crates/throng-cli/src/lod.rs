@@ -7,9 +7,10 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 use throng::io::Loaded;
 use throng::{LevelOptions, Model, NoteKind, Severity};
+use throng_viewer::report::grouped;
 
 use crate::args::BuildLevels;
-use crate::console::{Console, grouped, print, print_json};
+use crate::console::{Console, print, print_json};
 use crate::describe::Contents;
 use crate::failure::{Failure, Outcome};
 use crate::outputs::{check_writable, has_extension, spare_inputs};

@@ -6,12 +6,10 @@ mod bench;
 mod console;
 mod describe;
 mod failure;
-mod gallery;
 mod lists;
 mod lod;
 mod outputs;
 mod render;
-mod report;
 mod stage;
 #[cfg(feature = "viewer")]
 mod viewer;

@@ -8,13 +8,13 @@ use std::thread;
 use serde_json::json;
 use throng::io::{CameraPath, CameraPose};
 use throng::{NoteKind, PendingPicture, Report, Severity};
+use throng_viewer::report;
 
 use crate::args::Render;
 use crate::console::{Console, print_json};
 use crate::failure::{Failure, Outcome};
 use crate::lists::{Entry, Lists};
 use crate::outputs::{Outputs, Rows, spare_inputs};
-use crate::report;
 use crate::stage::Stage;
 
 /// A GPU draws a frame several times faster than a core encodes it.

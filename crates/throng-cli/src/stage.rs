@@ -6,62 +6,40 @@ use std::thread;
 use serde_json::Value;
 use throng::io::{SceneFile, SceneOptions};
 use throng::{Gpu, Headless, Lod, Model, Placed, Placement, Progress, Scene};
+use throng_viewer::{Subject, gallery};
 
 use crate::args::{Switches, Way};
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
-use crate::gallery::{self, Exhibit};
 use crate::outputs::Rows;
 
-/// What the `SCENE` argument named.
-pub enum Subject {
-    File(Box<SceneFile>),
-    Gallery(Exhibit, Option<Gpu>),
-}
-
-impl Subject {
-    /// A file wins over a gallery scene of the same name.
-    pub fn open(name: &Path, switches: &Switches, progress: Progress) -> Outcome<Self> {
-        if let Some(entry) = gallery::find(name).filter(|_| !name.is_file()) {
-            if switches.clip.is_some() {
-                return Err(Failure::Usage(
-                    "--clip is for a model that is shown alone, not a gallery scene".into(),
-                ));
-            }
-            return Ok(Self::Gallery((entry.build)(switches.count.unwrap_or(entry.default_count)), None));
+/// What the `SCENE` argument names. A file wins over a gallery scene of the same name.
+pub fn open_subject(name: &Path, switches: &Switches, progress: Progress) -> Outcome<Subject> {
+    if let Some(entry) = gallery::find(name).filter(|_| !name.is_file()) {
+        if switches.clip.is_some() {
+            return Err(Failure::Usage(
+                "--clip is for a model that is shown alone, not a gallery scene".into(),
+            ));
         }
-        let is_builtin = Model::BUILTINS.iter().any(|builtin| name == Path::new(builtin));
-        if name.extension().is_none() && !name.exists() && !is_builtin {
-            let (name, scenes) = (name.display(), gallery::names());
-            return Err(Failure::Other(format!("{name}: no such file, nor a gallery scene ({scenes})")));
-        }
-        if switches.count.is_some() {
-            let message =
-                format!("--count is for gallery scenes ({}); try --density-scale", gallery::names());
-            return Err(Failure::Usage(message));
-        }
-        let options = SceneOptions::default()
-            .picture_size(switches.size)
-            .build_levels(switches.lod != Lod::Off)
-            .progress(progress);
-        let options = switches.asset_root.iter().fold(options, SceneOptions::asset_root);
-        let options = switches.clip.iter().fold(options, SceneOptions::clip);
-        Ok(Self::File(Box::new(SceneFile::open(name, &options)?)))
+        let count = switches.count.unwrap_or(entry.default_count);
+        return Ok(Subject::of_gallery(entry, (entry.build)(count), count));
     }
-
-    /// Says where it will be drawn.
-    pub fn attach(&mut self, gpu: Gpu) {
-        if let Self::Gallery(_, device) = self {
-            *device = Some(gpu);
-        }
+    let is_builtin = Model::BUILTINS.iter().any(|builtin| name == Path::new(builtin));
+    if name.extension().is_none() && !name.exists() && !is_builtin {
+        let (name, scenes) = (name.display(), gallery::names());
+        return Err(Failure::Other(format!("{name}: no such file, nor a gallery scene ({scenes})")));
     }
-
-    pub fn scene_at(&mut self, seconds: f64) -> Scene {
-        match self {
-            Self::File(file) => file.scene_at(seconds),
-            Self::Gallery(exhibit, gpu) => exhibit(seconds, gpu.as_ref()),
-        }
+    if switches.count.is_some() {
+        let message = format!("--count is for gallery scenes ({}); try --density-scale", gallery::names());
+        return Err(Failure::Usage(message));
     }
+    let options = SceneOptions::default()
+        .picture_size(switches.size)
+        .build_levels(switches.lod != Lod::Off)
+        .progress(progress);
+    let options = switches.asset_root.iter().fold(options, SceneOptions::asset_root);
+    let options = switches.clip.iter().fold(options, SceneOptions::clip);
+    Ok(Subject::File(Box::new(SceneFile::open(name, &options)?)))
 }
 
 pub struct Stage {
@@ -76,7 +54,7 @@ impl Stage {
         let progress = console.begin_building("Loading");
         // Starting a driver takes about as long as loading a large scene.
         let (own_name, own_switches) = (name.to_owned(), switches.clone());
-        let loading = thread::spawn(move || Subject::open(&own_name, &own_switches, progress));
+        let loading = thread::spawn(move || open_subject(&own_name, &own_switches, progress));
         let renderer = match open_renderer(switches) {
             Err(error @ throng::Error::Size { .. }) => {
                 let tier =
@@ -123,7 +101,7 @@ impl Stage {
 
     /// Every file that the scene was made from.
     pub fn inputs(&self) -> &[PathBuf] {
-        if let Subject::File(file) = &self.subject { file.files() } else { &[] }
+        self.subject.file().map_or(&[], SceneFile::files)
     }
 }
 

@@ -128,8 +128,11 @@ fn decode_ktx2(bytes: &[u8], budget: &Budget) -> Result<Texture, Error> {
     let pixels = Transcoder::new(bytes)
         .and_then(|image| image.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE))
         .map_err(damaged)?;
-    Ok(Texture::decoded(width, height, pixels, Some(basis(bytes.to_vec())))?)
+    Ok(Texture::decoded(width, height, pixels, TRANSCODES.then(|| basis(bytes.to_vec())))?)
 }
+
+/// Whether Basis is turned straight into a GPU's own blocks. If not, the linker drops the tables for that.
+const TRANSCODES: bool = !cfg!(feature = "plain-basis");
 
 /// A KTX2 file whose largest mip has been decoded.
 struct Basis(Vec<u8>);
@@ -141,6 +144,7 @@ pub(crate) fn basis(file: Vec<u8>) -> Box<dyn Compressed> {
 impl Compressed for Basis {
     fn mip(&self, level: u32, blocks: Blocks) -> Option<Vec<u8>> {
         let target = match blocks {
+            _ if !TRANSCODES => return None,
             Blocks::Bc7 => TargetFormat::Bc7Rgba,
             Blocks::Astc => TargetFormat::Astc4x4Rgba,
             Blocks::Etc2 => TargetFormat::Etc2Rgba,

@@ -3,6 +3,9 @@
 //! Every reader treats its input as untrusted: a broken file gives an [`Error`] that names the file and
 //! the cause, and a file past the [`Limits`] is refused before anything large is allocated.
 
+#[cfg(target_family = "wasm")]
+extern crate throng_serial as rayon;
+
 mod error;
 mod faces;
 mod files;

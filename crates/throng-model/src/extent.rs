@@ -45,7 +45,7 @@ impl Model {
             let of_some = |some: &[u32]| {
                 some.iter().map(|&vertex| measure(palette.place(part, binding, vertex))).fold(least, &greater)
             };
-            used.par_chunks(GRAIN).map(of_some).reduce(|| least, &greater)
+            used.par_chunks(GRAIN).map(of_some).reduce_with(&greater).unwrap_or(least)
         };
         parts.iter().map(of_part).fold(least, &greater)
     }

@@ -2,6 +2,9 @@
 //!
 //! A [`Model`] is a cheap copy-on-write handle. Nothing here touches a GPU or a file.
 
+#[cfg(target_family = "wasm")]
+extern crate throng_serial as rayon;
+
 mod alpha;
 mod bounds;
 mod builder;

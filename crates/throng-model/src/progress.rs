@@ -59,7 +59,9 @@ impl Progress {
 
     pub(crate) fn begin(&self, units: u64) -> Task<'_> {
         self.0.total.fetch_add(units, Relaxed);
-        Task { counts: &self.0, left: units.into() }
+        let task = Task { counts: &self.0, left: units.into() };
+        task.advance(0);
+        task
     }
 }
 

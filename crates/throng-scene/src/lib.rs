@@ -4,6 +4,9 @@
 //! model and where it goes: one [`Instance`], a [`Batch`], a [`Scatter`] rule, [`GpuInstances`] or a [`Socket`].
 //! The [`cull`] module is the CPU twin of the renderer's compute culler.
 
+#[cfg(target_family = "wasm")]
+extern crate throng_serial as rayon;
+
 mod agent;
 mod air;
 mod batch;

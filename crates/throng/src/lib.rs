@@ -10,6 +10,9 @@
 //! | Into a texture | [`Renderer::render`] |
 //! | Inside your own render pass | [`Renderer::prepare`], then [`Frame::draw`] |
 
+#[cfg(target_family = "wasm")]
+extern crate throng_serial as rayon;
+
 mod adapters;
 mod api;
 #[cfg(feature = "io")]

@@ -18,6 +18,9 @@ struct Crowds;
 #[doc = include_str!("../../../docs/hosting.md")]
 struct Hosting;
 
+#[doc = include_str!("../../../docs/browser.md")]
+struct Browser;
+
 #[doc = include_str!("../../../docs/game-renderers.md")]
 struct GameRenderers;
 

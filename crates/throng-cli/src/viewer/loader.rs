@@ -7,11 +7,13 @@ use std::thread;
 use std::time::{Duration, SystemTime};
 
 use eframe::egui_wgpu::RenderState;
-use throng::{Progress, Renderer, Settings, wgpu};
+use throng::{Lod, Progress, Renderer, Settings, wgpu};
+use throng_viewer::gallery;
+use throng_viewer::ui::{Content, target};
 
-use super::canvas;
-use super::content::Content;
 use crate::args::Switches;
+use crate::failure::Outcome;
+use crate::stage::open_subject;
 
 const POLL: Duration = Duration::from_millis(200);
 
@@ -46,7 +48,7 @@ impl Loader {
                 if sender.send(Event::Began(progress.clone())).is_err() {
                     break;
                 }
-                let event = match Content::open(&path, &switches, progress) {
+                let event = match open(&path, &switches, progress) {
                     Ok(mut content) => {
                         watch.add(content.files());
                         let warmed =
@@ -64,11 +66,21 @@ impl Loader {
     }
 }
 
+fn open(path: &Path, switches: &Switches, progress: Progress) -> Outcome<Content> {
+    let is_scene_file = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    // A model's count is of copies, which the viewer lays out.
+    let count =
+        switches.count.filter(|_| is_scene_file || (gallery::find(path).is_some() && !path.is_file()));
+    // A dial can turn levels on at any time, so they are always built.
+    let subject = open_subject(path, &Switches { count, lod: Lod::Auto, ..switches.clone() }, progress)?;
+    Ok(Content::new(path, subject, switches.count, switches.size))
+}
+
 fn warm(gpu: &RenderState, settings: Settings, content: &mut Content, size: [u32; 2]) -> Box<Warmed> {
     let mut renderer = Renderer::new(&gpu.adapter, &gpu.device, &gpu.queue);
     *renderer.settings_mut() = settings;
     let mut encoder = gpu.device.create_command_encoder(&Default::default());
-    renderer.render(&mut encoder, &content.scene_at(0.0), &canvas::target(&gpu.device, size));
+    renderer.render(&mut encoder, &content.scene_at(0.0), &target(&gpu.device, size));
     Box::new(Warmed { renderer, commands: encoder.finish() })
 }
 

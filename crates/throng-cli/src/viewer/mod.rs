@@ -1,35 +1,26 @@
 //! `throng view`: a window on a scene, a model or the gallery.
 
-mod app;
-mod canvas;
-mod content;
-mod costs;
-mod dials;
+mod desktop;
 mod loader;
-mod navigation;
-mod overlay;
-mod panel;
-mod selection;
-mod showcase;
-mod window;
 
 use std::sync::Arc;
 
-use eframe::egui::{Theme, ViewportBuilder};
-use eframe::egui_wgpu::{WgpuSetup, WgpuSetupCreateNew};
-use throng::{Gpu, wgpu};
+use eframe::egui::ViewportBuilder;
+use eframe::egui_wgpu::WgpuSetup;
+use throng::{Gpu, Model, wgpu};
+use throng_viewer::gallery;
 
-use self::app::{Ending, Viewer};
+use self::desktop::{Desktop, Ending};
 use crate::args::View;
 use crate::console::{Console, print_json};
 use crate::failure::{Failure, Outcome};
-use crate::gallery;
-use crate::stage::Subject;
+use crate::stage::open_subject;
 
 pub fn run(args: &View, console: &mut Console) -> Outcome {
+    let is_built_in = args.scene.to_str().is_some_and(|name| Model::BUILTINS.contains(&name));
     // A mistyped name is better answered here than in a window.
-    if !args.scene.exists() && gallery::find(&args.scene).is_none() && !content::is_built_in(&args.scene) {
-        Subject::open(&args.scene, &args.switches, throng::Progress::new())?;
+    if !args.scene.exists() && gallery::find(&args.scene).is_none() && !is_built_in {
+        open_subject(&args.scene, &args.switches, throng::Progress::new())?;
     }
     let [width, height] = args.switches.size.map(|side| side.min(8192) as f32);
     let viewport = ViewportBuilder::default().with_inner_size([width, height]).with_app_id("throng");
@@ -38,11 +29,7 @@ pub fn run(args: &View, console: &mut Console) -> Outcome {
 
     let mut ending = Ending::default();
     let create: eframe::AppCreator = Box::new(|window| {
-        // A second layout pass would render the scene twice.
-        window.egui_ctx.options_mut(|options| options.max_passes = std::num::NonZeroUsize::MIN);
-        window.egui_ctx.set_theme(Theme::Dark);
-        let gpu = window.wgpu_render_state.clone().ok_or("the window has no graphics device")?;
-        Ok(Box::new(Viewer::new(gpu, args.scene.clone(), args.switches.clone(), &mut ending)))
+        Ok(Box::new(Desktop::new(window, args.scene.clone(), args.switches.clone(), &mut ending)?))
     });
     eframe::run_native("Throng", options, create).map_err(|error| {
         let cause = match error {
@@ -64,14 +51,9 @@ pub fn run(args: &View, console: &mut Console) -> Outcome {
     print_json(&report)
 }
 
-/// Asks for all that Throng can use, on the adapter that `--adapter` names.
+/// On the adapter that `--adapter` names.
 fn device_setup(adapter: Option<&str>) -> Outcome<WgpuSetup> {
-    let mut setup = WgpuSetupCreateNew::without_display_handle();
-    setup.device_descriptor = Arc::new(|adapter| wgpu::DeviceDescriptor {
-        required_features: throng::wanted_features(adapter),
-        required_limits: throng::wanted_limits(adapter),
-        ..Default::default()
-    });
+    let mut setup = throng_viewer::ui::device_setup();
     if adapter.is_some() {
         // The window has its own list of adapters, whose order may differ.
         let wanted = Gpu::open(adapter, None)?.adapter().get_info();

@@ -181,6 +181,23 @@ fn a_click_selects_and_keys_change_the_view() {
 }
 
 #[test]
+fn colours_by_level_have_a_legend_which_a_saved_picture_lacks() {
+    let (mut window, _) = Window::of_balls();
+    let has_legend = |picture: &RgbImage| picture.get_pixel(10, 288).0.iter().all(|&channel| channel < 70);
+    window.expect("no legend", |picture| !has_legend(picture));
+    window.send("key l");
+    let shown = window.expect("a legend", has_legend);
+    window.write("throng-1.png", "taken");
+    window.send("key ctrl+s");
+    let [taken, saved] = ["throng-1.png", "throng-2.png"].map(|name| window.folder.path().join(name));
+    window.expect("a saved picture", |_| saved.exists());
+    let saved = image::open(saved).unwrap().into_rgb8();
+    assert_eq!((<[u32; 2]>::from(saved.dimensions()), fs::read(taken).unwrap()), (PICTURE, b"taken".into()));
+    let middle = |picture: &RgbImage| picture.get_pixel(155, 150).0.map(i32::from);
+    assert!(is_near(middle(&saved), middle(&shown)) && !has_legend(&saved));
+}
+
+#[test]
 fn brackets_halve_and_double_the_tolerance() {
     let (mut window, _) = Window::of_balls();
     window.send("key l");

@@ -93,7 +93,8 @@ impl Heights {
 
     /// From the highest to the lowest, in metres.
     pub fn relief(&self) -> f32 {
-        let extreme = |pick: fn(f32, f32) -> f32| self.metres.par_iter().copied().reduce(|| f32::NAN, pick);
+        let extreme =
+            |pick: fn(f32, f32) -> f32| self.metres.par_iter().copied().reduce_with(pick).unwrap_or(f32::NAN);
         (extreme(f32::max) - extreme(f32::min)).max(0.0)
     }
 }

@@ -44,7 +44,10 @@ fn texture_of(raster: &Raster) -> Result<Texture, Error> {
     };
     let white = match raster.bits {
         8 => 255,
-        _ => raster.pixels(channels, 0, brightest)?.into_par_iter().reduce(|| 255, |a, b| a | b),
+        _ => {
+            raster.pixels(channels, 0, brightest)?.into_par_iter().reduce_with(|a, b| a | b).unwrap_or(0)
+                | 255
+        }
     };
     let scale = 255.0 / f32::from(u16::MAX >> white.leading_zeros());
     let pixels = raster.pixels(bands, BARE, |values| {

@@ -11,6 +11,7 @@ mod notes;
 mod packing;
 mod placements;
 mod scenes;
+mod supplied;
 
 use std::fs;
 

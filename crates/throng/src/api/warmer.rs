@@ -27,6 +27,21 @@ pub struct Warmer {
     pub(super) trials: Vec<Trial>,
 }
 
+/// Frames use the global pool, and would wait there behind a compiler.
+#[cfg(not(target_family = "wasm"))]
+fn apart(work: impl FnOnce() + Send) {
+    let threads = std::thread::available_parallelism().map_or(1, |count| (count.get() / 2).max(1));
+    match rayon::ThreadPoolBuilder::new().num_threads(threads).build() {
+        Ok(pool) => pool.install(work),
+        Err(_) => work(),
+    }
+}
+
+#[cfg(target_family = "wasm")]
+fn apart(work: impl FnOnce()) {
+    work();
+}
+
 impl Warmer {
     /// Readies all that [`prepare`](crate::Renderer::prepare) may need for `scene`, from any camera and at any distance, and
     /// returns when that is done. Hidden things count. A scene of only the things that are to come will do, if it has the
@@ -73,10 +88,7 @@ impl Warmer {
         notes: &mut Notes,
     ) {
         let Self { device, ahead, abilities, formats, .. } = self;
-        // Frames use the global pool, and would wait there behind a compiler.
-        let threads = std::thread::available_parallelism().map_or(1, |count| (count.get() / 2).max(1));
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let mut work = || {
+        apart(|| {
             let mut all = Groups::default();
             all.update(scene, notes);
             let groups: Vec<_> = all
@@ -99,11 +111,7 @@ impl Warmer {
                 notes.error_of(NoteKind::Device, "device", format!("it refused a pipeline: {error}"));
             }
             ahead.stock(&groups, Fitting::new(device, settings.compress_textures), scene.sky.occlusion);
-        };
-        match pool {
-            Ok(pool) => pool.install(work),
-            Err(_) => work(),
-        }
+        });
     }
 }
 

@@ -85,7 +85,7 @@ fn upload(
     let sound =
         |pixel: &[f32; 3]| glam::Vec3::from(pixel.map(|it| if it > 0.0 { it.min(1e20) } else { 0.0 }));
     let finite = pixels.par_iter().map(|pixel| sound(pixel).max_element()).filter(|&light| light < 1e20);
-    let brightest = finite.clone().reduce(|| 0.0, f32::max);
+    let brightest = finite.clone().reduce_with(f32::max).unwrap_or(0.0).max(0.0);
     // In order, since the picture must not depend on how threads divide a sum.
     let sampled = pixels
         .iter()

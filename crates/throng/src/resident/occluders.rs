@@ -195,7 +195,7 @@ impl Occluders {
         let pack = |(key, wish): (&&Key, &&Wish<'_>)| {
             ((*key).clone(), self.shelf.take(key).unwrap_or_else(|| wish.pack()))
         };
-        let mut packed: FxHashMap<_, _> = new.par_iter().map(pack).collect();
+        let mut packed: FxHashMap<_, _> = Vec::from_iter(&new).into_par_iter().map(pack).collect();
         let call = upload.context.clock.call;
         let get = |wish: &Wish<'_>| {
             let stowed = packed.remove(&wish.key).flatten().map(|packed| self.stow(upload, packed));

@@ -7,6 +7,7 @@ use crate::{canvas::*, fixtures::*, pictures::*};
 
 test_on_every_path!(
     empty_and_oversized_targets_are_errors,
+    the_async_forms_give_the_same_picture,
     a_new_renderer_draws_the_same_scene_after_a_lost_device,
     a_texture_larger_than_the_device_allows_is_reduced,
 );
@@ -84,6 +85,23 @@ fn the_gl_back_end_draws_every_light_within_webgl2_limits() {
     let picture = Canvas::on(&gpu, Path::Downlevel, GRID).draw_with_notes(&scene);
     assert!(!picture.report.notes.has_errors(), "{}", picture.report.notes);
     assert_alike(&picture, &Canvas::sized(Path::Downlevel, GRID).draw_with_notes(&scene), 0.02);
+}
+
+fn the_async_forms_give_the_same_picture(path: Path) {
+    fn sendable<T: Send>(future: T) -> T {
+        future
+    }
+    let scene = with(chart(), &card(), cloud(1, 30, 20.0));
+    let gpu = pollster::block_on(Gpu::open_async(None, path.tier())).unwrap();
+    let mut canvas = Canvas::on(&gpu, path, SIZE);
+    let pending = canvas.headless().start(&scene).unwrap();
+    let later = pollster::block_on(canvas.headless().render_async(&scene)).unwrap();
+    for picture in [pollster::block_on(sendable(pending.wait_async())).unwrap(), later] {
+        assert_same(&picture, &draw(path, &scene));
+        assert_eq!(picture.counters().instances_drawn, 30);
+    }
+    gpu.device().destroy();
+    assert!(matches!(pollster::block_on(canvas.headless().render_async(&scene)), Err(Error::Device(_))));
 }
 
 fn empty_and_oversized_targets_are_errors(path: Path) {

@@ -14,6 +14,17 @@ test_on_every_path!(
 );
 test_with_gpu_culling!(a_forest_looks_unchanged_with_far_fewer_triangles);
 
+#[test]
+fn the_colours_for_a_legend_are_those_in_the_picture() {
+    let mut scene = with(chart(), &with_errors(card(), &[0.1, 0.2, 0.3]), sized(20.0));
+    scene.tone_mapping = ToneMapping::None;
+    for level in 0..4 {
+        it(&mut scene).level(level);
+        let picture = Canvas::new(Path::Portable).set(|settings| settings.show = Show::Levels).draw(&scene);
+        assert_colour(picture.rgb(0, 0), Show::level_colour(level));
+    }
+}
+
 /// The quad in white, and from an error of 0.5 on, in red.
 fn white_then_red(parts: &[Vec3]) -> Model {
     let mut builder = Model::builder();
