@@ -1,19 +1,22 @@
 #!/usr/bin/env bash
-# Builds the page and the library's browser example, and drives both in Chromium. Arguments go to `node --test`:
-# scripts/test-web.sh [--test-name-pattern=PATTERN]
+# Builds the page and the library's browser example, and drives both in Chromium. Other arguments go to `node --test`:
+# scripts/test-web.sh [--build-only] [--test-name-pattern=PATTERN]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 . scripts/setup.sh
 
 need_compilers
+need_wasm
+# Together, since each ends with minutes of linking on one core.
+cargo build --locked --package throng-web --lib --example browser --target wasm32-unknown-unknown --profile web
+[ "${1:-}" != --build-only ] || exit 0
+
 need_vulkan
 need_python
-mkdir -p "${CARGO_TARGET_DIR:-target}"
-target=$(realpath "${CARGO_TARGET_DIR:-target}")
-export THRONG=$target/debug/throng THRONG_SITE=$target/page/site THRONG_SCRATCH=$target/page/scratch
-rm -rf "$THRONG_SITE" "$THRONG_SCRATCH"
+THRONG=$(realpath "${CARGO_TARGET_DIR:-target}")/debug/throng
+export THRONG THRONG_SITE=$PWD/target/page/site THRONG_SCRATCH=$PWD/target/page/scratch
+rm -rf target/page
 scripts/web.sh "$THRONG_SITE"
-cargo build --locked --package throng-web --example browser --target wasm32-unknown-unknown --profile web
 bind_wasm examples/browser "$THRONG_SCRATCH/example"
 cargo build --quiet --locked --workspace --lib --bins --tests
 need_chromium

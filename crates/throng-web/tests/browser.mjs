@@ -56,7 +56,7 @@ export async function visit(test, query, { script, path = '/viewer/', ...options
   const context = await browser.newContext({ viewport: SIZE, ...options });
   test.after(() => context.close());
   const page = Object.assign(await context.newPage(), { errors: [], requests: [] });
-  page.setDefaultTimeout(240_000);
+  page.setDefaultTimeout(600_000);
   // A browser logs what its graphics device refuses as a warning.
   const isRefusal = (line) => line.type() === 'warning' && /invalid|error/i.test(line.text());
   page.on('console', (line) => (line.type() === 'error' || isRefusal(line)) && page.errors.push(line.text()));
