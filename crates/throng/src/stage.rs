@@ -138,6 +138,8 @@ pub struct Binder<'a> {
     frame_groups: FxHashMap<Flags, BindGroup>,
     /// The maps and the scene of each bucket and page met so far. Most are bound several times in a frame.
     known: FxHashMap<(Option<u32>, u32), Vec<BindGroup>>,
+    /// Likewise those of `writing_groups`, by their pages.
+    writing: FxHashMap<(Group, u32, Option<[u32; 2]>), BindGroup>,
 }
 
 impl<'a> Binder<'a> {
@@ -157,6 +159,7 @@ impl<'a> Binder<'a> {
             fixtures,
             frame_groups: Default::default(),
             known: FxHashMap::default(),
+            writing: FxHashMap::default(),
         }
     }
 
@@ -282,10 +285,17 @@ impl<'a> Binder<'a> {
         [records, extras, vertices, indices, tables, work, list]
     }
 
-    /// A setup's frame and maps, and a `group` that has its scene, with lists that can be written, and then `more`.
+    /// A setup's frame and maps, and a `group` that has its scene, with lists that can be written, and then `more`,
+    /// which is the same for it all through a frame.
     pub fn writing_groups(&mut self, setup: &Setup, group: Group, more: &[Bound]) -> Vec<BindGroup> {
-        let scene = self.scene(self.recipe(setup), setup.page).into_iter().chain(more.iter().cloned());
-        [self.groups(setup, None), vec![self.bind(group, scene)]].concat()
+        let (recipe, mut groups) = (self.recipe(setup), self.groups(setup, None));
+        let key = (group, setup.page, recipe.map(|it| [it.vertex_page, it.triangle_page]));
+        let known = self.writing.get(&key).cloned();
+        let own = known.unwrap_or_else(|| {
+            self.bind(group, self.scene(recipe, setup.page).into_iter().chain(more.iter().cloned()))
+        });
+        groups.push(self.writing.entry(key).or_insert(own).clone());
+        groups
     }
 
     /// A setup's frame and maps; then, if its pass has a group of its `own`, its scene and that.

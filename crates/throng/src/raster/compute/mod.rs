@@ -3,6 +3,8 @@
 mod board;
 mod buffers;
 
+use std::slice;
+
 use wgpu::{CommandEncoder, TextureFormat, TextureView};
 
 pub use self::board::visibility_shape;
@@ -149,9 +151,7 @@ impl Rasteriser {
     /// Follows the last of the `rounds` of solid things.
     pub fn end_solids(&self, binder: &mut Binder<'_>, recorder: &mut Recorder<'_>, rounds: &[Round]) {
         if let Store::Board(board) = &self.store {
-            for round in rounds {
-                self.rasterise(binder, recorder, round, ["raster again", "raster again, large"], true);
-            }
+            self.rasterise(binder, recorder, rounds, ["raster again", "raster again, large"], true);
             copy_rows(recorder.encoder(), &board.buffer, board.start, board.visibility.texture());
         }
     }
@@ -163,7 +163,7 @@ impl Rasteriser {
         };
         board.wipe(recorder.encoder(), self.needs.row_bytes());
         for is_naming in [false, true] {
-            self.rasterise(binder, recorder, round, names, is_naming);
+            self.rasterise(binder, recorder, slice::from_ref(round), names, is_naming);
         }
         copy_rows(recorder.encoder(), &board.buffer, board.start, layers.texture());
     }
@@ -197,18 +197,19 @@ impl Rasteriser {
         round: &Round,
         names: [&'static str; 2],
     ) {
-        self.rasterise(binder, recorder, round, names, false);
+        self.rasterise(binder, recorder, slice::from_ref(round), names, false);
     }
 
     fn rasterise(
         &self,
         binder: &mut Binder<'_>,
         recorder: &mut Recorder<'_>,
-        round: &Round,
+        rounds: &[Round],
         names: [&'static str; 2],
         is_naming: bool,
     ) {
-        let Some(flags) = round.sections.first().map(|it| it.setup.flags | self.route.flags()) else {
+        let sections = rounds.iter().flat_map(|round| &round.sections);
+        let Some(flags) = sections.clone().next().map(|it| it.setup.flags | self.route.flags()) else {
             return;
         };
         let setup = |section: &Section| section.naming.filter(|_| is_naming).unwrap_or(section.setup);
@@ -226,7 +227,7 @@ impl Rasteriser {
             }
         };
         let pass = recorder.compute(names[0]);
-        for section in &round.sections {
+        for section in sections.clone() {
             let setup = setup(section);
             let (rasterise, unposed, fill_tiles) =
                 kernels(&binder.kind(&setup), self.route, &binder.context.device);
@@ -242,8 +243,7 @@ impl Rasteriser {
                 binder.dispatch(pass, fill_tiles, [section.tile_workgroups, 1]);
             }
         }
-        let handed: Vec<_> =
-            round.sections.iter().filter(|it| it.hands_over).map(|it| (setup(it), it.draw_at)).collect();
+        let handed: Vec<_> = sections.filter(|it| it.hands_over).map(|it| (setup(it), it.draw_at)).collect();
         if !handed.is_empty() {
             let own = binder.bind(Group::handed(flags), bound);
             self.draw_handed(binder, recorder, &handed, &own, names[1]);
