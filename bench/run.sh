@@ -13,6 +13,7 @@ binaries=(--throng "${CARGO_TARGET_DIR:-target}/release/throng")
 if [ "${1:-}" = --no-peer ]; then
   shift
 else
+  has_command c++ || ! is_linux || install_packages "The peer's mesh simplifier needs a C++ compiler" g++
   cargo ${PEER_TOOLCHAIN:+"+$PEER_TOOLCHAIN"} build --release \
     --manifest-path bench/bevy-peer/Cargo.toml --target-dir target/peer ||
     die "Bevy 0.20.1 needs Rust 1.97.1. Name such a toolchain in PEER_TOOLCHAIN, or pass --no-peer"

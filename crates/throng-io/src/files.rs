@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Cursor, Read};
+use std::panic::AssertUnwindSafe;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -32,7 +33,7 @@ pub struct Files(Option<Arc<Supply>>);
 
 struct Supply {
     held: Mutex<BTreeMap<PathBuf, Result<Bytes, Error>>>,
-    fetch: Option<Box<Fetch>>,
+    fetch: Option<AssertUnwindSafe<Box<Fetch>>>,
 }
 
 /// Without `.`, and with `..` only at the start. The current folder is the empty path.
@@ -50,7 +51,7 @@ impl Supply {
         let known = self.held().get(&path).cloned();
         known.unwrap_or_else(|| {
             let fetch = self.fetch.as_ref().ok_or(io::Error::from(io::ErrorKind::NotFound))?;
-            let fetched = fetch(&path).map(Bytes::from).map_err(Error::from);
+            let fetched = (fetch.0)(&path).map(Bytes::from).map_err(Error::from);
             self.held().entry(path).or_insert(fetched).clone()
         })
     }
@@ -69,7 +70,10 @@ impl Files {
     ///
     /// A scene file may name any path, so `fetch` decides what is allowed. A path has no `.`, and `..` only at its start.
     pub fn from_fn(fetch: impl Fn(&Path) -> io::Result<Vec<u8>> + Send + Sync + 'static) -> Self {
-        Self(Some(Arc::new(Supply { held: Mutex::default(), fetch: Some(Box::new(fetch)) })))
+        Self(Some(Arc::new(Supply {
+            held: Mutex::default(),
+            fetch: Some(AssertUnwindSafe(Box::new(fetch))),
+        })))
     }
 
     /// Also gives its length. It refuses a file past [`Limits::file_bytes`], and anything that is not a plain file, since a

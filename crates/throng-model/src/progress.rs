@@ -1,5 +1,6 @@
 //! How far a long piece of work has come.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
@@ -7,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 #[derive(Clone, Debug, Default)]
 pub struct Progress(Arc<Counts>);
 
-struct Listener(Box<dyn Fn(f32) + Send + Sync + std::panic::RefUnwindSafe>);
+struct Listener(AssertUnwindSafe<Box<dyn Fn(f32) + Send + Sync>>);
 
 impl std::fmt::Debug for Listener {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -37,8 +38,11 @@ impl Progress {
     }
 
     /// The same, but the work calls `listener` with the [`share`](Self::share) as it goes: for when no other thread can watch.
-    pub fn calling(listener: impl Fn(f32) + Send + Sync + std::panic::RefUnwindSafe + 'static) -> Self {
-        Self(Arc::new(Counts { listener: Some(Listener(Box::new(listener))), ..Counts::default() }))
+    pub fn calling(listener: impl Fn(f32) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(Counts {
+            listener: Some(Listener(AssertUnwindSafe(Box::new(listener)))),
+            ..Counts::default()
+        }))
     }
 
     /// The share that is done of the work begun so far, from 0 to 1. `None` until there is some.
@@ -80,7 +84,9 @@ impl Task<'_> {
         let (Ok(left) | Err(left)) =
             self.left.fetch_update(Relaxed, Relaxed, |left| Some(left.saturating_sub(units)));
         self.counts.done.fetch_add(units.min(left), Relaxed);
-        if let Some((Listener(listener), share)) = self.counts.listener.as_ref().zip(self.counts.share()) {
+        if let Some((Listener(AssertUnwindSafe(listener)), share)) =
+            self.counts.listener.as_ref().zip(self.counts.share())
+        {
             listener(share);
         }
     }

@@ -6,7 +6,7 @@ use throng_scene::{NoteKind, Notes};
 use super::needs::{Needs, mark_words, screen_tile_words};
 use crate::gpu::Context;
 use crate::layout::uniforms::PYRAMID_TILE;
-use crate::layout::work::SCREEN_TILE_HEIGHT;
+use crate::layout::work::{SCREEN_TILE_HEIGHT, VISIBILITY_ROW};
 use crate::settings::{Cull, Raster, Settings, Show};
 use crate::shader::flags::Flags;
 use crate::target::{Target, is_readable_depth};
@@ -121,7 +121,7 @@ impl Abilities {
                 let start = 4 * (mark_words(needs.shadow_size) + screen_tile_words(needs.size))
                     + self.largest_binding / 64;
                 start + needs.pixel_bytes() <= self.largest_binding
-                    && needs.rows() <= self.longest_side.into()
+                    && needs.rows().max(VISIBILITY_ROW.into()) <= self.longest_side.into()
             }
         };
         if !self.fragments_write {
@@ -288,6 +288,7 @@ mod tests {
                 Route::Hardware,
                 "fragment",
             ),
+            (in_host(&Abilities { longest_side: 2000, ..portable }, 1, |_| ()), Route::Hardware, "too large"),
             (in_host(&portable, 4, |_| ()), Route::Forward, "multisampled"),
             (in_host(&with_fxc, 1, |_| ()), Route::NARROW, "DXC"),
             (in_host(&with_fxc, 1, |it| it.tier = Some(Tier::Portable)), Route::NARROW, ""),
