@@ -122,13 +122,14 @@ need_eslint() {
 # Puts npm's build of Dawn on NODE_PATH.
 need_dawn() { need_npm_packages Dawn dawn webgpu@0.6.2; }
 
-# Puts cargo-semver-checks first on the PATH. A debug build is several times quicker to make, and fast enough.
+# Puts cargo-semver-checks first on the PATH. An unoptimised build is several times quicker to make, and fast enough.
 need_semver_checks() {
   local version=0.51.0
   PATH=$PWD/target/tools/bin:$PATH
   if [ "$(cargo-semver-checks semver-checks --version 2>/dev/null | awk '{ print $NF }')" != $version ]; then
     echo "Installing cargo-semver-checks $version into target/tools, which takes several minutes" >&2
-    CARGO_PROFILE_DEV_DEBUG=false cargo install --locked --debug --version $version --root target/tools cargo-semver-checks
+    CARGO_PROFILE_DEV_DEBUG=false cargo install --locked --debug --config 'profile.dev.package."*".opt-level=0' \
+      --version $version --root target/tools cargo-semver-checks
   fi
 }
 

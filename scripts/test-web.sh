@@ -20,4 +20,4 @@ scripts/web.sh "$THRONG_SITE"
 bind_wasm examples/browser "$THRONG_SCRATCH/example"
 cargo build --quiet --locked --workspace --lib --bins --tests
 need_chromium
-node --test --test-concurrency=1 --test-reporter=spec "$@" crates/throng-web/tests/*.test.mjs
+node --test --test-concurrency=2 --test-reporter=spec "$@" crates/throng-web/tests/*.test.mjs

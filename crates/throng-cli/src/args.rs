@@ -257,6 +257,9 @@ pub struct Switches {
     /// The share of batch and scatter instances kept, 0 to 1, in place of the scene's
     #[arg(long, value_name = "SHARE", value_parser = share)]
     pub density_scale: Option<f32>,
+    /// Whether things hide the sky from each other, in place of the scene's choice
+    #[arg(long, value_enum)]
+    pub sky_occlusion: Option<Toggle>,
     /// Which rasteriser draws small triangles
     #[arg(long, value_enum, default_value = "auto")]
     pub raster: Raster,
@@ -326,6 +329,10 @@ impl Switches {
             Tier::Portable => Some(throng::Tier::Portable),
             Tier::Downlevel => Some(throng::Tier::Downlevel),
         }
+    }
+
+    pub fn sky_occlusion(&self) -> Option<bool> {
+        self.sky_occlusion.map(|toggle| toggle == Toggle::On)
     }
 
     pub fn configure(&self, settings: &mut Settings) {

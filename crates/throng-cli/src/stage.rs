@@ -79,6 +79,7 @@ impl Stage {
         let mut scene = self.subject.scene_at(seconds);
         scene.detail.tolerance = self.switches.tolerance.or(scene.detail.tolerance);
         scene.detail.density_scale = self.switches.density_scale.unwrap_or(scene.detail.density_scale);
+        scene.sky.occlusion = self.switches.sky_occlusion().unwrap_or(scene.sky.occlusion);
         scene
     }
 

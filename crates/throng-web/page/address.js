@@ -53,6 +53,7 @@ export function readAddress() {
     raster: word('raster', ['auto', 'compute', 'hardware']),
     time: value('time', 'a number of seconds', (text) => [numberIn(text)].find(Number.isFinite)),
     antialias: word('antialias', ['on', 'off']) !== 'off',
+    sky_occlusion: { on: true, off: false }[word('sky_occlusion', ['on', 'off']) ?? ''],
     ui: word('ui', ['on', 'off']) !== 'off',
   };
   return { place, options, mistakes };

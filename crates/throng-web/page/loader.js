@@ -59,8 +59,9 @@ export function load(module, job) {
  * @returns {string}
  */
 export function pathOnSite(scene) {
-  const url = URL.canParse(scene, location.href) ? new URL(scene, location.href) : undefined;
-  if (url?.origin !== location.origin) throw new Error(`${scene}: a scene must be on the same site as this page`);
+  // A link takes any text, where `new URL` would throw.
+  const url = Object.assign(document.createElement('a'), { href: scene });
+  if (url.origin !== location.origin) throw new Error(`${scene}: a scene must be on the same site as this page`);
   // A `%` that starts no escape is part of the name.
   return decodeURIComponent(url.pathname.replace(/%(?![0-9a-f]{2})/gi, '%25'));
 }

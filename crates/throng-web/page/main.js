@@ -151,6 +151,8 @@ for (const type of /** @type {const} */ (['dragover', 'dragleave', 'drop'])) {
   addEventListener(type, listen, { capture: true });
 }
 
+// A script may move the page to another scene through its history.
+addEventListener('popstate', () => choose(readAddress().place));
 addEventListener('error', (event) => event.error instanceof WebAssembly.RuntimeError && restart(CRASH, true));
 
 if (address.mistakes.length > 0) showFailure(address.mistakes.join('\n'));

@@ -28,6 +28,8 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     fn antialias(this: &Options) -> bool;
     #[wasm_bindgen(method, getter)]
+    fn sky_occlusion(this: &Options) -> Option<bool>;
+    #[wasm_bindgen(method, getter)]
     fn time(this: &Options) -> Option<f64>;
     #[wasm_bindgen(method, getter)]
     fn raster(this: &Options) -> Option<String>;
@@ -108,7 +110,13 @@ impl View {
         settings.raster = [Raster::Compute, Raster::Hardware].into_iter().find(named).unwrap_or_default();
         settings.temporal = options.antialias();
         let size = [canvas.client_width(), canvas.client_height()].map(i32::unsigned_abs);
-        let start = Start { settings, size, time: options.time(), ..Start::default() };
+        let start = Start {
+            settings,
+            size,
+            time: options.time(),
+            sky_occlusion: options.sky_occlusion(),
+            ..Start::default()
+        };
         let create: eframe::AppCreator = Box::new(move |window| {
             crate::text::set_up(&window.egui_ctx);
             let (mut viewer, told) = (Viewer::new(window, start)?, listener.clone());

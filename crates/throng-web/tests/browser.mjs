@@ -99,16 +99,24 @@ export async function throng(...args) {
   return JSON.parse(stdout);
 }
 
-/** Draws `scene` with the command, and checks that the page's `picture` passes `bench/compare.py` against it. */
-export async function assertMatchesNative(name, picture, scene, ...switches) {
+/** Has the command draw the picture that `assertAlike` takes under this name, and returns its report. */
+export function drawNatively(name, size, scene, ...switches) {
+  return throng('render', scene, '-o', `${name}-native.png`, '--size', size, ...switches);
+}
+
+/** Checks the page's `picture` by `bench/compare.py`. */
+export async function assertAlike(name, picture) {
   const [seen, native] = [write(`${name}-page.png`, picture), join(SCRATCH, `${name}-native.png`)];
-  const size = `${picture.readUInt32BE(16)}x${picture.readUInt32BE(20)}`;
-  const samples = switches.includes('--samples') ? [] : ['--samples', '1'];
-  const report = await throng('render', scene, '-o', native, '--size', size, ...samples, ...switches);
   const { code, stdout } = await run('python3', ['bench/compare.py', native, seen]).catch((error) => error);
   console.log(`${name}: ${stdout.trim()}`);
   assert.equal(code, undefined, `${seen} differs from ${native}: ${stdout}`);
-  return report;
+}
+
+/** Both of those, at the picture's size, and with one sample unless the `switches` say otherwise. */
+export async function assertMatchesNative(name, picture, scene, ...switches) {
+  const samples = switches.includes('--samples') ? [] : ['--samples', '1'];
+  await drawNatively(name, `${picture.readUInt32BE(16)}x${picture.readUInt32BE(20)}`, scene, ...samples, ...switches);
+  await assertAlike(name, picture);
 }
 
 /** The canvas as it is on screen, without the messages that lie over it. */

@@ -49,9 +49,10 @@ impl<'a> Desktop<'a> {
         switches.configure(&mut settings);
         (settings.tier, settings.temporal) = (switches.tier(), true);
         let Switches { tolerance, density_scale, size, .. } = switches;
+        let sky_occlusion = switches.sky_occlusion();
         let viewer = Viewer::new(
             window,
-            Start { settings, tolerance, density_scale, size, time: None, lists_notes: true },
+            Start { settings, tolerance, density_scale, sky_occlusion, size, time: None, lists_notes: true },
         )?;
         Ok(Self {
             loader: load(&viewer, path.clone(), &switches),

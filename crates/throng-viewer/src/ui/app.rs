@@ -33,6 +33,8 @@ pub struct Start {
     pub tolerance: Option<f32>,
     /// In place of the scene's.
     pub density_scale: Option<f32>,
+    /// In place of the scene's.
+    pub sky_occlusion: Option<bool>,
     /// Pixels of the picture and the panel together.
     pub size: [u32; 2],
     /// Seconds at which scenes stand still. Without it they move, from 0.
@@ -91,7 +93,7 @@ impl Viewer {
         let (mut overrides, mut settings, [width, height]) =
             (Overrides::default(), start.settings, start.size);
         (overrides.tolerance, overrides.density_scale) = (start.tolerance, start.density_scale);
-        settings.timing = true;
+        (overrides.sky_occlusion, settings.timing) = (start.sky_occlusion, true);
         let moving = start.time.is_none();
         Ok(Self {
             panel_is_open: true,

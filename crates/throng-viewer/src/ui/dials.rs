@@ -24,7 +24,7 @@ pub struct Overrides {
     sun_height: Option<f32>,
     /// Metres; 0 for no shadows.
     shadows: Option<f32>,
-    sky_occlusion: Option<bool>,
+    pub sky_occlusion: Option<bool>,
     physical_sky: Option<bool>,
 }
 
