@@ -4,16 +4,9 @@ use std::cell::RefCell;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
-use wgpu::ErrorFilter::{self, Internal, OutOfMemory, Validation};
+use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
 
 type Answer = Pin<Box<dyn Future<Output = Option<wgpu::Error>>>>;
-
-/// wgpu panics when it is told of a browser's internal error.
-const FILTERS: &[ErrorFilter] = if cfg!(target_family = "wasm") {
-    &[Validation, OutOfMemory]
-} else {
-    &[Validation, Internal, OutOfMemory]
-};
 
 thread_local! {
     /// WebGPU answers later. Other back ends answer at once.
@@ -26,12 +19,14 @@ fn ask(answer: &mut Answer) -> Poll<Option<String>> {
 
 /// Runs `work`, and returns the first error that it caused instead of letting wgpu panic.
 pub fn catching<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> (T, Option<String>) {
-    let scopes: Vec<_> = FILTERS.iter().map(|&filter| device.push_error_scope(filter)).collect();
+    let scopes = [Validation, Internal, OutOfMemory].map(|filter| (filter, device.push_error_scope(filter)));
     let (value, mut first) = (work(), None);
-    for scope in scopes.into_iter().rev() {
+    for (filter, scope) in scopes.into_iter().rev() {
         let mut answer: Answer = Box::pin(scope.pop());
         match ask(&mut answer) {
             Poll::Ready(error) => first = first.or(error),
+            // wgpu panics when it is told of WebGPU's internal error.
+            Poll::Pending if filter == Internal => {}
             Poll::Pending => AWAITED.with_borrow_mut(|awaited| awaited.push((device.clone(), answer))),
         }
     }

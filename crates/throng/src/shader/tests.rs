@@ -20,6 +20,10 @@ fn world_vertex(v: WorldVertex) -> WorldVertex { var moved = v; moved.position +
 fn surface(s: Surface) -> Surface { var t = s; t.colour = sample_texture(1u, s.uv).rgb; return t; }
 fn lighting(s: Surface) -> vec3f { return standard_lighting(s) * sun_shadow(s) + camera_position(); }";
 
+/// Functions of later versions of GLSL, which naga writes all the same.
+const NOT_IN_WEBGL: &str = "findMSB findLSB bitCount bitfieldExtract bitfieldInsert bitfieldReverse frexp ldexp \
+    packUnorm4x8 packSnorm4x8 textureGather textureQueryLevels textureSamples";
+
 /// The flags that give a program another text, in the ways that it meets them. Others change only constants.
 fn passes(program: Program) -> (Vec<Flags>, Vec<Flags>) {
     use Flags as F;
@@ -215,7 +219,11 @@ fn translate(variant: &Variant) -> Result<(), Box<dyn std::error::Error>> {
                 entry_point: entry.name.clone(),
                 multiview: None,
             };
-            glsl::Writer::new(String::new(), &module, &info, &webgl, &stage, Default::default())?.write()?;
+            let mut text = String::new();
+            glsl::Writer::new(&mut text, &module, &info, &webgl, &stage, Default::default())?.write()?;
+            if let Some(name) = NOT_IN_WEBGL.split(' ').find(|name| text.contains(&format!("{name}("))) {
+                return Err(format!("WebGL2 has no {name}").into());
+            }
         }
     }
     Ok(())

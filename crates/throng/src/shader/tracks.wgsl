@@ -38,7 +38,8 @@ fn sample_track(at: u32, seconds: f32, is_rotation: bool) -> vec4f {
     var span = 1.0 / max(bitcast<f32>(track.w), 1e-30);
     if track.w == 0u {
         key = 0u;
-        for (var reach = 1u << firstLeadingBit(last | 1u); reach > 0u; reach /= 2u) {
+        // WebGL2 has no `firstLeadingBit`, so a float's exponent gives it.
+        for (var reach = 1u << ((bitcast<u32>(f32(last | 1u)) >> 23u) - 127u); reach > 0u; reach /= 2u) {
             key += select(0u, reach, key + reach <= last && key_time(track.z, key + reach) <= seconds);
         }
         let time = key_time(track.z, key);
