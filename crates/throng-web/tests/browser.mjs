@@ -17,7 +17,7 @@ export const SIZE = { width: 320, height: 192 };
 export const STILL = 'time=0&antialias=off';
 /** The tier that each back end has. */
 export const BACKENDS = { webgpu: 'portable', webgl: 'downlevel' };
-const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css' };
+const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.wasm': 'application/wasm' };
 
 // The page is under /viewer/, and the files that tests write are under /data/.
 const server = createServer((request, response) => {
