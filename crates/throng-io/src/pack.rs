@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::{Error, SceneFile, images};
 
 /// Raise it whenever a packed type gains, loses or reorders a field.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const MAGIC: &[u8] = b"Throng";
 
 /// A value as bytes, from which another process gets one that draws exactly the same. Models keep their levels, and whatever

@@ -63,7 +63,7 @@ pub enum Role {
     Copies,
     /// Copies that a model file placed, so it is no mistake if their model is off its origin.
     FilesCopies,
-    /// The parts of one object. As an object, they are not thinned, and do not sway unless they are told to.
+    /// Single objects, or the parts of one. As an object, they are not thinned, and do not sway unless they are told to.
     Parts,
 }
 
@@ -85,6 +85,12 @@ impl Batch {
             role: Role::Copies,
             cells: Arc::default(),
         }
+    }
+
+    /// An empty batch that is drawn as single objects are: it is never thinned or sorted, and sways only if it is told to.
+    /// It suits a host that knows which of its objects have changed, since the rest then cost nothing.
+    pub fn of_objects() -> Self {
+        Self { packing: Packing::Ordered, role: Role::Parts, ..Self::new() }
     }
 
     /// A static batch of `count` instances, made in parallel from their IDs.

@@ -114,6 +114,8 @@ impl Placed {
         casts_only(only: bool) |it| it.style.casts_only = only;
         /// Sets whether shadows fall on it. By default they do.
         receives_shadows(receives: bool) |it| it.style.receives_shadows = receives;
+        /// Puts it on the layers whose bits are set, for a host whose views each show some. By default it is on the first.
+        render_layers(mask: u32) |it| it.style.render_layers = mask;
         /// Fades copies out by this distance from the camera, in metres.
         range(metres: f32) |it| it.style.range = Some(metres);
         /// Allows this many pixels of error, instead of the scene's or the model's tolerance.

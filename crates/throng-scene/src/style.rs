@@ -70,6 +70,8 @@ pub struct Style {
     pub fade: Option<f32>,
     /// See [`Placed::sway`](crate::Placed::sway). `None` is 0 for an object, but 1 for many copies of a plant.
     pub sway: Option<f32>,
+    /// See [`Placed::render_layers`](crate::Placed::render_layers).
+    pub render_layers: u32,
     extras: Option<Arc<Extras>>,
 }
 
@@ -89,6 +91,7 @@ impl Default for Style {
             tolerance: None,
             fade: None,
             sway: None,
+            render_layers: 1,
             extras: None,
         }
     }

@@ -60,7 +60,7 @@ pub use throng_scene::{
 };
 pub use {glam, wgpu};
 
-pub use crate::api::{Cascades, Frame, Identity, Renderer, Warmer};
+pub use crate::api::{Cascades, Frame, Identity, Renderer, Surfaces, TransparentSurfaces, Warmer};
 #[cfg(feature = "io")]
 pub use crate::coco::CocoFrame;
 pub use crate::device::Gpu;

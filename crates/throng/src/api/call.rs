@@ -4,8 +4,8 @@ use throng_scene::internal::Groups;
 use throng_scene::{NoteKind, Scene};
 use wgpu::{CommandEncoder, TextureUsages, TextureView};
 
-use super::cascades::Cascades;
 use super::frame::Prepared;
+use super::shared::Shared;
 use super::slots::{Slots, depth_of};
 use super::views::View;
 use crate::gpu::cache::Cache;
@@ -158,7 +158,7 @@ impl Call<'_> {
         for thing in resident.things.iter().flatten().filter(|thing| thing.stated.style.visible) {
             let loss = match &thing.tabled {
                 _ if thing.is_additive() => "it is not drawn: it is additive",
-                Some(tabled) if tabled.has_layers => "only what is solid of it is drawn: it is transparent",
+                Some(tabled) if tabled.has_layers && !target.shares_surfaces => "only what is solid of it is drawn: it is transparent",
                 _ => continue,
             };
             let (notes, key) = (&mut self.report.notes, &thing.stated.key);
@@ -176,7 +176,7 @@ impl Call<'_> {
                 );
             }
         }
-        Blended::default()
+        Blended { adds_light: false, has_layers: target.shares_surfaces && plan.has_layers() }
     }
 
     /// If the frame is for the host's pass, returns what is left to do there.
@@ -286,18 +286,9 @@ impl Call<'_> {
         }
         let Binder { mut calls, fixtures, .. } = binder;
         calls.draws += u64::from(hosts.is_some() && drawing.composite.is_some());
-        let cascades = plan.shared_cascades.map(|offset| Cascades {
-            uniforms: data.uniforms.clone(),
-            offset: offset.into(),
-            depths: canvas
-                .cascades
-                .as_ref()
-                .or(data.shadow_maps.as_ref())
-                .unwrap_or(&fixtures.shadows)
-                .clone(),
-        });
+        let shared = Shared::new(&plan, canvas, &data, fixtures);
         let prepared = hosts.map(|hosts| {
-            Prepared::new(drawing, hosts, cascades, lease, self.follows_prepass, &mut calls.pipelines)
+            Prepared::new(drawing, hosts, shared, lease, self.follows_prepass, &mut calls.pipelines)
         });
         let report = self.report;
         (report.draws, report.dispatches, report.pipelines_compiled) =

@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 use wgpu::RenderPass;
 
 use super::cascades::Cascades;
+use super::shared::Shared;
 use super::slots::Lease;
+use super::surfaces::{Surfaces, TransparentSurfaces};
 use crate::raster::Output;
 use crate::raster::forward::Layer;
 use crate::record::{Drawing, HostPasses};
@@ -16,7 +18,7 @@ use crate::shader::pipelines::Tally;
 pub struct Prepared {
     drawing: Drawing,
     passes: HostPasses,
-    cascades: Option<Cascades>,
+    shared: Shared,
     lease: Arc<Lease>,
     had_prepass: AtomicBool,
     /// A bit for each layer that is still to be drawn from the instances.
@@ -28,7 +30,7 @@ impl Prepared {
     pub fn new(
         drawing: Drawing,
         passes: HostPasses,
-        cascades: Option<Cascades>,
+        shared: Shared,
         lease: Arc<Lease>,
         had_prepass: bool,
         tally: &mut Tally,
@@ -36,11 +38,11 @@ impl Prepared {
         let blended =
             passes.lit.iter().filter(|_| passes.can_add).flat_map(|lit| drawing.blended_pipelines(lit));
         let keys = drawing.opaque_pipelines(&Output { accepts_ties: had_prepass, ..passes.main.clone() });
-        keys.into_iter().chain(blended).for_each(|key| _ = drawing.pipelines.get(key, tally));
+        keys.into_iter().filter(|_| shared.surfaces.is_none()).chain(blended).for_each(|key| _ = drawing.pipelines.get(key, tally));
         let undrawn = u8::from(drawing.composite.is_none()) << Layer::Opaque as u8
             | u8::from(passes.can_add && drawing.draws.has(Layer::Additive)) << Layer::Additive as u8;
         lease.drawn.store(undrawn == 0, Relaxed);
-        Self { drawing, passes, cascades, lease, had_prepass: had_prepass.into(), undrawn: undrawn.into() }
+        Self { drawing, passes, shared, lease, had_prepass: had_prepass.into(), undrawn: undrawn.into() }
     }
 
     fn mark_drawn(&self, layer: Layer) {
@@ -121,7 +123,29 @@ impl Frame {
     /// The sun's shadows, if the target [asked for them](crate::Target::share_cascades) and could be drawn to. In a scene
     /// with no shadows they light everything.
     pub fn cascades(&self) -> Option<&Cascades> {
-        self.prepared.as_ref()?.cascades.as_ref()
+        self.prepared.as_ref()?.shared.cascades.as_ref()
+    }
+
+    /// What is solid at each pixel, if the target is one of [`surfaces`](crate::Target::surfaces) and could be drawn to.
+    pub fn surfaces(&self) -> Option<&Surfaces> {
+        self.prepared.as_ref()?.shared.surfaces.as_ref()
+    }
+
+    /// The same of transparent things, if any may be in view.
+    pub fn transparent_surfaces(&self) -> Option<&TransparentSurfaces> {
+        self.prepared.as_ref()?.shared.transparent.as_ref()
+    }
+
+    /// Whether it is certain that nothing but the sky is in view, so that a pass for this frame alone can be left out.
+    pub fn is_empty(&self) -> bool {
+        self.prepared.as_ref().is_none_or(|prepared| prepared.shared.is_empty)
+    }
+
+    /// Whether [`draw_additive`](Self::draw_additive) may draw anything.
+    pub fn has_additive(&self) -> bool {
+        self.prepared.as_ref().is_some_and(|Prepared { drawing, passes, .. }| {
+            passes.can_add && (drawing.layers.is_some() || drawing.draws.has(Layer::Additive))
+        })
     }
 
     /// What was sent, and what could not be given.

@@ -6,7 +6,9 @@ mod cascades;
 mod engine;
 mod frame;
 mod renderer;
+mod shared;
 mod slots;
+mod surfaces;
 mod views;
 mod warmer;
 
@@ -14,4 +16,5 @@ pub use self::cascades::Cascades;
 pub use self::frame::Frame;
 pub(crate) use self::renderer::Owner;
 pub use self::renderer::{Identity, Renderer};
+pub use self::surfaces::{Surfaces, TransparentSurfaces};
 pub use self::warmer::Warmer;

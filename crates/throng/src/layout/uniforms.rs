@@ -10,6 +10,8 @@ use super::light::{Air, Field, LampGrid, LampMap};
 constants! { CONSTANTS:
     CASCADES = 3;
     HOST_CASCADES = 4;
+    /// Strips that a host's shadow map is handed over in.
+    COVER_STRIPS = 32;
     SHOW_LEVELS = 1;
     SHOW_WIREFRAME = 2;
     SHOW_MASK = 3;
@@ -134,6 +136,12 @@ structs! { STRUCTS:
         to_sun: Vec4,
     }
 
+    /// Metres along the view are a clip position times the first of these, over the same times the second.
+    struct ThrongView {
+        along: Vec4,
+        scale: Vec4,
+    }
+
     struct Frame {
         position_from_clip: Mat4,
         now: Moment,
@@ -173,6 +181,9 @@ structs! { STRUCTS:
         sky_rays: [Vec4; 3],
         /// Three rows a cascade, from position to (u, v, depth).
         cascade_rows: [Vec4; 3 * CASCADES as usize],
+        /// For a host's shadow map: the least and greatest x in clip space that each strip may have casters at, two
+        /// strips to a row, from the bottom.
+        covered_rows: [Vec4; COVER_STRIPS as usize / 2],
         lists: Lists,
         air: Air,
         lamp_grid: LampGrid,

@@ -8,7 +8,8 @@ pub struct Slice {
     /// The ray at each corner of the picture, in order round it: its start, and its step for a metre.
     rays: [(Vec3, Vec3); 4],
     distances: [f32; 2],
-    orthographic: bool,
+    /// Whether distances are along the view, and not from the eye.
+    is_flat: bool,
 }
 
 impl Slice {
@@ -28,14 +29,21 @@ impl Slice {
             }
             (start - direction * near, direction)
         });
-        Self { rays, distances, orthographic }
+        Self { rays, distances, is_flat: orthographic }
+    }
+
+    /// The same, between two planes that are square to the view.
+    pub fn between_planes(camera: &Camera, size: [u32; 2], distances: [f32; 2]) -> Self {
+        let slice = Self::new(camera, size, distances);
+        let rays = slice.rays.map(|(start, step)| (start, step / step.dot(camera.forward())));
+        Self { rays, is_flat: true, ..slice }
     }
 
     /// The greatest cosine between a unit `direction` and any ray.
     fn alignment(&self, direction: Vec3) -> f32 {
         let corners = self.rays.map(|ray| ray.1);
         let mut best = corners.map(|corner| corner.dot(direction)).into_iter().fold(-1.0, f32::max);
-        if self.orthographic {
+        if self.is_flat {
             return best;
         }
         let (middle, mut inside) = (corners.iter().sum::<Vec3>(), true);

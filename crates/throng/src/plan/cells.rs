@@ -6,6 +6,7 @@ use throng_scene::internal::{CellBounds, CellFromEye};
 use throng_scene::{Placement, Scene};
 
 use super::culled::distances;
+use super::lens::Lens;
 use crate::resident::thing::{Tabled, Thing};
 
 /// A cell that a view sees.
@@ -40,12 +41,15 @@ impl Seen {
 }
 
 /// What the views see, thing by thing, and within a thing nearest first.
-pub fn look(things: &[Option<Thing>], views: &[View], casters_only: bool, wind_reach: f32) -> Vec<Seen> {
+pub fn look(things: &[Option<Thing>], views: &[View], lens: &Lens, wind_reach: f32) -> Vec<Seen> {
     let mut seen: Vec<Seen> = Vec::with_capacity(things.len() * views.len());
     let clamps: Vec<_> = views.iter().map(distances).collect();
     for (index, thing, Tabled { rule, has_solids, .. }) in drawable(things) {
+        if !thing.is_on(lens.render_layers) {
+            continue;
+        }
         let casts = thing.stated.style.casts_shadows && !thing.is_additive() && *has_solids;
-        let is_in_picture = if casters_only { casts } else { !thing.stated.style.casts_only };
+        let is_in_picture = if lens.casters_only { casts } else { !thing.stated.style.casts_only };
         let numbers = u8::from(!is_in_picture)..if casts { views.len() as u8 } else { 1 };
         let (padding, first) = (thing.padding(wind_reach), seen.len());
         for (cell, own) in (0..).zip(&thing.copies.cells) {

@@ -33,6 +33,8 @@ pub struct Plan {
     pub host_shadows: Option<HostShadows>,
     /// Where the cascades are described among the uniforms, if the host is to have them.
     pub shared_cascades: Option<u32>,
+    /// The same of the view, if the host is to have its surfaces.
+    pub shared_view: Option<u32>,
     pub changes: Changes,
     /// The side of a cascade, if there are shadows.
     pub shadow_size: Option<u32>,
@@ -54,6 +56,8 @@ pub struct Plan {
     pub shading: Vec<Setup>,
     /// For each layer that the compute rasteriser fills: the same two.
     pub layer_shading: Vec<(Setup, Vec<Setup>)>,
+    /// Whether no cell is in the picture.
+    pub is_empty: bool,
     /// Whether glass in view may colour what is behind it.
     pub has_tints: bool,
     /// As far as the CPU knows them.

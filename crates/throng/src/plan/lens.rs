@@ -19,6 +19,13 @@ pub struct Lens {
     pub casters_only: bool,
     /// Whom detail follows, if not the scene's camera; and the size of their picture.
     pub viewer: Option<(Camera, [u32; 2])>,
+    /// The metres along the viewer's view between which a host's cascade is read.
+    pub slice: Option<[f32; 2]>,
+    /// That of the picture that levels are chosen for.
+    pub detail_size: [u32; 2],
+    pub render_layers: u32,
+    /// Whether the host reads the sheets itself.
+    pub is_shared: bool,
     /// In clip space.
     pub shift: Vec2,
     /// It changes the dither.
@@ -70,11 +77,17 @@ impl Lens {
             is_hosted,
             casters_only: target.casters_only,
             viewer: target.viewer,
+            slice: target.slice,
+            detail_size: target.detail_size.unwrap_or(target.size),
+            render_layers: target.render_layers,
+            is_shared: target.shares_surfaces,
             shift: Vec2::from(pixels.unwrap_or_default()) * Vec2::new(2.0, -2.0)
                 / Vec2::from(target.size.map(|side| side as f32)),
             number: target.frame_number.or(sample).or(own).unwrap_or(0),
             is_filtered,
-            sheets: named.map(Write::sheet).collect::<Flags>() | Flags::MOTION.when(is_filtered),
+            sheets: named.map(Write::sheet).collect::<Flags>()
+                | (Flags::IDS | Flags::SURFACES).when(target.shares_surfaces)
+                | Flags::MOTION.when(is_filtered || target.shares_motion),
         }
     }
 

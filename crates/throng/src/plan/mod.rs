@@ -6,6 +6,7 @@ mod bakes;
 mod capacities;
 mod casters;
 mod cells;
+mod cover;
 mod culled;
 mod cut;
 mod drafts;

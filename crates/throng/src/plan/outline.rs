@@ -31,7 +31,7 @@ pub struct Outline {
     pub lights: PackedLights,
     pub host_shadows: Option<HostShadows>,
     pub sky: Option<SkySource>,
-    /// Whether there is colour for transparent things to be blended into.
+    /// Whether there is colour for transparent things to be blended into, or a host to light them.
     pub draws_layers: bool,
     /// What the scene asks of every lit surface.
     pub scene_flags: Flags,
@@ -111,8 +111,8 @@ impl Outline {
         let has_layers = || scene.placed().iter().any(is_transparent);
         let route =
             abilities.route(settings, target, sunlit.map_or(0, |sunlit| sunlit.size), has_layers, notes);
-        let draws_layers = target.lit_format().is_some() && !lens.casters_only;
-        let has_light = is_lit && draws_layers;
+        let has_colour = target.lit_format().is_some() && !lens.casters_only;
+        let (has_light, draws_layers) = (is_lit && has_colour, has_colour || lens.is_shared);
         let sky = has_light.then(|| SkySource::of(scene, abilities.features, notes)).flatten();
         let scene_flags = match is_lit {
             true => {
@@ -125,7 +125,7 @@ impl Outline {
                     | lamp_flags(scene, &lights, notes).when(has_light)
             }
             false => Flags::DIAGNOSTIC,
-        };
+        } | Flags::SHARED.when(lens.is_shared);
         let casting =
             scene.rig.as_ref().filter(|_| scene_flags.contains(Flags::LAMP_SHADOWS)).map_or(0, Rig::shadows);
         let faces = |camera: &View| LampShadows::choose(&mut lights, casting, camera, (size / 4).max(64));

@@ -18,6 +18,7 @@ use super::setups::{Setup, Setups};
 use super::shadows::{Cascades, describe_hosts};
 use super::sighting::Sighting;
 use super::streams::Streams;
+use super::uniforms::shared_view;
 use super::views::Views;
 use super::work::Work;
 use crate::layout::uniforms::{Call, Frame};
@@ -96,7 +97,7 @@ impl Planner<'_> {
             windy: views.wind_reach > 0.0,
             choosing: *choosing,
             impostor_budget: memory_budget.map_or(impostor_budget, |budget| impostor_budget.min(budget / 4)),
-            view: views.culled[0],
+            view: views.of_viewer(),
         }
     }
 
@@ -123,7 +124,7 @@ impl Planner<'_> {
         notes: &mut Notes,
     ) -> Vec<Seen> {
         let look = |resident: &Resident| {
-            look(&resident.things, &views.culled, views.lens.casters_only, views.wind_reach)
+            look(&resident.things, &views.culled, &views.lens, views.wind_reach)
         };
         let seen = look(resident);
         let is_unbaked =
@@ -297,6 +298,7 @@ impl Planner<'_> {
         }
         let shared_cascades =
             self.target.shares_cascades.then(|| setups.uniforms.push(&Cascades::shared(&frame, eye)));
+        let shared_view = views.lens.is_shared.then(|| setups.uniforms.push(&shared_view(&frame)));
         let (bakes, screen) = (
             bakes(std::mem::take(strips), resident, &mut setups),
             setups.plain(
@@ -313,6 +315,7 @@ impl Planner<'_> {
             hosts_clip,
             host_shadows: outline.host_shadows.clone(),
             shared_cascades,
+            shared_view,
             changes,
             shadow_size,
             lamp_shadows: views.lamps.clone(),
@@ -328,6 +331,7 @@ impl Planner<'_> {
             screen,
             shading,
             layer_shading,
+            is_empty: seen.iter().all(|seen| seen.view != 0),
             has_tints: views.lens.is_hosted && sighting.has_tints(),
             counters,
             instances,

@@ -153,7 +153,7 @@ impl Abilities {
             (Route::Streamed, "it needs compute shaders")
         } else if settings.cull == Cull::Cpu {
             (Route::Streamed, "it needs culling on the GPU")
-        } else if target.samples > 1 {
+        } else if target.samples > 1 && !target.shares_surfaces {
             (Route::Forward, "it needs a target with one sample")
         } else if settings.show == Show::Wireframe {
             (Route::Forward, "it needs filled triangles")
@@ -174,6 +174,7 @@ impl Abilities {
         let is_chosen = settings.cull == Cull::Cpu || settings.show == Show::Wireframe;
         if route == Route::Forward
             && target.samples > 1
+            && !target.shares_surfaces
             && !self.is_software
             && settings.raster == Raster::Auto
             && !is_chosen

@@ -8,11 +8,12 @@ use throng_scene::{Camera, Scene, ToneMapping};
 
 use super::air::{SkySource, air_of, fog_density};
 use super::cells::{Seen, reach_along};
+use super::cover::covered_rows;
 use super::culled::described;
 use super::lens::Lens;
 use super::views::{Views, wind_of};
-use crate::layout::uniforms::{self, Frame, Moment};
-use crate::settings::{Settings, Show};
+use crate::layout::uniforms::{self, Frame, Moment, ThrongView};
+use crate::settings::{Cull, Settings, Show};
 use crate::target::Target;
 
 /// With no earlier pyramid, an instance is an occluder if its radius is this share of the view's height.
@@ -44,17 +45,21 @@ impl Views {
         };
         let now = moment(scene, &self.viewer, lens.aspect());
         let scale = if own == hosts { 1.0 } else { far / HOSTS_REACH };
+        let (own, to_hosts_depth) = match lens.slice {
+            // Casters may be any distance before the host's near plane.
+            Some(_) => {
+                let nearest = greatest_depth(seen, clip(hosts));
+                (Mat4::from_scale(Vec3::new(1.0, 1.0, nearest.recip())) * hosts, Vec2::new(nearest, 0.0))
+            }
+            None => (own, Vec2::new(scale, 1.0 - scale)),
+        };
         let mut frame = Frame {
             position_from_clip: clip(own).as_dmat4().inverse().as_mat4(),
             now,
             before: now,
             wind_reach: self.wind_reach,
             noise: lens.number.wrapping_mul(0x9e37_79b9),
-            to_hosts_depth: if target.reversed {
-                Vec2::new(scale, 1.0 - scale)
-            } else {
-                Vec2::new(-scale, scale)
-            },
+            to_hosts_depth: if target.reversed { to_hosts_depth } else { Vec2::Y - to_hosts_depth },
             resolved_jitter: if lens.is_filtered { lens.shift } else { Vec2::ZERO },
             far_depth: f32::from(!target.reversed),
             depth_range: target.depth_range.into(),
@@ -81,8 +86,27 @@ impl Views {
         if let Some(cascades) = &self.cascades {
             cascades.describe(seen, &mut frame);
         }
+        if lens.casters_only {
+            let is_sure = settings.cull != Cull::Off && settings.culling_camera.is_none();
+            let planes = self.culled[0].frustum.planes();
+            frame.covered_rows = covered_rows(is_sure.then_some((seen, planes)), clip(own), lens.size);
+        }
         (frame, clip(hosts))
     }
+}
+
+/// The greatest depth of any cell that is seen through an orthographic lens, and at least 1.
+fn greatest_depth(seen: &[Seen], clip_from_position: Mat4) -> f32 {
+    let row = clip_from_position.row(2);
+    let depth = |seen: &Seen| row.dot(seen.place.centre.extend(1.0)) + row.truncate().abs().dot(seen.place.half);
+    // Past this, too little precision would be left for what is inside the map.
+    (seen.iter().map(depth).fold(1.0, f32::max) * 1.01).log2().ceil().exp2().min(1e9)
+}
+
+/// What a host's shaders need to turn a depth into metres along the view.
+pub fn shared_view(frame: &Frame) -> ThrongView {
+    let rows = frame.position_from_clip.transpose();
+    ThrongView { along: rows * -frame.now.back.extend(0.0), scale: rows.w_axis }
 }
 
 fn moment(scene: &Scene, camera: &Camera, aspect: f32) -> Moment {

@@ -7,7 +7,7 @@ use throng_scene::{Camera, Scene};
 use super::cells::Seen;
 use super::lamp_shadows::LampShadows;
 use super::lens::Lens;
-use super::shadows::{Cascades, Sunlit};
+use super::shadows::{Cascades, Sunlit, aim_hosts};
 use crate::resident::thing::{Tabled, Thing};
 use crate::settings::{Cull, Settings};
 
@@ -27,9 +27,11 @@ pub struct Views {
     pub lamps: LampShadows,
     /// The way to an orthographic camera.
     back: Option<Vec3>,
-    /// How much perspective stretches things in the corners; and the metres within which something may cross the
-    /// near plane, or infinity if distances say nothing of sizes.
+    /// How much perspective stretches things in the corners.
     stretch: f32,
+    /// Pixels of the target for each of those that levels are chosen by.
+    zoom: f32,
+    /// The metres within which something may cross the near plane, or infinity if distances say nothing of sizes.
     too_near: f32,
 }
 
@@ -42,7 +44,7 @@ pub fn wind_of(scene: &Scene) -> Vec3 {
 }
 
 fn view_of(camera: &Camera, lens: &Lens) -> View {
-    let mut view = View::new(camera, lens.size);
+    let mut view = View::new(camera, lens.detail_size);
     let clip = lens.jitter() * camera.projection(lens.aspect(), true) * Mat4::from_mat3(camera.rotation());
     view.frustum = Frustum::from_planes(
         Frustum::from_matrix(clip).planes().iter().copied().take(view.frustum.planes().len()),
@@ -69,7 +71,10 @@ impl Views {
             let planes =
                 own.frustum.planes().iter().map(|plane| plane.with_w(plane.w + plane.xyz().dot(shift)));
             culled[0] = View::new(&viewer, size).density_scale(own.density_scale);
-            culled[0].frustum = Frustum::from_planes(planes);
+            match lens.slice {
+                Some(distances) => aim_hosts(&mut culled[0], camera, &lens, &viewer, distances),
+                None => culled[0].frustum = Frustum::from_planes(planes),
+            }
         }
         if settings.cull == Cull::Off {
             culled[0].frustum = Frustum::EVERYTHING;
@@ -78,8 +83,8 @@ impl Views {
         culled.extend(cascades.iter().flat_map(Cascades::views));
         let lamps = lamps(&own);
         culled.extend(lamps.rounds.iter().flat_map(|round| &round.faces).map(|face| face.culled));
-        let stretch = 1.0
-            + (lens.size[0] as f32).hypot(lens.size[1] as f32).powi(2) / (2.0 * own.pixels_per_metre).powi(2);
+        let sharpness = View::new(camera, lens.size).pixels_per_metre;
+        let stretch = 1.0 + (lens.size[0] as f32).hypot(lens.size[1] as f32).powi(2) / (2.0 * sharpness).powi(2);
         let depth_row = camera.projection(lens.aspect(), true).row(2);
         // A mirror's near plane may be oblique.
         let knows_sizes = !own.orthographic
@@ -96,8 +101,16 @@ impl Views {
             lamps,
             back: own.orthographic.then(|| -camera.forward()),
             stretch,
+            zoom: sharpness / own.pixels_per_metre,
             too_near: if knows_sizes { 2.0 * depth_row.w.abs() * stretch } else { f32::INFINITY },
         }
+    }
+
+    /// The view that the tables of levels are made for.
+    pub fn of_viewer(&self) -> View {
+        let mut view = self.culled[0];
+        view.shadow_texel = None;
+        view
     }
 
     pub fn shadow_size(&self) -> Option<u32> {
@@ -138,7 +151,7 @@ impl Views {
                     / cascades.texel(view - 1)
             }
             _ if seen.place.nearest < self.too_near || thing.padding(1.0) != 0.0 => f32::INFINITY,
-            _ => tabled.longest_edge * self.stretch * 1.5 / seen.measures[0],
+            _ => tabled.longest_edge * self.stretch * self.zoom * 1.5 / seen.measures[0],
         }
     }
 }

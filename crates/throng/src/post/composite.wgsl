@@ -5,6 +5,17 @@ fn cover_screen(@builtin(vertex_index) index: u32) -> Covering {
     return covering(index, 0.5);
 }
 
+// Two triangles for each strip of a shadow map, as wide as its casters are.
+@vertex
+fn cover_strips(@builtin(vertex_index) index: u32) -> Covering {
+    let strip = index / 6u;
+    let row = frame.covered_rows[strip / 2u];
+    let ends = select(row.xy, row.zw, strip % 2u == 1u);
+    let corner = (vec2u(0x32u, 0x2cu) >> vec2u(index % 6u)) & vec2u(1u);
+    let ndc = vec2f(select(ends.x, ends.y, corner.x == 1u), f32(strip + corner.y) * (2.0 / f32(COVER_STRIPS)) - 1.0);
+    return Covering(vec4f(ndc, 0.5, 1.0), ndc);
+}
+
 // 0 for the sky.
 fn depth_at(pixel: vec2u) -> f32 {
 #if COMPUTE

@@ -8,7 +8,7 @@ fn depth_range(middle: f32) -> vec2f {
 }
 
 fn depth_for_pass(depth: f32, middle: f32) -> f32 {
-    let hosts = select(frame.far_depth, depth * frame.to_hosts_depth.x + frame.to_hosts_depth.y, depth > 0.0);
+    let hosts = select(frame.far_depth, saturate(depth * frame.to_hosts_depth.x + frame.to_hosts_depth.y), depth > 0.0);
     let range = depth_range(middle);
     return select(depth, range.x + hosts * (range.y - range.x), HOSTED);
 }

@@ -11,5 +11,5 @@ mod transparent;
 pub use self::drawing::Drawing;
 pub use self::passes::{Blended, HostPasses, OwnPasses};
 pub use self::rehearsal::Rehearsal;
-pub use self::sheets::Sheets;
+pub use self::sheets::{Canvas, Sheets};
 pub use self::stages::{Stages, Workshop};

@@ -106,7 +106,8 @@ impl OwnPasses {
         let has_identities = format_of(Attachment::Identity) == Some(Write::SHEET_FORMAT)
             && can_write(Attachment::Identity, true);
         let is_direct = [direct.is_some(), has_identities && format_of(Attachment::Depth).is_none()];
-        let draws_opaque = route.shades_once() || !lens.is_hosted || lens.is_filtered;
+        let flattens = lens.slice.is_some();
+        let draws_opaque = route.shades_once() || !lens.is_hosted || lens.is_filtered || lens.is_shared || flattens;
         // Half floats would round what a 32-bit target can hold, but only they can be filtered and blended everywhere.
         let is_wide = |&(attachment, format): &(Attachment, TextureFormat)| {
             use TextureFormat::{R32Float, Rg32Float, Rgba32Float};
@@ -145,11 +146,11 @@ impl OwnPasses {
             is_direct,
             picture,
             shaded,
-            forward: in_passes(
-                sheets.filter(|_| draws_opaque && !route.shades_once()),
-                formats,
-                Some(DEPTH_FORMAT),
-            ),
+            forward: match draws_opaque && !route.shades_once() {
+                true if flattens => vec![Output::own([])],
+                true => in_passes(sheets, formats, Some(DEPTH_FORMAT)),
+                false => Vec::new(),
+            },
             copies: in_passes(
                 copied.map(|&(attachment, format)| Write::Named(attachment, format)),
                 formats,

@@ -11,7 +11,8 @@ use crate::layout::uniforms::Call;
 use crate::light::{field, sky_map};
 use crate::plan::{Abilities, Outline, Route, Setup, baking};
 use crate::posing;
-use crate::post::{composite, layers, temporal};
+use crate::post::composite::{self, Cover};
+use crate::post::{layers, temporal};
 use crate::raster::forward::{Layer, Look, peeling_outputs, sky_pipeline};
 use crate::raster::{Output, bake, compute, hardware};
 use crate::resident::buckets::Buckets;
@@ -136,7 +137,7 @@ impl Rehearsal<'_> {
             for foreseen in self.ahead.foresee(
                 group,
                 choosing,
-                &views.culled[0],
+                &views.of_viewer(),
                 views.wind_reach > 0.0,
                 self.device,
                 Fitting::new(self.device, self.settings.compress_textures),
@@ -204,7 +205,7 @@ impl Rehearsal<'_> {
         let (route, lens) = (self.outline.route, &self.outline.views.lens);
         let (Blended { adds_light, has_layers }, sky) =
             (passes.blended, self.outline.scene_flags & Flags::BACKGROUND);
-        let handing_over = |output: &Output, with_sky| composite::pipeline(output, route, with_sky);
+        let handing_over = |output: &Output, with_sky| composite::pipeline(output, route, Cover::of(lens), with_sky);
         if route.shades_once() && !lens.sheets.is_empty() {
             let shading = Shading::new(route, lens.sheets, passes.shaded);
             keys.extend(
@@ -218,7 +219,7 @@ impl Rehearsal<'_> {
             keys.extend(
                 self.forward(&cast.forward, Layer::Opaque, output)
                     .into_iter()
-                    .chain([sky_pipeline(output, sky)]),
+                    .chain((!output.writes.is_empty()).then(|| sky_pipeline(output, sky))),
             );
         }
         if has_layers {
@@ -267,7 +268,7 @@ impl Rehearsal<'_> {
         }
         keys.extend(lit.iter().map(|lit| sky_pipeline(lit, sky)));
         for (lit, is_tinted) in
-            lit.iter().filter(|_| can_add && has_layers).flat_map(|lit| [(lit, false), (lit, true)])
+            lit.iter().filter(|_| can_add && has_layers && !lens.is_shared).flat_map(|lit| [(lit, false), (lit, true)])
         {
             keys.extend(layers::hosted_pipelines(lit, is_tinted));
         }

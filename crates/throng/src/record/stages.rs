@@ -108,12 +108,12 @@ impl<'a> Stages<'a, '_, '_> {
             });
             Composite::new(
                 self.binder,
-                self.plan.route,
+                self.plan,
                 depths,
                 [picture, identities, canvas.surfaces.as_ref(), canvas.motions.as_ref()],
             )
         });
-        let layers = canvas.layers.as_ref().filter(|_| self.plan.lens.is_hosted);
+        let layers = canvas.layers.as_ref().filter(|_| self.plan.lens.is_hosted && !self.plan.lens.is_shared);
         let layers = layers.map(|layers| layers.for_host(self.binder, self.plan.has_tints));
         Drawing { pipelines: self.binder.pipelines.clone(), composite, draws, layers }
     }
@@ -237,8 +237,10 @@ impl<'a> Stages<'a, '_, '_> {
             let views: Vec<_> = sheets.filter_map(|it| it.1).collect();
             let mut pass = self.recorder.render("draw", &views, self.canvas.depth.as_ref(), Start::Cleared);
             draws.draw(&mut pass, Layer::Opaque, output, pipelines, &mut calls.pipelines);
-            draws.draw_sky(&mut pass, output, pipelines, &mut calls.pipelines);
-            calls.draws += 1;
+            if !output.writes.is_empty() {
+                draws.draw_sky(&mut pass, output, pipelines, &mut calls.pipelines);
+                calls.draws += 1;
+            }
         }
         if self.plan.route == Route::Streamed {
             self.peel_layers(Some(&draws), self.canvas.depth.as_ref());

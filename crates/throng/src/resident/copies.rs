@@ -182,7 +182,7 @@ impl Storer<'_, '_> {
     fn buffer(&mut self, group: &Group, source: &GpuInstances, kind: u32) -> Result<Copies, Refusal> {
         if !self.on_gpu {
             return Err(Refusal::unusable(
-                "instances in a GPU buffer need culling on the GPU, which `downlevel` lacks",
+                "instances in a GPU buffer need culling on the GPU, which `downlevel` and `Cull::Cpu` lack",
             ));
         }
         if source.count() == 0 {

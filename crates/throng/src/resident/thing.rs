@@ -176,6 +176,10 @@ pub struct Thing {
 }
 
 impl Thing {
+    pub fn is_on(&self, render_layers: u32) -> bool {
+        self.stated.style.render_layers & render_layers != 0
+    }
+
     pub fn is_additive(&self) -> bool {
         self.stated.style.blend == Blend::Additive
     }

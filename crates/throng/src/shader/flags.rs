@@ -88,6 +88,8 @@ bitflags::bitflags! {
         const MOTION = 1 << 34;
         /// Colour is stored in 32 bits a channel.
         const WIDE_COLOUR = 1 << 35;
+        /// The host lights the surfaces, the transparent ones too.
+        const SHARED = 1 << 54;
 
         // From the source of instances.
         /// Their data, playbacks and part masks are read.

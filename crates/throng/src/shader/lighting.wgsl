@@ -72,6 +72,30 @@ fn shade(s: Surface, unlit: bool, level: u32, pixel: vec2u) -> vec3f {
     return to_target(light);
 }
 
+// The top two bits of a word that `api/surfaces.wgsl` reads.
+fn shared_bits(unlit: bool) -> u32 {
+    return (u32(unlit || DIAGNOSTIC) << 31u) | (u32(part_is(PART_SHADOWED)) << 30u);
+}
+
+// What `api/transparent_surfaces.wgsl` reads. The third word's upper half, and the last word, are left as `pack_layer` does.
+fn shared_layer(s: Surface, alpha: f32, level: u32, pixel: vec2u) -> vec4u {
+    var colour = s.colour;
+    if DIAGNOSTIC {
+        colour = shade(s, true, level, pixel);
+    }
+    let first = vec4u(saturate(vec4f(sqrt(saturate(colour)), alpha)) * vec4f(127.0, 127.0, 127.0, 511.0) + 0.5) << vec4u(0u, 7u, 14u, 21u);
+    let normal = vec2u(fold_normal(normalize(s.normal)) * 511.0 + 511.5) << vec2u(0u, 10u);
+    let finish = vec3u(saturate(vec3f(s.roughness, s.metallic, transmission)) * vec3f(31.0, 7.0, 15.0) + 0.5) << vec3u(20u, 25u, 28u);
+    let exponent = clamp(ceil(log2(max(max(s.emissive.r, 1e-9), max(s.emissive.g, s.emissive.b)))), -6.0, 9.0);
+    let glow = vec4u(vec4f(saturate(s.emissive / exp2(exponent)) * 15.0, exponent + 6.0) + 0.5) << vec4u(0u, 4u, 8u, 12u);
+    return vec4u(
+        first.x | first.y | first.z | first.w | shared_bits(part_is(PART_UNLIT)),
+        normal.x | normal.y | finish.x | finish.y | finish.z,
+        glow.x | glow.y | glow.z | glow.w,
+        0u,
+    );
+}
+
 // `coverage` is the share of the pixel that the surface covers.
 fn pixel_of(s: Surface, unlit: bool, level: u32, pixel: vec2u, coverage: f32) -> Pixel {
     var p: Pixel;
@@ -88,12 +112,23 @@ fn pixel_of(s: Surface, unlit: bool, level: u32, pixel: vec2u, coverage: f32) ->
     }
     // What `Renderer::identify` reads: the thing, the instance, and metres along the view.
     p.identity = vec4u(part.thing, s.id, bitcast<u32>(-dot(s.position, frame.now.back)), 0u);
+    if SHARED {
+        let coat = select(vec2f(), vec2f(part.clearcoat, part.clearcoat_roughness), COATED);
+        p.identity.w = pack_bytes(vec4f(0.5 * sqrt(max(s.specular, 0.0)), coat, 0.0)) | shared_bits(unlit);
+        if DIAGNOSTIC {
+            p.base_colour = vec3f();
+            p.emission = shade(s, unlit, level, pixel);
+        }
+    }
     return p;
 }
 
 // As `pack_layer` has it.
 fn layer_of(s: Surface, level: u32, pixel: vec2u) -> vec4u {
     let alpha = select(layer_alpha(s.alpha, s.parameters.fade), 1.0, DIAGNOSTIC);
+    if SHARED {
+        return shared_layer(s, alpha, level, pixel);
+    }
     let through = select(let_through(s), vec3f(), DIAGNOSTIC || part_is(PART_UNLIT));
     return pack_layer(shade(s, part_is(PART_UNLIT), level, pixel) * alpha, mix(vec3f(1.0), through, alpha), alpha);
 }

@@ -30,6 +30,11 @@ pub struct Target {
     pub(crate) turn: Turn,
     pub(crate) host_shadows: Option<HostShadows>,
     pub(crate) shares_cascades: bool,
+    pub(crate) shares_surfaces: bool,
+    pub(crate) shares_motion: bool,
+    pub(crate) detail_size: Option<[u32; 2]>,
+    pub(crate) slice: Option<[f32; 2]>,
+    pub(crate) render_layers: u32,
 }
 
 impl Target {
@@ -58,6 +63,11 @@ impl Target {
             turn: Turn::Later,
             host_shadows: None,
             shares_cascades: false,
+            shares_surfaces: false,
+            shares_motion: false,
+            detail_size: None,
+            slice: None,
+            render_layers: u32::MAX,
         }
     }
 
@@ -76,6 +86,36 @@ impl Target {
     /// left out, so use [`prepass`](Self::prepass) before a colour pass.
     pub fn depth_only(size: [u32; 2]) -> Self {
         Self { casters_only: true, ..Self::prepass(size) }
+    }
+
+    /// A view that the host lights, or packs into a G-buffer, in shaders of its own. They read the frame's
+    /// [`surfaces`](crate::Frame::surfaces), which have one sample a pixel whatever [`samples`](Self::samples) says of your
+    /// passes. Additive things need a [`lit_pass`](Self::lit_pass).
+    pub fn surfaces(size: [u32; 2]) -> Self {
+        Self { shares_surfaces: true, ..Self::prepass(size) }
+    }
+
+    /// Sets whether [`surfaces`](Self::surfaces) come with their motion.
+    pub fn share_motion(self, shares: bool) -> Self {
+        Self { shares_motion: shares, ..self }
+    }
+
+    /// Says that a [`shadow_map`](Self::shadow_map) is one of the sun's cascades, which is read only by what its viewer sees
+    /// from `near` to `far` metres along the view. Casters that can shade none of that are left out, those nearer the sun
+    /// than the map's near plane are flattened onto it, and levels may be out by ¾ of a texel. The lens must be orthographic.
+    pub fn cascade(self, near: f32, far: f32) -> Self {
+        Self { slice: Some([near, far]), ..self }
+    }
+
+    /// Chooses levels as for a picture of `size` pixels: the one that is shown, if you supersample or upscale.
+    pub fn detail_size(self, size: [u32; 2]) -> Self {
+        Self { detail_size: Some(size), ..self }
+    }
+
+    /// Draws only the things that are on any of these [layers](crate::Placed::render_layers), shadows included. By default
+    /// it draws them all.
+    pub fn render_layers(self, mask: u32) -> Self {
+        Self { render_layers: mask, ..self }
     }
 
     /// Sets the depth format.
@@ -152,7 +192,7 @@ impl Target {
 
     /// Whether it is a prepass or a shadow map, with nothing for `draw` to fill.
     pub(crate) fn is_depth_alone(&self) -> bool {
-        self.attachments.is_empty()
+        self.attachments.is_empty() && !self.shares_surfaces
     }
 
     pub(crate) fn has_colour(&self) -> bool {

@@ -70,6 +70,17 @@ impl Target {
         {
             return Some(format!("its viewer cannot be used: {problem}"));
         }
+        if self.detail_size.is_some_and(|size| size.contains(&0)) {
+            return Some("the picture that its detail is chosen for has no pixels".into());
+        }
+        if let Some([near, far]) = self.slice
+            && !(self.viewer.is_some() && near.is_finite() && far.is_finite() && near < far)
+        {
+            return Some("a cascade starts from `Target::shadow_map`, and ends farther away than it starts".into());
+        }
+        if self.shares_motion && !self.shares_surfaces {
+            return Some("only `Target::surfaces` shares its motion; others take `Attachment::Motion`".into());
+        }
         if self.casters_only && (!self.prepass.is_empty() || self.lit_pass.is_some() || self.shares_cascades)
         {
             return Some(

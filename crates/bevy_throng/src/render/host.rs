@@ -1,0 +1,126 @@
+//! The renderer, and what it has been told and has said.
+
+use std::collections::VecDeque;
+
+use bevy::camera::ShadowLodOrigin;
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+use bevy::render::Extract;
+use bevy::render::render_resource::CommandEncoder;
+use bevy::render::renderer::{RenderAdapter, RenderDevice, RenderQueue};
+use bevy::render::view::RetainedViewEntity;
+use throng::{Frame, Measurement, Renderer, Scene, Target, ViewHandle};
+
+use crate::diagnostics::{Letterbox, Totals};
+use crate::log::Log;
+use crate::scene::{LayerBits, Stated, Traits};
+use crate::settings::ThrongSettings;
+
+/// The main world's part.
+#[derive(Resource, Default)]
+pub struct Extracted {
+    pub scene: Scene,
+    pub layers: LayerBits,
+    pub traits: Traits,
+    pub settings: ThrongSettings,
+    /// The camera that the user has chosen for lamps' shadows to take their detail from.
+    pub shadow_viewer: Option<Entity>,
+}
+
+pub fn extract(
+    mut extracted: ResMut<Extracted>,
+    stated: Extract<Res<Stated>>,
+    settings: Extract<Res<ThrongSettings>>,
+    viewers: Extract<Query<Entity, With<ShadowLodOrigin>>>,
+) {
+    *extracted = Extracted {
+        scene: stated.scene.clone(),
+        layers: stated.layers.clone(),
+        traits: stated.traits,
+        settings: settings.clone(),
+        shadow_viewer: viewers.iter().next(),
+    };
+}
+
+#[derive(Default)]
+struct View {
+    handle: ViewHandle,
+    is_used: bool,
+    is_camera: bool,
+    measured: Option<Measurement>,
+}
+
+#[derive(Resource)]
+pub struct Host {
+    renderer: Renderer,
+    views: HashMap<RetainedViewEntity, View>,
+    /// The calls whose measurements are still to come.
+    awaited: VecDeque<(u64, RetainedViewEntity)>,
+    totals: Totals,
+    log: Log,
+    /// That of the camera that is being drawn.
+    pub frame: Option<Frame>,
+}
+
+/// It runs again if Bevy opens another device.
+pub fn start(mut commands: Commands, adapter: Res<RenderAdapter>, device: Res<RenderDevice>, queue: Res<RenderQueue>, log: Res<Log>) {
+    let (renderer, (views, awaited, totals)) = (Renderer::new(&adapter, device.wgpu_device(), &queue), default());
+    commands.insert_resource(Host { renderer, views, awaited, totals, log: log.clone(), frame: None });
+}
+
+impl Host {
+    pub fn prepare(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        (scene, settings): (&Scene, &ThrongSettings),
+        (name, is_camera): (RetainedViewEntity, bool),
+        target: Target,
+    ) -> Frame {
+        let view = self.views.entry(name).or_default();
+        (view.is_used, view.is_camera) = (true, is_camera);
+        let own = self.renderer.settings_mut();
+        own.clone_from(&settings.renderer);
+        // Bevy submits once, at the end of its frame.
+        (own.temporal, own.submit_large_uploads) = (false, false);
+        let frame = self.renderer.prepare(encoder, scene, &target.view(&view.handle));
+        let (report, totals) = (frame.report(), &mut self.totals);
+        self.log.notes(&report.notes);
+        self.awaited.push_back((report.frame, name));
+        totals.instances = totals.instances.max(report.instances * u64::from(is_camera));
+        totals.calls += report.draws + report.dispatches;
+        totals.bytes_uploaded += report.bytes_uploaded;
+        totals.cpu_ms += report.cpu_ms;
+        totals.gpu_bytes = report.gpu_bytes;
+        frame
+    }
+
+    fn take_measurements(&mut self) {
+        /// A call that could not be drawn is never measured.
+        const MOST_AWAITED: usize = 4096;
+        for measured in self.renderer.measurements() {
+            let found = self.awaited.iter().position(|call| call.0 == measured.frame);
+            if let Some(view) = found.and_then(|at| self.views.get_mut(&self.awaited.remove(at)?.1)) {
+                view.measured = Some(measured);
+            }
+        }
+        self.awaited.drain(..self.awaited.len().saturating_sub(MOST_AWAITED));
+    }
+}
+
+pub fn end_frame(mut host: ResMut<Host>, mut extracted: ResMut<Extracted>, letterbox: Res<Letterbox>) {
+    // While a scene holds a batch, editing that copies it.
+    extracted.scene = default();
+    host.frame = None;
+    host.views.retain(|_, view| std::mem::take(&mut view.is_used));
+    host.take_measurements();
+    let next = Totals { gpu_bytes: host.totals.gpu_bytes, ..default() };
+    let mut totals = std::mem::replace(&mut host.totals, next);
+    for (view, measured) in host.views.values().filter_map(|view| Some((view, view.measured.as_ref()?))) {
+        if view.is_camera {
+            totals.instances_drawn += measured.counters.instances_drawn;
+            totals.triangles_drawn += measured.counters.triangles_drawn;
+        }
+        measured.gpu_ms.into_iter().for_each(|ms| *totals.gpu_ms.get_or_insert_default() += ms);
+    }
+    letterbox.replace(Some(totals));
+}

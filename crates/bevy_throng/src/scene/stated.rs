@@ -1,0 +1,117 @@
+//! The scene, stated again whenever something in it has changed.
+
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+use throng::{Blend, Key, Placed, Placement, Scene, Socket};
+
+use super::grounds::{Grounds, Shape};
+use super::layers::LayerBits;
+use super::things::{Copies, Many, Owner, Things};
+use crate::convert;
+use crate::log::Log;
+use crate::model::ThrongModel;
+use crate::settings::ThrongSettings;
+
+/// What Bevy's lighting must be ready for. Each makes it slower, so it is left out of scenes that lack it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Traits {
+    pub is_translucent: bool,
+    pub is_coated: bool,
+    pub is_transparent: bool,
+    /// Whether something colours what is behind it.
+    pub has_glass: bool,
+}
+
+impl Traits {
+    fn with(mut self, placed: &Placed) -> Self {
+        // A hook may set any surface's translucency.
+        self.is_translucent |= placed.style.shader().is_some();
+        self.is_transparent |= placed.style.blend == Blend::Transparent;
+        for material in placed.model.materials() {
+            self.is_translucent |= material.translucency > 0.0;
+            self.is_coated |= material.clearcoat > 0.0;
+            self.is_transparent |= material.transparent || material.transmission > 0.0;
+            self.has_glass |= material.transmission > 0.0;
+        }
+        self
+    }
+}
+
+#[derive(Resource, Default)]
+pub struct Stated {
+    /// Its list is shared, so a clone costs nothing. It has no camera or lights.
+    pub scene: Scene,
+    pub owners: HashMap<Key, Owner>,
+    pub layers: LayerBits,
+    pub traits: Traits,
+}
+
+fn ground_key(entity: Entity) -> Key {
+    format!("ground {entity}").into()
+}
+
+/// `None` while what it is on is not in the scene.
+fn placement(many: &Many, things: &Things, is_placed: impl Fn(Entity) -> bool, log: &Log) -> Option<Placement> {
+    match &many.copies {
+        Copies::Batch(batch) => Some(batch.into()),
+        Copies::Scatter(scatter) => (scatter.rule.heights.is_some() || is_placed(scatter.ground)).then(|| {
+            let mut rule = scatter.rule.clone();
+            rule.on = ground_key(scatter.ground);
+            rule.into()
+        }),
+        Copies::Socket(held) => {
+            let (socket, offset) = &**held;
+            let Some(holder) = things.many.get(&socket.holder).filter(|it| matches!(it.copies, Copies::Batch(_))) else {
+                log.warn(&many.key.to_string(), "it is not drawn: a socket's holder must have a `ThrongBatch`");
+                return None;
+            };
+            Some(Socket::on(&holder.key, &socket.joint).offset(*offset).into())
+        }
+    }
+}
+
+impl Stated {
+    fn of(things: &Things, grounds: &Grounds, models: &Assets<ThrongModel>, log: &Log) -> Self {
+        let (mut scene, mut owners, mut placed_grounds) = (Scene::default(), HashMap::new(), Vec::new());
+        for (&entity, ground) in &grounds.0 {
+            let model = match &ground.shape {
+                Shape::Model(id) => models.get(*id).map(|it| &it.model),
+                Shape::Mesh(_, model) => model.as_ref(),
+            };
+            if let Some(model) = model {
+                scene.place(ground_key(entity), model, convert::instance(&ground.transform)).visible(false);
+                placed_grounds.push(entity);
+            }
+        }
+        for (&entity, many) in &things.many {
+            let holder = if let Copies::Socket(held) = &many.copies { things.many.get(&held.0.holder) } else { None };
+            if holder.is_none_or(|holder| models.contains(holder.look.model))
+                && let Some(placement) = placement(many, things, |ground| placed_grounds.contains(&ground), log)
+                && let Some(placed) = many.look.place(&mut scene, models, &many.key, placement)
+            {
+                placed.visible(many.is_visible);
+                owners.insert(many.key.clone(), Owner::Many(entity));
+            }
+        }
+        for (&number, group) in &things.singles.groups {
+            group.look.place(&mut scene, models, &group.key, &group.batch);
+            owners.insert(group.key.clone(), Owner::Singles(number));
+        }
+        let traits = scene.placed().iter().fold(Traits::default(), Traits::with);
+        Self { scene: scene.share(), owners, layers: things.layers.clone(), traits }
+    }
+}
+
+pub fn state(
+    mut stated: ResMut<Stated>,
+    (things, grounds): (Res<Things>, Res<Grounds>),
+    (models, mut events): (Res<Assets<ThrongModel>>, MessageReader<AssetEvent<ThrongModel>>),
+    (settings, time, log): (Res<ThrongSettings>, Option<Res<Time>>, Res<Log>),
+) {
+    if events.read().count() > 0 || things.is_changed() || grounds.is_changed() {
+        *stated = Stated::of(&things, &grounds, &models, &log);
+    }
+    let scene = &mut stated.scene;
+    scene.time = time.map_or(0.0, |time| time.elapsed_secs_f64());
+    (scene.detail, scene.wind, scene.sky.occlusion) = (settings.detail, settings.wind, settings.sky_occlusion);
+}

@@ -1,0 +1,51 @@
+//! What is known of the entities that Throng draws.
+
+use std::collections::BTreeMap;
+
+use bevy::prelude::*;
+use throng::{Batch, Instance, Key};
+
+use super::layers::LayerBits;
+use super::look::Look;
+use super::singles::Singles;
+use crate::components::{ThrongScatter, ThrongSocket};
+
+pub enum Copies {
+    /// In the world's space.
+    Batch(Batch),
+    Scatter(Box<ThrongScatter>),
+    /// With its place on the joint.
+    Socket(Box<(ThrongSocket, Instance)>),
+}
+
+/// An entity that is many copies.
+pub struct Many {
+    pub key: Key,
+    pub look: Look,
+    pub is_visible: bool,
+    pub copies: Copies,
+}
+
+/// What one entry of the scene stands for.
+#[derive(Clone, Copy)]
+pub enum Owner {
+    Singles(u64),
+    Many(Entity),
+}
+
+#[derive(Resource, Default)]
+pub struct Things {
+    pub(super) singles: Singles,
+    pub(super) many: BTreeMap<Entity, Many>,
+    pub(super) layers: LayerBits,
+}
+
+impl Things {
+    /// The entity of one instance of an entry, and that instance's ID if the entity has several.
+    pub fn owner(&self, owner: Owner, instance: usize) -> Option<(Entity, Option<usize>)> {
+        match owner {
+            Owner::Singles(group) => Some((*self.singles.groups.get(&group)?.entities.get(instance)?, None)),
+            Owner::Many(entity) => Some((entity, Some(instance))),
+        }
+    }
+}
