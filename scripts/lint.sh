@@ -8,11 +8,15 @@ cd "$(dirname "$0")/.."
 need_compilers
 need_python
 need_wasm
+need_bevy_compiler
 cargo fmt --all --check
 cargo clippy --locked --workspace --all-targets -- -D warnings
 cargo clippy --locked --workspace --test assets --test levels_assets --test gdal -- -D warnings
 cargo clippy --locked --package throng-web --lib --examples --target wasm32-unknown-unknown -- -D warnings
 cargo clippy --locked --package throng-web --bin bindgen --features bindgen --profile tool -- -D warnings
+cargo fmt --manifest-path crates/bevy_throng/Cargo.toml --package bevy_throng --package bevy-peer --check
+# `cargo clippy` would go through all of Bevy again. As a wrapper, it uses what the tests have built.
+RUSTC_WORKSPACE_WRAPPER=clippy-driver CLIPPY_ARGS=-Dwarnings cargo_for_bevy build --workspace --all-targets
 RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --no-deps
 ruff check --no-cache bench python scripts
 ruff format --no-cache --check bench python scripts

@@ -32,6 +32,30 @@ need_compilers() {
   has_command cc || ! is_linux || install_packages "Rust needs a linker" gcc libc6-dev
 }
 
+# cargo_for_bevy COMMAND ARGUMENT...: cargo in the plugin's workspace, with a compiler that is new enough for Bevy.
+cargo_for_bevy() {
+  "${bevy_tools[@]}" cargo "$1" --locked --ignore-rust-version --manifest-path crates/bevy_throng/Cargo.toml \
+    --target-dir target/bevy "${@:2}"
+}
+
+# Finds that compiler: the default one, BEVY_TOOLCHAIN, or any other of rustup's. A nightly of 1.97 will do.
+need_bevy_compiler() {
+  local wanted=1.97.1 name
+  has_command c++ || ! is_linux || install_packages "The Bevy benchmark's mesh simplifier needs a C++ compiler" g++
+  bevy_tools=(env)
+  [ -n "${BEVY_TOOLCHAIN:-}" ] || ! is_new_enough_for_bevy || return 0
+  has_command rustup || die "Bevy needs Rust $wanted or later. Get it from https://rustup.rs"
+  for name in ${BEVY_TOOLCHAIN:-$(rustup toolchain list | awk '{ print $1 }')}; do
+    bevy_tools=(rustup run "$name")
+    ! is_new_enough_for_bevy || return 0
+  done
+  echo "Bevy needs a newer compiler: installing Rust $wanted beside yours" >&2
+  rustup toolchain install $wanted --profile minimal --component clippy --no-self-update
+  bevy_tools=(rustup run "$wanted")
+}
+
+is_new_enough_for_bevy() { [ "$("${bevy_tools[@]}" rustc --version | cut -d. -f2)" -ge 97 ]; }
+
 has_vulkan_driver() {
   local folder
   [ -z "${VK_DRIVER_FILES:-}${VK_ICD_FILENAMES:-}" ] || return 0

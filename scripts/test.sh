@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the tests, in Rust and in Python. With arguments, only `cargo test` is run, and gets them:
+# Runs the tests, in Rust, in Python and in Bevy. With arguments, only `cargo test` is run, and gets them:
 # scripts/test.sh [--test gpu] [FILTER]
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -10,3 +10,4 @@ need_vulkan
 need_test_tools
 cargo test --locked --workspace --no-fail-fast "$@"
 [ $# -gt 0 ] || scripts/test-python.sh
+[ $# -gt 0 ] || scripts/test-bevy.sh

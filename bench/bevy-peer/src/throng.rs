@@ -34,7 +34,8 @@ pub fn spawn(app: &mut App, scene: &Value, folder: &Path) -> Vec<(Entity, Option
         let mut entity = world.spawn(Throng3d(model.clone()));
         let spin = item.get("spin").map(number);
         if let Some(file) = item.get("placements").and_then(Value::as_str) {
-            let matrix = |t: &Transform| glam::Mat4::from_cols_array(&t.to_matrix().to_cols_array());
+            let matrix =
+                |t: &Transform| glam::Mat4::from_cols_array(&t.to_matrix().to_cols_array());
             let batch: Batch = placements(&folder.join(file)).iter().map(matrix).collect();
             entity.insert(ThrongBatch(if spin.is_some() { batch.dynamic() } else { batch }));
         }

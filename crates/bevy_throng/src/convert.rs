@@ -17,5 +17,6 @@ pub fn rgb(colour: Color) -> [f32; 3] {
 
 pub fn camera(world_from_view: &GlobalTransform, clip_from_view: Mat4) -> Camera {
     let turn = Mat4::from_mat3a(world_from_view.affine().matrix3.inverse());
-    Camera::from_matrices(matrix(turn), matrix(clip_from_view)).moved_to(world_from_view.translation().to_array())
+    Camera::from_matrices(matrix(turn), matrix(clip_from_view))
+        .moved_to(world_from_view.translation().to_array())
 }

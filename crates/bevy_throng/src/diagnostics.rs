@@ -18,6 +18,8 @@ impl ThrongDiagnostics {
     pub const TRIANGLES_DRAWN: DiagnosticPath = DiagnosticPath::const_new("throng/triangles_drawn");
     /// Draw calls and dispatches, shadow maps included.
     pub const CALLS: DiagnosticPath = DiagnosticPath::const_new("throng/calls");
+    /// Pipelines of Throng's that the frame had to wait for.
+    pub const PIPELINES_COMPILED: DiagnosticPath = DiagnosticPath::const_new("throng/pipelines_compiled");
     /// Bytes of instances sent to the GPU.
     pub const BYTES_UPLOADED: DiagnosticPath = DiagnosticPath::const_new("throng/bytes_uploaded");
     /// Bytes of GPU memory that Throng holds.
@@ -34,6 +36,7 @@ pub struct Totals {
     pub instances_drawn: u64,
     pub triangles_drawn: u64,
     pub calls: u64,
+    pub pipelines_compiled: u64,
     pub bytes_uploaded: u64,
     pub gpu_bytes: u64,
     pub cpu_ms: f64,
@@ -41,13 +44,14 @@ pub struct Totals {
 }
 
 impl Totals {
-    fn values(self) -> [(DiagnosticPath, Option<f64>); 8] {
+    fn values(self) -> [(DiagnosticPath, Option<f64>); 9] {
         let count = |count: u64| Some(count as f64);
         [
             (ThrongDiagnostics::INSTANCES, count(self.instances)),
             (ThrongDiagnostics::INSTANCES_DRAWN, count(self.instances_drawn)),
             (ThrongDiagnostics::TRIANGLES_DRAWN, count(self.triangles_drawn)),
             (ThrongDiagnostics::CALLS, count(self.calls)),
+            (ThrongDiagnostics::PIPELINES_COMPILED, count(self.pipelines_compiled)),
             (ThrongDiagnostics::BYTES_UPLOADED, count(self.bytes_uploaded)),
             (ThrongDiagnostics::GPU_BYTES, count(self.gpu_bytes)),
             (ThrongDiagnostics::CPU_MS, Some(self.cpu_ms)),

@@ -42,8 +42,8 @@ pub mod prelude {
     pub use throng::{Batch, Instance, Model, Playback, Wind};
 
     pub use crate::{
-        Throng3d, ThrongBatch, ThrongHit, ThrongMeshes, ThrongModel, ThrongPlugin, ThrongScatter, ThrongSettings,
-        ThrongSocket, ThrongStyle,
+        Throng3d, ThrongBatch, ThrongHit, ThrongMeshes, ThrongModel, ThrongPlugin, ThrongScatter,
+        ThrongSettings, ThrongSocket, ThrongStyle,
     };
 }
 
@@ -54,7 +54,9 @@ pub struct ThrongPlugin;
 impl Plugin for ThrongPlugin {
     fn build(&self, app: &mut App) {
         if !app.world().contains_resource::<AssetServer>() {
-            return warn!("Throng draws nothing: add `ThrongPlugin` after `DefaultPlugins`, or after `AssetPlugin`");
+            return warn!(
+                "Throng draws nothing: add `ThrongPlugin` after `DefaultPlugins`, or after `AssetPlugin`"
+            );
         }
         app.init_resource::<ThrongSettings>().init_resource::<log::Log>();
         app.add_plugins((model::plugin, scene::plugin, picking::plugin, diagnostics::plugin));

@@ -1,1 +1,4 @@
-//! x
+//! Compiles the manual's examples as doctests.
+
+#[doc = include_str!("../../../docs/bevy.md")]
+struct Bevy;

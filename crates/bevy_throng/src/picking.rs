@@ -18,7 +18,8 @@ pub struct ThrongHit {
 }
 
 pub fn plugin(app: &mut App) {
-    let is_wanted = |settings: Res<ThrongSettings>, rays: Option<Res<RayMap>>| settings.picking && rays.is_some();
+    let is_wanted =
+        |settings: Res<ThrongSettings>, rays: Option<Res<RayMap>>| settings.picking && rays.is_some();
     app.add_systems(PreUpdate, pick.run_if(is_wanted).in_set(PickingSystems::Backend));
 }
 
@@ -45,12 +46,19 @@ fn pick(
                     })
             };
             let hit = scene.pick_where(ray, |key, instance| owner(key, instance).is_some_and(is_candidate));
-            let Some((hit, (entity, instance))) = hit.and_then(|hit| Some((hit.clone(), owner(&hit.key, hit.instance)?)))
+            let Some((hit, (entity, instance))) =
+                hit.and_then(|hit| Some((hit.clone(), owner(&hit.key, hit.instance)?)))
             else {
                 break;
             };
             let [point, normal] = [hit.point.as_vec3(), hit.normal].map(|it| Some(Vec3::from(it.to_array())));
-            let data = HitData::new_with_extra(id.camera, hit.distance as f32, point, normal, ThrongHit { instance });
+            let data = HitData::new_with_extra(
+                id.camera,
+                hit.distance as f32,
+                point,
+                normal,
+                ThrongHit { instance },
+            );
             picks.push((entity, data));
             if entities.get(entity).is_ok_and(|it| it.0.is_none_or(|pickable| pickable.should_block_lower)) {
                 break;

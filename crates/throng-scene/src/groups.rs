@@ -75,6 +75,34 @@ pub struct Group {
 }
 
 impl Group {
+    /// Reads again the one entry of a group that is not of objects.
+    fn restate(&mut self, scene: &Scene, entries: &[Entry], notes: &mut Notes) {
+        let placed = &scene.placed()[self.entries[0] as usize];
+        if !self.stated.0.is_unchanged_from(&placed.model) {
+            self.model = placed.model.about_own_origin().clone();
+            self.stated = (placed.model.clone(), placed.model.origin());
+        }
+        self.style = placed.style.clone();
+        self.colour = placed.colour;
+        self.playback = placed.playback;
+        self.source = many(placed, scene, entries).unwrap_or_else(|problem| {
+            notes.error_of(NoteKind::Placement, &placed.key, problem);
+            Source::Nothing
+        });
+        self.move_batch();
+        let doubt = match &self.source {
+            Source::Socket(held, _) => {
+                self.style.follow(&scene.placed()[held.entry].style);
+                None
+            }
+            Source::Batch(Batch { role: Role::Copies, .. }) | Source::Scatter(_) | Source::Gpu(_) => {
+                off_centre(&placed.model)
+            }
+            _ => None,
+        };
+        doubt.into_iter().for_each(|doubt| notes.warn_of(NoteKind::Placement, &placed.key, doubt));
+    }
+
     fn move_batch(&mut self) {
         let (Source::Batch(batch), origin) = (&mut self.source, self.stated.1) else { return };
         let known = self.moved.take().filter(|known| known.1 == origin && known.0 == *batch);
@@ -103,6 +131,11 @@ pub struct Groups {
     pub groups: Vec<Group>,
     /// How often they have been formed. In between, each object keeps its group and its place in it.
     pub formations: u64,
+    /// If it is the same after two updates, so are the groups.
+    pub version: Option<Revision>,
+    /// The groups that every update reads again, even from a scene that has not been edited; and the notes on the rest.
+    restated: Vec<usize>,
+    steady_notes: Notes,
     entries: Vec<Entry>,
     /// The entries before the groups were last formed. Its memory is used again.
     earlier: Vec<Entry>,
@@ -129,38 +162,31 @@ impl Groups {
             }
         }
         notes.merge(&self.duplicates);
-        for group in self.groups.iter_mut().filter(|group| !matches!(group.source, Source::Objects(_))) {
-            let placed = &scene.placed()[group.entries[0] as usize];
-            if !group.stated.0.is_unchanged_from(&placed.model) {
-                group.model = placed.model.about_own_origin().clone();
-                group.stated = (placed.model.clone(), placed.model.origin());
+        if !is_unchanged || self.has_held_objects {
+            self.steady_notes = Notes::default();
+            self.restated.clear();
+            self.version = Some(Revision::fresh());
+            for (index, group) in self.groups.iter_mut().enumerate() {
+                match &scene.placed()[group.entries[0] as usize].placement {
+                    _ if matches!(group.source, Source::Objects(_)) => {}
+                    Placement::Batch(batch) if !batch.is_dynamic() => {
+                        group.restate(scene, &self.entries, &mut self.steady_notes)
+                    }
+                    _ => self.restated.push(index),
+                }
             }
-            group.style = placed.style.clone();
-            group.colour = placed.colour;
-            group.playback = placed.playback;
-            group.source = many(placed, scene, &self.entries).unwrap_or_else(|problem| {
-                notes.error_of(NoteKind::Placement, &placed.key, problem);
-                Source::Nothing
-            });
-            group.move_batch();
-            let doubt = match &group.source {
-                Source::Socket(held, _) => {
-                    group.style.follow(&scene.placed()[held.entry].style);
-                    None
-                }
-                Source::Batch(Batch { role: Role::Copies, .. }) | Source::Scatter(_) | Source::Gpu(_) => {
-                    off_centre(&placed.model)
-                }
-                _ => None,
-            };
-            doubt.into_iter().for_each(|doubt| notes.warn_of(NoteKind::Placement, &placed.key, doubt));
+        }
+        notes.merge(&self.steady_notes);
+        for &index in &self.restated {
+            self.groups[index].restate(scene, &self.entries, notes);
+            self.version = None;
         }
     }
 
-    /// Lets go of the user's batches, so that editing them before the next frame copies nothing.
+    /// Lets go of the user's dynamic batches, so that editing them before the next frame copies nothing. A static batch's
+    /// contents are held by its cells anyway.
     pub fn release(&mut self) {
-        let borrowed = self.groups.iter_mut().filter(|group| !matches!(group.source, Source::Objects(_)));
-        borrowed.for_each(|group| group.source = Source::Nothing);
+        self.restated.iter().for_each(|&index| self.groups[index].source = Source::Nothing);
     }
 
     fn follow(&mut self, scene: &Scene) {

@@ -100,8 +100,11 @@ impl Notes {
     }
 
     /// Adds all of `other`'s notes.
+    #[inline]
     pub fn merge(&mut self, other: &Self) {
-        other.iter().for_each(|note| self.add(note.clone()));
+        if !other.is_empty() {
+            other.iter().for_each(|note| self.add(note.clone()));
+        }
     }
 }
 

@@ -39,7 +39,11 @@ type Fetched = BTreeMap<PathBuf, Result<Arc<[u8]>, String>>;
 
 /// Throng reads side files as it meets them, and Bevy's readers must be awaited. So a reading goes without those that have
 /// not been fetched, and names them.
-fn read(path: &Path, fetched: Fetched, build_levels: bool) -> Result<Result<Model, throng::io::Error>, BTreeSet<PathBuf>> {
+fn read(
+    path: &Path,
+    fetched: Fetched,
+    build_levels: bool,
+) -> Result<Result<Model, throng::io::Error>, BTreeSet<PathBuf>> {
     let wanted = Arc::new(Mutex::new(BTreeSet::new()));
     let wishes = wanted.clone();
     let files = Files::from_fn(move |path| match fetched.get(path) {
@@ -49,7 +53,8 @@ fn read(path: &Path, fetched: Fetched, build_levels: bool) -> Result<Result<Mode
             Err(io::ErrorKind::NotFound.into())
         }
     });
-    let loaded = ModelLoader::new().files(files).asset_root("").merge_instances(true).build_levels(false).open(path);
+    let loaded =
+        ModelLoader::new().files(files).asset_root("").merge_instances(true).build_levels(false).open(path);
     let wanted = std::mem::take(&mut *wanted.lock().unwrap_or_else(PoisonError::into_inner));
     if !wanted.is_empty() {
         return Err(wanted);
@@ -79,12 +84,16 @@ impl AssetLoader for Loader {
         let mut fetched = Fetched::from([(path.clone(), Ok(bytes.into()))]);
         loop {
             let (path, known) = (path.clone(), fetched.clone());
-            let wanted = match AsyncComputeTaskPool::get().spawn(async move { read(&path, known, build_levels) }).await {
+            let wanted = match AsyncComputeTaskPool::get()
+                .spawn(async move { read(&path, known, build_levels) })
+                .await
+            {
                 Ok(model) => return Ok(model?.into()),
                 Err(wanted) => wanted,
             };
             for path in wanted {
-                let file = context.read_asset_bytes(AssetPath::from_path(&path).with_source(source.clone())).await;
+                let file =
+                    context.read_asset_bytes(AssetPath::from_path(&path).with_source(source.clone())).await;
                 fetched.insert(path, file.map(Arc::from).map_err(|error| error.to_string()));
             }
         }

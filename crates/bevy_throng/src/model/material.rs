@@ -37,7 +37,8 @@ fn texture_of(image: &Image, content: Content) -> Result<Texture, String> {
     let (format, [width, height]) = (image.texture_descriptor.format, image.size().to_array());
     let data = image.data.as_ref().ok_or("its texels are not in the main world")?;
     let count = 4 * width as usize * height as usize;
-    let as_stored = if content == Content::Colour { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
+    let as_stored =
+        if content == Content::Colour { TextureFormat::Rgba8UnormSrgb } else { TextureFormat::Rgba8Unorm };
     let mut bytes = match data.get(..count).filter(|_| format == as_stored) {
         Some(bytes) => bytes.to_vec(),
         None => {
@@ -79,9 +80,16 @@ fn left_out(material: &StandardMaterial) -> impl Iterator<Item = &'static str> {
 }
 
 impl Source {
-    fn map(&self, slot: usize, channel: &UvChannel, content: Content, losses: &mut Vec<String>) -> Option<Map> {
+    fn map(
+        &self,
+        slot: usize,
+        channel: &UvChannel,
+        content: Content,
+        losses: &mut Vec<String>,
+    ) -> Option<Map> {
         let image = self.images[slot].as_ref()?;
-        let texture = texture_of(image, content).map_err(|cause| losses.push(format!("an image is left out: {cause}")));
+        let texture =
+            texture_of(image, content).map_err(|cause| losses.push(format!("an image is left out: {cause}")));
         let sampler = match &image.sampler {
             ImageSampler::Descriptor(sampler) => sampler,
             ImageSampler::Default => &self.default_sampler,
@@ -94,7 +102,8 @@ impl Source {
             ImageAddressMode::MirrorRepeat => Wrap::Mirror,
             ImageAddressMode::ClampToEdge | ImageAddressMode::ClampToBorder => Wrap::Clamp,
         });
-        [map.nearest, map.shrink_nearest] = [sampler.mag_filter, sampler.min_filter].map(|it| it == ImageFilterMode::Nearest);
+        [map.nearest, map.shrink_nearest] =
+            [sampler.mag_filter, sampler.min_filter].map(|it| it == ImageFilterMode::Nearest);
         Some(map)
     }
 
@@ -109,10 +118,12 @@ impl Source {
         to.colour = (colour * (1.0 - through)).with_alpha(colour.alpha).to_f32_array();
         to.translucency = through / (1.0 - through);
         to.emissive = if from.unlit { [0.0; 3] } else { from.emissive.to_f32_array_no_alpha() };
-        (to.metallic, to.roughness, to.specular) = (from.metallic, from.perceptual_roughness, (2.0 * from.reflectance).powi(2));
+        (to.metallic, to.roughness, to.specular) =
+            (from.metallic, from.perceptual_roughness, (2.0 * from.reflectance).powi(2));
         (to.clearcoat, to.clearcoat_roughness) = (from.clearcoat, from.clearcoat_perceptual_roughness);
         (to.transmission, to.unlit) = (from.specular_transmission, from.unlit);
-        (to.double_sided, to.keep_normals) = (from.cull_mode.is_none(), from.cull_mode.is_none() && !from.double_sided);
+        (to.double_sided, to.keep_normals) =
+            (from.cull_mode.is_none(), from.cull_mode.is_none() && !from.double_sided);
         match from.alpha_mode {
             AlphaMode::Mask(cutoff) => to.cutoff = Some(cutoff),
             AlphaMode::AlphaToCoverage => to.cutoff = Some(0.5),

@@ -8,14 +8,18 @@ const TAKEN: &str = "its mesh is no longer in the main world: add `MAIN_WORLD` t
 
 /// An attribute of `N` floats, or nothing if the mesh lacks it.
 fn floats<const N: usize>(mesh: &Mesh, attribute: MeshVertexAttribute) -> Result<Vec<[f32; N]>, String> {
-    let Some(values) = mesh.try_attribute_option(attribute).map_err(|_| TAKEN)? else { return Ok(Vec::new()) };
+    let Some(values) = mesh.try_attribute_option(attribute).map_err(|_| TAKEN)? else {
+        return Ok(Vec::new());
+    };
     let flat = match values {
         VertexAttributeValues::Float32x2(values) if N == 2 => values.as_flattened(),
         VertexAttributeValues::Float32x3(values) if N == 3 => values.as_flattened(),
         VertexAttributeValues::Float32x4(values) if N == 4 => values.as_flattened(),
         _ => {
             let (name, format) = (attribute.name, VertexFormat::from(values));
-            return Err(format!("its mesh has {name} as {format:?}, and only uncompressed attributes can be read"));
+            return Err(format!(
+                "its mesh has {name} as {format:?}, and only uncompressed attributes can be read"
+            ));
         }
     };
     Ok(flat.as_chunks().0.to_vec())
@@ -36,7 +40,8 @@ pub fn mesh_of(mesh: &Mesh, is_inside_out: bool) -> Result<throng::Mesh, String>
     let mut indices = match mesh.primitive_topology() {
         PrimitiveTopology::TriangleList => corners,
         PrimitiveTopology::TriangleStrip => {
-            let restarts = |&corner: &u32| corner as usize >= vertices.len() && [0xffff, u32::MAX].contains(&corner);
+            let restarts =
+                |&corner: &u32| corner as usize >= vertices.len() && [0xffff, u32::MAX].contains(&corner);
             let triangles = corners.split(restarts).flat_map(|strip| strip.windows(3).enumerate());
             triangles.flat_map(|(number, it)| [it[number % 2], it[1 - number % 2], it[2]]).collect()
         }

@@ -53,7 +53,15 @@ impl ThrongMeshes {
         }
         let model = self.handles.reserve_handle().typed();
         let handle = if let Handle::Strong(strong) = &model { Arc::downgrade(strong) } else { Weak::new() };
-        self.recipes.push(Recipe { mesh, material, model: model.id(), handle, is_stale: true, levelled: None, task: None });
+        self.recipes.push(Recipe {
+            mesh,
+            material,
+            model: model.id(),
+            handle,
+            is_stale: true,
+            levelled: None,
+            task: None,
+        });
         model
     }
 }
@@ -70,22 +78,33 @@ pub struct Ingredients<'w, 's> {
 }
 
 fn modified<A: Asset>(events: &mut MessageReader<AssetEvent<A>>) -> Vec<UntypedAssetId> {
-    let id = |event: &AssetEvent<A>| if let AssetEvent::Modified { id } = event { Some(id.untyped()) } else { None };
+    let id = |event: &AssetEvent<A>| {
+        if let AssetEvent::Modified { id } = event { Some(id.untyped()) } else { None }
+    };
     events.read().filter_map(id).collect()
 }
 
 impl Ingredients<'_, '_> {
     fn modified(&mut self) -> HashSet<UntypedAssetId> {
-        [modified(&mut self.mesh_events), modified(&mut self.material_events), modified(&mut self.image_events)]
-            .into_iter()
-            .flatten()
-            .collect()
+        [
+            modified(&mut self.mesh_events),
+            modified(&mut self.material_events),
+            modified(&mut self.image_events),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     }
 
     /// `None` until all that can be loaded has been.
-    fn source(&self, material: &Handle<StandardMaterial>, default_sampler: &ImageSamplerDescriptor) -> Option<Source> {
+    fn source(
+        &self,
+        material: &Handle<StandardMaterial>,
+        default_sampler: &ImageSamplerDescriptor,
+    ) -> Option<Source> {
         let material = self.materials.get(material)?;
-        let is_settled = |image: &Handle<Image>| self.images.contains(image) || self.server.load_state(image).is_failed();
+        let is_settled =
+            |image: &Handle<Image>| self.images.contains(image) || self.server.load_state(image).is_failed();
         slots(material).into_iter().flatten().all(is_settled).then(|| Source {
             material: material.clone(),
             images: slots(material).map(|image| self.images.get(image?).cloned()),
@@ -118,7 +137,12 @@ impl Recipe {
     }
 }
 
-pub fn cook(mut kitchen: ResMut<ThrongMeshes>, mut from: Ingredients, mut models: ResMut<Assets<ThrongModel>>, log: Res<Log>) {
+pub fn cook(
+    mut kitchen: ResMut<ThrongMeshes>,
+    mut from: Ingredients,
+    mut models: ResMut<Assets<ThrongModel>>,
+    log: Res<Log>,
+) {
     let (ThrongMeshes { recipes, default_sampler, .. }, modified) = (&mut *kitchen, from.modified());
     recipes.retain(|recipe| recipe.handle.strong_count() > 0);
     for recipe in recipes {
@@ -132,7 +156,8 @@ pub fn cook(mut kitchen: ResMut<ThrongMeshes>, mut from: Ingredients, mut models
             let images = from.materials.get(&recipe.material).into_iter().flat_map(slots).flatten();
             let mut used = images.map(|image| image.id().untyped()).chain([recipe.material.id().untyped()]);
             recipe.levelled.take_if(|_| modified.contains(&recipe.mesh.id().untyped()));
-            recipe.is_stale |= modified.contains(&recipe.mesh.id().untyped()) || used.any(|id| modified.contains(&id));
+            recipe.is_stale |=
+                modified.contains(&recipe.mesh.id().untyped()) || used.any(|id| modified.contains(&id));
         }
         if recipe.is_stale
             && recipe.task.is_none()

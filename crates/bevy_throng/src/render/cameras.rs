@@ -62,8 +62,9 @@ impl Lights<'_, '_> {
                 .colour(sun.color.to_f32_array_no_alpha())
                 .intensity(sun.illuminance * exposure)
         });
-        let (colour, brightness) =
-            view.ambient.map_or((self.ambient.color, self.ambient.brightness), |own| (own.color, own.brightness));
+        let (colour, brightness) = view
+            .ambient
+            .map_or((self.ambient.color, self.ambient.brightness), |own| (own.color, own.brightness));
         let ambient = convert::rgb(colour).map(|channel| channel * brightness * exposure);
         let sky = &mut scene.sky;
         [sky.zenith, sky.horizon, sky.ground, sky.light_above, sky.light_below] = [ambient; _];
@@ -127,16 +128,25 @@ pub fn plan(
         let size = view.resolution.map_or(view.view.viewport.zw(), |size| **size);
         let is_wanted = key.msaa_samples() > 1 && extracted.settings.multisample;
         let bar = gpu.bar_to_supersampling(size).filter(|_| is_wanted);
-        bar.inspect(|bar| warn(&format!("Throng's things have one sample a pixel: {bar}; temporal anti-aliasing can smooth them")));
-        let (is_supersampled, viewport) =
-            (is_wanted && bar.is_none(), Viewport::from_viewport_and_override(view.camera.viewport.as_ref(), view.resolution));
-        let depths = viewport.as_ref().map_or([0.0, 1.0], |it| [it.depth.start, it.depth.end]);
-        let shape = Shape { view: key, is_supersampled, depths: depths.map(f32::to_bits), traits: extracted.traits };
-        let pipelines = has_things.then(|| pipelines.get(&cache, shape)).transpose().unwrap_or_else(|cause| {
-            warn(&format!("Throng draws nothing for it: {cause}"));
-            None
+        bar.inspect(|bar| {
+            warn(&format!(
+                "Throng's things have one sample a pixel: {bar}; temporal anti-aliasing can smooth them"
+            ))
         });
-        let (mut scene, (camera, shift), scale) = (extracted.scene.clone(), lens(&view, size), 1 + u32::from(is_supersampled));
+        let (is_supersampled, viewport) = (
+            is_wanted && bar.is_none(),
+            Viewport::from_viewport_and_override(view.camera.viewport.as_ref(), view.resolution),
+        );
+        let depths = viewport.as_ref().map_or([0.0, 1.0], |it| [it.depth.start, it.depth.end]);
+        let shape =
+            Shape { view: key, is_supersampled, depths: depths.map(f32::to_bits), traits: extracted.traits };
+        let pipelines =
+            has_things.then(|| pipelines.get(&cache, shape)).transpose().unwrap_or_else(|cause| {
+                warn(&format!("Throng draws nothing for it: {cause}"));
+                None
+            });
+        let (mut scene, (camera, shift), scale) =
+            (extracted.scene.clone(), lens(&view, size), 1 + u32::from(is_supersampled));
         scene.camera = camera;
         lights.light(&mut scene, &view);
         let mut target = Target::surfaces((size * scale).to_array())
@@ -147,9 +157,17 @@ pub fn plan(
             .samples(key.msaa_samples())
             .depth_range(depths[0], depths[1]);
         if view.jitter.is_some() {
-            target = target.jitter((shift.unwrap_or_default() * scale as f32).to_array()).frame_number(*frames);
+            target =
+                target.jitter((shift.unwrap_or_default() * scale as f32).to_array()).frame_number(*frames);
         }
         let pipelines = pipelines.unwrap_or_default();
-        commands.entity(view.entity).insert(Plan { scene, target, size: size.to_array(), viewport, is_supersampled, pipelines });
+        commands.entity(view.entity).insert(Plan {
+            scene,
+            target,
+            size: size.to_array(),
+            viewport,
+            is_supersampled,
+            pipelines,
+        });
     }
 }

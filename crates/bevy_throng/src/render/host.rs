@@ -16,6 +16,9 @@ use crate::log::Log;
 use crate::scene::{LayerBits, Stated, Traits};
 use crate::settings::ThrongSettings;
 
+/// The renderer frees what it has not used for 120 frames, and its pools then take a few more to shrink.
+const IDLE_FRAMES: u32 = 150;
+
 /// The main world's part.
 #[derive(Resource, Default)]
 pub struct Extracted {
@@ -57,18 +60,42 @@ pub struct Host {
     /// The calls whose measurements are still to come.
     awaited: VecDeque<(u64, RetainedViewEntity)>,
     totals: Totals,
+    idle_frames_left: u32,
     log: Log,
     /// That of the camera that is being drawn.
     pub frame: Option<Frame>,
 }
 
 /// It runs again if Bevy opens another device.
-pub fn start(mut commands: Commands, adapter: Res<RenderAdapter>, device: Res<RenderDevice>, queue: Res<RenderQueue>, log: Res<Log>) {
-    let (renderer, (views, awaited, totals)) = (Renderer::new(&adapter, device.wgpu_device(), &queue), default());
-    commands.insert_resource(Host { renderer, views, awaited, totals, log: log.clone(), frame: None });
+pub fn start(
+    mut commands: Commands,
+    adapter: Res<RenderAdapter>,
+    device: Res<RenderDevice>,
+    queue: Res<RenderQueue>,
+    log: Res<Log>,
+) {
+    let (renderer, (views, awaited, totals)) =
+        (Renderer::new(&adapter, device.wgpu_device(), &queue), default());
+    commands.insert_resource(Host {
+        renderer,
+        views,
+        awaited,
+        totals,
+        idle_frames_left: 0,
+        log: log.clone(),
+        frame: None,
+    });
 }
 
 impl Host {
+    pub fn renderer(&mut self, settings: &ThrongSettings) -> &mut Renderer {
+        let own = self.renderer.settings_mut();
+        own.clone_from(&settings.renderer);
+        // Bevy submits once, at the end of its frame.
+        (own.temporal, own.submit_large_uploads) = (false, false);
+        &mut self.renderer
+    }
+
     pub fn prepare(
         &mut self,
         encoder: &mut CommandEncoder,
@@ -78,20 +105,28 @@ impl Host {
     ) -> Frame {
         let view = self.views.entry(name).or_default();
         (view.is_used, view.is_camera) = (true, is_camera);
-        let own = self.renderer.settings_mut();
-        own.clone_from(&settings.renderer);
-        // Bevy submits once, at the end of its frame.
-        (own.temporal, own.submit_large_uploads) = (false, false);
-        let frame = self.renderer.prepare(encoder, scene, &target.view(&view.handle));
+        let target = target.view(&view.handle);
+        let frame = self.renderer(settings).prepare(encoder, scene, &target);
+        self.idle_frames_left = IDLE_FRAMES;
         let (report, totals) = (frame.report(), &mut self.totals);
         self.log.notes(&report.notes);
         self.awaited.push_back((report.frame, name));
         totals.instances = totals.instances.max(report.instances * u64::from(is_camera));
         totals.calls += report.draws + report.dispatches;
         totals.bytes_uploaded += report.bytes_uploaded;
+        totals.pipelines_compiled += report.pipelines_compiled;
         totals.cpu_ms += report.cpu_ms;
         totals.gpu_bytes = report.gpu_bytes;
         frame
+    }
+
+    /// With nothing to draw it is given no views, but still needs frames in which to free its memory.
+    fn idle(&mut self, device: &RenderDevice, queue: &RenderQueue) {
+        let Some(left) = self.idle_frames_left.checked_sub(1) else { return };
+        let mut encoder = device.create_command_encoder(&default());
+        let frame = self.renderer.prepare(&mut encoder, &Scene::default(), &Target::prepass([1, 1]));
+        (self.idle_frames_left, self.totals.gpu_bytes) = (left, frame.report().gpu_bytes);
+        queue.submit([encoder.finish()]);
     }
 
     fn take_measurements(&mut self) {
@@ -107,7 +142,15 @@ impl Host {
     }
 }
 
-pub fn end_frame(mut host: ResMut<Host>, mut extracted: ResMut<Extracted>, letterbox: Res<Letterbox>) {
+pub fn end_frame(
+    mut host: ResMut<Host>,
+    mut extracted: ResMut<Extracted>,
+    letterbox: Res<Letterbox>,
+    (device, queue): (Res<RenderDevice>, Res<RenderQueue>),
+) {
+    if extracted.scene.placed().is_empty() {
+        host.idle(&device, &queue);
+    }
     // While a scene holds a batch, editing that copies it.
     extracted.scene = default();
     host.frame = None;

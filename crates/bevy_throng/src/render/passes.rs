@@ -6,11 +6,13 @@ use bevy::pbr::MeshViewBindGroup;
 use bevy::prelude::*;
 use bevy::render::diagnostic::RecordDiagnostics;
 use bevy::render::render_resource::{
-    BindGroup, BindGroupEntries, BindGroupEntry, BindGroupLayoutDescriptor, CachedRenderPipelineId, PipelineCache,
-    RenderPassColorAttachment, RenderPassDescriptor, RenderPipeline, StoreOp,
+    BindGroup, BindGroupEntries, BindGroupEntry, BindGroupLayoutDescriptor, CachedRenderPipelineId,
+    PipelineCache, RenderPassColorAttachment, RenderPassDescriptor, RenderPipeline, StoreOp,
 };
 use bevy::render::renderer::{RenderContext, RenderDevice, ViewQuery};
-use bevy::render::view::{ExtractedView, ViewDepthStencilTexture, ViewTarget, ViewUniformOffset, ViewUniforms};
+use bevy::render::view::{
+    ExtractedView, ViewDepthStencilTexture, ViewTarget, ViewUniformOffset, ViewUniforms,
+};
 use throng::{TransparentSurfaces, wgpu};
 
 use super::cameras::Plan;
@@ -32,11 +34,6 @@ impl Kit<'_> {
     /// `None` unless it is needed, and has been compiled.
     fn ready(&self, id: Option<CachedRenderPipelineId>) -> Option<&RenderPipeline> {
         self.cache.get_render_pipeline(id?)
-    }
-
-    /// Depth with no colour, or colour with no depth, would show as holes.
-    fn has_solids(&self, plan: &Plan) -> bool {
-        [plan.pipelines.prepass, plan.pipelines.light].into_iter().all(|id| id.is_none() || self.ready(id).is_some())
     }
 }
 
@@ -76,8 +73,13 @@ fn bind_lights(pass: &mut wgpu::RenderPass, view: &MeshViewBindGroup, surfaces: 
     pass.set_bind_group(SURFACE_GROUP as u32, &**surfaces, &[]);
 }
 
-type PrepassView =
-    (&'static Plan, &'static ExtractedView, &'static ViewDepthStencilTexture, &'static ViewUniformOffset, Option<&'static ViewPrepassTextures>);
+type PrepassView = (
+    &'static Plan,
+    &'static ExtractedView,
+    &'static ViewDepthStencilTexture,
+    &'static ViewUniformOffset,
+    Option<&'static ViewPrepassTextures>,
+);
 
 /// Has Throng draw the view, and adds it to whichever prepasses the camera has.
 pub fn prepass(
@@ -88,27 +90,38 @@ pub fn prepass(
 ) {
     let (plan, view, depth, offset, textures) = view.into_inner();
     let mut target = plan.target.clone();
-    let is_alike = |it: &&ViewPrepassTextures| [it.size.width, it.size.height] == plan.size && depth.texture().sample_count() == 1;
+    let is_alike = |it: &&ViewPrepassTextures| {
+        [it.size.width, it.size.height] == plan.size && depth.texture().sample_count() == 1
+    };
     if let Some(occluder) = textures.filter(is_alike).and_then(ViewPrepassTextures::depth_only_view) {
         target = target.occluder(occluder);
     }
     host.frame = None;
-    let frame = host.prepare(context.command_encoder(), (&plan.scene, &extracted.settings), (view.retained_view_entity, true), target);
+    if plan.scene.placed().is_empty() {
+        return;
+    }
+    let frame = host.prepare(
+        context.command_encoder(),
+        (&plan.scene, &extracted.settings),
+        (view.retained_view_entity, true),
+        target,
+    );
     let frame = host.frame.insert(frame);
     let (Some(surfaces), Some(textures), Some(pipeline), Some(uniforms), true) = (
         frame.surfaces(),
         textures,
         kit.ready(plan.pipelines.prepass),
         uniforms.uniforms.binding(),
-        kit.has_solids(plan) && !frame.is_empty(),
+        plan.pipelines.has_solids(&kit.cache) && !frame.is_empty(),
     ) else {
         return;
     };
     let view_group = kit.bind(&kit.pipelines.view_layout, &BindGroupEntries::single(uniforms));
     let empty = kit.bind(&BindGroupLayoutDescriptor::new("empty", &[]), &[]);
     let surfaces = kit.bind(&kit.pipelines.solid_layout, &surfaces.entries(0));
-    let colours = [&textures.normal, &textures.motion_vectors, &textures.deferred, &textures.deferred_lighting_pass_id]
-        .map(|texture| texture.as_ref().map(|texture| texture.get_attachment()));
+    let colours =
+        [&textures.normal, &textures.motion_vectors, &textures.deferred, &textures.deferred_lighting_pass_id]
+            .map(|texture| texture.as_ref().map(|texture| texture.get_attachment()));
     record(&mut context, "throng_prepass", (plan, depth), &colours, |pass| {
         pass.set_pipeline(pipeline);
         pass.set_bind_group(0, &*view_group, &[offset.offset]);
@@ -122,12 +135,17 @@ pub fn prepass(
     }
 }
 
-type LitView = (&'static Plan, &'static ViewTarget, &'static ViewDepthStencilTexture, &'static MeshViewBindGroup);
+type LitView =
+    (&'static Plan, &'static ViewTarget, &'static ViewDepthStencilTexture, &'static MeshViewBindGroup);
 
 /// Lights the solid things, for a forward camera.
 pub fn light(view: ViewQuery<LitView>, host: Res<Host>, kit: Kit, mut context: RenderContext) {
     let (plan, target, depth, lights) = view.into_inner();
-    let surfaces = host.frame.as_ref().filter(|frame| !frame.is_empty() && kit.has_solids(plan)).and_then(|it| it.surfaces());
+    let surfaces = host
+        .frame
+        .as_ref()
+        .filter(|frame| !frame.is_empty() && plan.pipelines.has_solids(&kit.cache))
+        .and_then(|it| it.surfaces());
     let (Some(surfaces), Some(pipeline)) = (surfaces, kit.ready(plan.pipelines.light)) else { return };
     let surfaces = kit.bind(&kit.pipelines.solid_layout, &surfaces.entries(0));
     record(&mut context, "throng_light", (plan, depth), &[Some(target.get_color_attachment())], |pass| {
@@ -146,7 +164,9 @@ pub fn blend(view: ViewQuery<LitView>, mut host: ResMut<Host>, kit: Kit, mut con
     if layers.is_none() && !frame.has_additive() {
         return;
     }
-    let layers = layers.map(|(surfaces, pipelines)| (kit.bind(&kit.pipelines.transparent_layout, &surfaces.entries(0)), pipelines));
+    let layers = layers.map(|(surfaces, pipelines)| {
+        (kit.bind(&kit.pipelines.transparent_layout, &surfaces.entries(0)), pipelines)
+    });
     record(&mut context, "throng_blend", (plan, depth), &[Some(target.get_color_attachment())], |pass| {
         if let Some((surfaces, pipelines)) = &layers {
             bind_lights(pass, lights, surfaces);

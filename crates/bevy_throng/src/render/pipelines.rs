@@ -7,9 +7,9 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::render::render_resource::binding_types::uniform_buffer;
 use bevy::render::render_resource::{
-    BindGroupLayoutDescriptor, BindGroupLayoutEntries, BindingType, BlendComponent, BlendFactor, BlendOperation, BlendState,
-    CachedRenderPipelineId, FragmentState, PipelineCache, RenderPipelineDescriptor, ShaderStages, SpecializedMeshPipeline,
-    VertexState,
+    BindGroupLayoutDescriptor, BindGroupLayoutEntries, BindingType, BlendComponent, BlendFactor,
+    BlendOperation, BlendState, CachedRenderPipelineId, FragmentState, PipelineCache,
+    RenderPipelineDescriptor, ShaderStages, SpecializedMeshPipeline, VertexState,
 };
 use bevy::render::renderer::RenderDevice;
 use bevy::render::view::ViewUniform;
@@ -30,13 +30,23 @@ pub struct Shaders {
 impl Shaders {
     pub fn new(assets: &mut Assets<Shader>) -> Self {
         let mut add = |name: &str, own: &str, throngs: String| {
-            let source = [include_str!("imports.wesl"), include_str!("samples.wesl"), include_str!("light.wesl"), own, &throngs];
+            let source = [
+                include_str!("imports.wesl"),
+                include_str!("samples.wesl"),
+                include_str!("light.wesl"),
+                own,
+                &throngs,
+            ];
             assets.add(Shader::from_wesl(source.concat(), format!("embedded://bevy_throng/{name}.wesl")))
         };
         let group = SURFACE_GROUP as u32;
         Self {
             solid: add("solid", include_str!("solid.wesl"), Surfaces::wgsl(group, 0)),
-            transparent: add("transparent", include_str!("transparent.wesl"), TransparentSurfaces::wgsl(group, 0)),
+            transparent: add(
+                "transparent",
+                include_str!("transparent.wesl"),
+                TransparentSurfaces::wgsl(group, 0),
+            ),
         }
     }
 }
@@ -60,6 +70,13 @@ pub struct ViewPipelines {
     pub blend: Option<CachedRenderPipelineId>,
 }
 
+impl ViewPipelines {
+    /// Whether solid things can be drawn. Depth with no colour, or colour with no depth, would show as holes.
+    pub fn has_solids(&self, cache: &PipelineCache) -> bool {
+        [self.prepass, self.light].into_iter().flatten().all(|id| cache.get_render_pipeline(id).is_some())
+    }
+}
+
 #[derive(Resource)]
 pub struct Pipelines {
     mesh_pipeline: MeshPipeline,
@@ -72,16 +89,28 @@ pub struct Pipelines {
     known: HashMap<Shape, Result<ViewPipelines, String>>,
 }
 
-pub fn start(mut commands: Commands, mesh_pipeline: Res<MeshPipeline>, shaders: Res<Shaders>, device: Res<RenderDevice>) {
+pub fn start(
+    mut commands: Commands,
+    mesh_pipeline: Res<MeshPipeline>,
+    shaders: Res<Shaders>,
+    device: Res<RenderDevice>,
+) {
     let (stages, layout) = (ShaderStages::FRAGMENT, BindGroupLayoutDescriptor::new);
     commands.insert_resource(Pipelines {
         mesh_pipeline: mesh_pipeline.clone(),
-        no_vertices: Mesh::new(PrimitiveTopology::TriangleList, default()).get_mesh_vertex_buffer_layout(&mut default()),
+        no_vertices: Mesh::new(PrimitiveTopology::TriangleList, default())
+            .get_mesh_vertex_buffer_layout(&mut default()),
         shaders: shaders.clone(),
         most_textures: device.limits().max_sampled_textures_per_shader_stage as usize,
-        view_layout: layout("throng view", &BindGroupLayoutEntries::single(stages, uniform_buffer::<ViewUniform>(true))),
+        view_layout: layout(
+            "throng view",
+            &BindGroupLayoutEntries::single(stages, uniform_buffer::<ViewUniform>(true)),
+        ),
         solid_layout: layout("throng surfaces", &Surfaces::layout_entries(0, stages)),
-        transparent_layout: layout("throng transparent surfaces", &TransparentSurfaces::layout_entries(0, stages)),
+        transparent_layout: layout(
+            "throng transparent surfaces",
+            &TransparentSurfaces::layout_entries(0, stages),
+        ),
         known: default(),
     });
 }
@@ -106,17 +135,26 @@ impl Shape {
 
 impl Pipelines {
     pub fn get(&mut self, cache: &PipelineCache, shape: Shape) -> Result<ViewPipelines, String> {
-        if let Some(known) = self.known.get(&shape) {
-            return known.clone();
+        if !self.known.contains_key(&shape) {
+            self.known.insert(shape, self.queue(cache, shape));
         }
-        let queued = self.queue(cache, shape);
-        self.known.entry(shape).or_insert(queued).clone()
+        let own = self.known[&shape].clone()?;
+        // The first leaf or pane in a scene must not make all the rest vanish while its pipelines are compiled.
+        let is_alike = |other: &Shape| Shape { traits: shape.traits, ..*other } == shape;
+        let others = self.known.iter().filter(|it| is_alike(it.0)).filter_map(|it| it.1.as_ref().ok());
+        Ok(*[&own].into_iter().chain(others).find(|it| it.has_solids(cache)).unwrap_or(&own))
     }
 
     /// What Bevy would light a mesh with in this view, with Throng's shader in place of its own.
-    fn describe(&self, shape: Shape, entry: &'static str, is_transparent: bool) -> Result<RenderPipelineDescriptor, String> {
+    fn describe(
+        &self,
+        shape: Shape,
+        entry: &'static str,
+        is_transparent: bool,
+    ) -> Result<RenderPipelineDescriptor, String> {
         let blend = if is_transparent { MeshPipelineKey::BLEND_ALPHA } else { MeshPipelineKey::BLEND_OPAQUE };
-        let triangles = MeshPipelineKey::from_primitive_topology_and_strip_index(PrimitiveTopology::TriangleList, None);
+        let triangles =
+            MeshPipelineKey::from_primitive_topology_and_strip_index(PrimitiveTopology::TriangleList, None);
         let bevys = self.mesh_pipeline.specialize(shape.view | blend | triangles, &self.no_vertices);
         let mut bevys = bevys.map_err(|error| error.to_string())?;
         let (shader, layout) = match is_transparent {
@@ -125,53 +163,94 @@ impl Pipelines {
         };
         bevys.layout.splice(SURFACE_GROUP.., [layout.clone()]);
         let entries = bevys.layout.iter().flat_map(|layout| &layout.entries);
-        if entries.filter(|it| it.count.is_none() && matches!(it.ty, BindingType::Texture { .. })).count() > self.most_textures {
+        if entries.filter(|it| it.count.is_none() && matches!(it.ty, BindingType::Texture { .. })).count()
+            > self.most_textures
+        {
             return Err("its effects leave this device no room to bind more textures".into());
         }
         let FragmentState { mut shader_defs, targets, .. } = bevys.fragment.unwrap_or_default();
         shader_defs.extend(shape.defs());
         Ok(RenderPipelineDescriptor {
             label: Some(format!("throng {entry}").into()),
-            vertex: VertexState { shader: shader.clone(), shader_defs: shader_defs.clone(), entry_point: Some("cover".into()), ..default() },
-            fragment: Some(FragmentState { shader: shader.clone(), shader_defs, entry_point: Some(entry.into()), targets, ..default() }),
+            vertex: VertexState {
+                shader: shader.clone(),
+                shader_defs: shader_defs.clone(),
+                entry_point: Some("cover".into()),
+                ..default()
+            },
+            fragment: Some(FragmentState {
+                shader: shader.clone(),
+                shader_defs,
+                entry_point: Some(entry.into()),
+                targets,
+                ..default()
+            }),
             primitive: default(),
             ..bevys
         })
     }
 
     fn prepass(&self, shape: Shape) -> Result<RenderPipelineDescriptor, String> {
-        let [normals, motion, deferred] =
-            [MeshPipelineKey::NORMAL_PREPASS, MeshPipelineKey::MOTION_VECTOR_PREPASS, MeshPipelineKey::DEFERRED_PREPASS]
-                .map(|flag| shape.view.contains(flag));
+        let [normals, motion, deferred] = [
+            MeshPipelineKey::NORMAL_PREPASS,
+            MeshPipelineKey::MOTION_VECTOR_PREPASS,
+            MeshPipelineKey::DEFERRED_PREPASS,
+        ]
+        .map(|flag| shape.view.contains(flag));
         let mut descriptor = self.describe(shape, "prepass", false)?;
         // The view's own groups hold the textures that are being drawn to.
-        descriptor.layout.splice(..SURFACE_GROUP, [self.view_layout.clone(), BindGroupLayoutDescriptor::new("empty", &[])]);
-        descriptor.fragment.iter_mut().for_each(|it| it.targets = prepass_target_descriptors(normals, motion, deferred));
+        descriptor.layout.splice(
+            ..SURFACE_GROUP,
+            [self.view_layout.clone(), BindGroupLayoutDescriptor::new("empty", &[])],
+        );
+        descriptor
+            .fragment
+            .iter_mut()
+            .for_each(|it| it.targets = prepass_target_descriptors(normals, motion, deferred));
         Ok(descriptor)
     }
 
-    fn blending(&self, shape: Shape, entry: &'static str, blend: BlendState) -> Result<RenderPipelineDescriptor, String> {
+    fn blending(
+        &self,
+        shape: Shape,
+        entry: &'static str,
+        blend: BlendState,
+    ) -> Result<RenderPipelineDescriptor, String> {
         let mut descriptor = self.describe(shape, entry, true)?;
-        descriptor.fragment.iter_mut().flat_map(|it| &mut it.targets).flatten().for_each(|it| it.blend = Some(blend));
+        descriptor
+            .fragment
+            .iter_mut()
+            .flat_map(|it| &mut it.targets)
+            .flatten()
+            .for_each(|it| it.blend = Some(blend));
         Ok(descriptor)
     }
 
     fn queue(&self, cache: &PipelineCache, shape: Shape) -> Result<ViewPipelines, String> {
         use MeshPipelineKey as Key;
-        let has_prepass =
-            shape.view.intersects(Key::DEPTH_PREPASS | Key::NORMAL_PREPASS | Key::MOTION_VECTOR_PREPASS | Key::DEFERRED_PREPASS);
+        let has_prepass = shape.view.intersects(
+            Key::DEPTH_PREPASS | Key::NORMAL_PREPASS | Key::MOTION_VECTOR_PREPASS | Key::DEFERRED_PREPASS,
+        );
         let (add, Traits { has_glass, is_transparent, .. }) = (BlendOperation::Add, shape.traits);
         let both = |src_factor, dst_factor| {
             let component = BlendComponent { src_factor, dst_factor, operation: add };
             BlendState { color: component, alpha: component }
         };
         let behind = if has_glass { BlendFactor::One } else { BlendFactor::OneMinusSrcAlpha };
-        let queue = |descriptor: Option<Result<_, String>>| descriptor.transpose().map(|it| it.map(|it| cache.queue_render_pipeline(it)));
+        let queue = |descriptor: Option<Result<_, String>>| {
+            descriptor.transpose().map(|it| it.map(|it| cache.queue_render_pipeline(it)))
+        };
         Ok(ViewPipelines {
             prepass: queue(has_prepass.then(|| self.prepass(shape)))?,
-            light: queue((!shape.view.contains(Key::DEFERRED_PREPASS)).then(|| self.describe(shape, "light", false)))?,
-            tint: queue(has_glass.then(|| self.blending(shape, "tint", both(BlendFactor::Zero, BlendFactor::Src))))?,
-            blend: queue(is_transparent.then(|| self.blending(shape, "blend", both(BlendFactor::One, behind))))?,
+            light: queue(
+                (!shape.view.contains(Key::DEFERRED_PREPASS)).then(|| self.describe(shape, "light", false)),
+            )?,
+            tint: queue(
+                has_glass.then(|| self.blending(shape, "tint", both(BlendFactor::Zero, BlendFactor::Src))),
+            )?,
+            blend: queue(
+                is_transparent.then(|| self.blending(shape, "blend", both(BlendFactor::One, behind))),
+            )?,
         })
     }
 }

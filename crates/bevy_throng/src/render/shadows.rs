@@ -3,7 +3,7 @@
 use bevy::camera::NormalizedRenderTarget;
 use bevy::camera::visibility::RenderLayers;
 use bevy::ecs::system::SystemParam;
-use bevy::pbr::{ExtractedDirectionalLight, LightEntity, ShadowView, ViewLightEntities};
+use bevy::pbr::{ExtractedDirectionalLight, ExtractedPointLight, LightEntity, ShadowView, ViewLightEntities};
 use bevy::prelude::*;
 use bevy::render::camera::ExtractedCamera;
 use bevy::render::diagnostic::RecordDiagnostics;
@@ -26,31 +26,42 @@ pub struct Caster<'w, 's> {
 }
 
 impl Caster<'_, '_> {
-    /// Levels, ranges and scatters follow `viewer`. `slice` is where a cascade is read, in metres along its view.
+    /// Levels, ranges and scatters follow `viewer`. `narrow` says what part of the map is read.
     fn draw(
         &mut self,
         (map, view, layers): (&ShadowView, &ExtractedView, Option<&RenderLayers>),
         (viewer, shown): (&Plan, &ExtractedView),
-        slice: Option<[f32; 2]>,
+        narrow: impl FnOnce(Target) -> Target,
     ) {
         let mask = self.extracted.layers.mask(layers);
-        let casts = |style: &throng::Style| style.visible && style.casts_shadows && style.render_layers & mask != 0;
+        let casts =
+            |style: &throng::Style| style.visible && style.casts_shadows && style.render_layers & mask != 0;
         if !viewer.scene.placed().iter().any(|placed| casts(&placed.style)) {
             return;
         }
         let mut scene = viewer.scene.clone();
         scene.camera = convert::camera(&view.world_from_view, view.clip_from_view);
-        let mut target = Target::shadow_map(view.viewport.zw().to_array(), viewer.scene.camera, shown.viewport.zw().to_array())
-            .render_layers(mask);
-        if let Some([near, far]) = slice {
-            target = target.cascade(near, far);
-        }
+        let target = Target::shadow_map(
+            view.viewport.zw().to_array(),
+            viewer.scene.camera,
+            shown.viewport.zw().to_array(),
+        )
+        .render_layers(mask);
         let diagnostics = self.context.diagnostic_recorder();
         let (diagnostics, encoder) = (diagnostics.as_deref(), self.context.command_encoder());
-        let frame = self.host.prepare(encoder, (&scene, &self.extracted.settings), (view.retained_view_entity, false), target);
+        let frame = self.host.prepare(
+            encoder,
+            (&scene, &self.extracted.settings),
+            (view.retained_view_entity, false),
+            narrow(target),
+        );
         if !frame.is_empty() {
             let depth_stencil_attachment = Some(map.depth_attachment.get_attachment(StoreOp::Store));
-            let mut pass = encoder.begin_render_pass(&RenderPassDescriptor { label: Some("throng_shadow"), depth_stencil_attachment, ..default() });
+            let mut pass = encoder.begin_render_pass(&RenderPassDescriptor {
+                label: Some("throng_shadow"),
+                depth_stencil_attachment,
+                ..default()
+            });
             let span = diagnostics.pass_span(&mut pass, format!("throng_{}", map.pass_name));
             frame.draw_depth(&mut pass);
             span.end(&mut pass);
@@ -59,15 +70,24 @@ impl Caster<'_, '_> {
 }
 
 /// For one face of a point light, or a spot light. All cameras share those maps.
-pub fn draw_lamps(map: ViewQuery<Map>, cameras: Query<(&Plan, &ExtractedView, &ExtractedCamera)>, mut caster: Caster) {
-    let (map, view, _, layers) = map.into_inner();
+pub fn draw_lamps(
+    map: ViewQuery<Map>,
+    cameras: Query<(&Plan, &ExtractedView, &ExtractedCamera)>,
+    lamps: Query<&ExtractedPointLight>,
+    mut caster: Caster,
+) {
+    let (map, view, light, layers) = map.into_inner();
+    let (LightEntity::Point { light_entity, .. } | LightEntity::Spot { light_entity }) = *light else {
+        return;
+    };
+    let Ok(lamp) = lamps.get(light_entity) else { return };
     let rank = |(_, view, camera): &(&Plan, &ExtractedView, &ExtractedCamera)| {
         let is_chosen = caster.extracted.shadow_viewer == Some(view.retained_view_entity.main_entity.id());
         let is_shown = matches!(camera.target, Some(NormalizedRenderTarget::Window(_)));
         (is_chosen, is_shown, view.viewport.z * view.viewport.w, -camera.order)
     };
     if let Some((plan, shown, _)) = cameras.iter().max_by_key(rank) {
-        caster.draw((map, view, layers), (plan, shown), None);
+        caster.draw((map, view, layers), (plan, shown), |target| target.reach(lamp.range));
     }
 }
 
@@ -85,7 +105,7 @@ pub fn draw_cascades(
         let before = cascade_index.checked_sub(1).and_then(|index| config.bounds.get(index));
         let near = before.map_or(0.0, |bound| bound * (1.0 - config.overlap_proportion));
         let scale = shown.world_from_view.scale().z.abs();
-        let slice = config.bounds.get(cascade_index).map(|far| [near * scale, far * scale]);
-        caster.draw((map, view, layers), (plan, shown), slice);
+        let Some(far) = config.bounds.get(cascade_index) else { continue };
+        caster.draw((map, view, layers), (plan, shown), |target| target.cascade(near * scale, far * scale));
     }
 }

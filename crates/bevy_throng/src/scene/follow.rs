@@ -72,7 +72,9 @@ fn in_world(batch: &Batch, transform: &GlobalTransform) -> Batch {
     if *transform != GlobalTransform::IDENTITY {
         let outer = convert::instance(transform);
         let affine = outer.transform();
-        batch.update(|_, it| (it.position, it.basis) = (affine.transform_point3(it.position), outer.basis * it.basis));
+        batch.update(|_, it| {
+            (it.position, it.basis) = (affine.transform_point3(it.position), outer.basis * it.basis)
+        });
     }
     batch
 }
@@ -82,7 +84,10 @@ impl Things {
         let (entity, is_visible) = (drawn.entity, drawn.visibility.get());
         let name = || format!("{} on entity {entity}", name_of(drawn.model));
         if !self.layers.admit(drawn.layers.unwrap_or_default()) {
-            log.warn("render layers", "Throng's things may be on 32 different ones, and are not drawn on any more");
+            log.warn(
+                "render layers",
+                "Throng's things may be on 32 different ones, and are not drawn on any more",
+            );
         }
         let look = Look {
             model: drawn.model.id(),
@@ -91,10 +96,19 @@ impl Things {
             casts_shadows: !drawn.casts_none,
             receives_shadows: !drawn.receives_none,
         };
-        let earlier = self.many.remove(&entity).map(|it| ((it.look.model == look.model).then_some(it.key), it.copies));
+        let earlier =
+            self.many.remove(&entity).map(|it| ((it.look.model == look.model).then_some(it.key), it.copies));
         let (key, earlier) = earlier.unzip();
-        if [drawn.batch.is_some(), drawn.scatter.is_some(), drawn.socket.is_some()].iter().filter(|it| **it).count() > 1 {
-            log.warn(&name(), "it has more than one of a batch, a scatter and a socket, and only the first is drawn");
+        if [drawn.batch.is_some(), drawn.scatter.is_some(), drawn.socket.is_some()]
+            .iter()
+            .filter(|it| **it)
+            .count()
+            > 1
+        {
+            log.warn(
+                &name(),
+                "it has more than one of a batch, a scatter and a socket, and only the first is drawn",
+            );
         }
         let copies = match (&drawn.batch, drawn.scatter, drawn.socket) {
             (Some(batch), ..) => match earlier {
@@ -102,7 +116,9 @@ impl Things {
                 _ => Copies::Batch(in_world(batch, &drawn.transform)),
             },
             (_, Some(scatter), _) => Copies::Scatter(scatter.clone().into()),
-            (.., Some(socket)) => Copies::Socket((socket.clone(), convert::instance(&(*drawn.local).into())).into()),
+            (.., Some(socket)) => {
+                Copies::Socket((socket.clone(), convert::instance(&(*drawn.local).into())).into())
+            }
             _ if is_visible => return self.singles.set(entity, drawn.model, look, &drawn.transform),
             _ => {
                 self.singles.remove(entity);
@@ -110,7 +126,10 @@ impl Things {
             }
         };
         self.singles.remove(entity);
-        self.many.insert(entity, Many { key: key.flatten().unwrap_or_else(|| name().into()), look, is_visible, copies });
+        self.many.insert(
+            entity,
+            Many { key: key.flatten().unwrap_or_else(|| name().into()), look, is_visible, copies },
+        );
     }
 }
 

@@ -41,7 +41,9 @@ pub fn follow(
     let mut earlier = std::mem::take(&mut grounds.bypass_change_detection().0);
     let (mut found, mut is_changed) = (EntityHashMap::default(), false);
     for (entity, &ThrongScatter { ground, .. }) in scatters.iter().filter(|it| it.1.rule.heights.is_none()) {
-        let warn = |cause: &str| log.warn(&format!("the scatter on entity {entity}"), &format!("it is not drawn: {cause}"));
+        let warn = |cause: &str| {
+            log.warn(&format!("the scatter on entity {entity}"), &format!("it is not drawn: {cause}"))
+        };
         if found.contains_key(&ground) {
             continue;
         }
@@ -56,11 +58,15 @@ pub fn follow(
         });
         is_changed |= known.as_ref().is_none_or(|known| known.transform != transform);
         let convert = || {
-            let converted = mesh_of(meshes.get(mesh)?, false).map_err(|cause| warn(&format!("for its ground, {cause}")));
+            let converted =
+                mesh_of(meshes.get(mesh)?, false).map_err(|cause| warn(&format!("for its ground, {cause}")));
             Some(Model::new(converted.ok()?, default()))
         };
         let shape = known.map(|known| known.shape).or(model.map(Shape::Model));
-        found.insert(ground, Ground { shape: shape.unwrap_or_else(|| Shape::Mesh(mesh, convert())), transform });
+        found.insert(
+            ground,
+            Ground { shape: shape.unwrap_or_else(|| Shape::Mesh(mesh, convert())), transform },
+        );
     }
     grounds.bypass_change_detection().0 = found;
     if is_changed || !earlier.is_empty() {

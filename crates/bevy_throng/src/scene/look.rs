@@ -18,28 +18,27 @@ pub struct Look {
 }
 
 impl Look {
-    /// Does nothing until the model has loaded.
     pub fn place<'a>(
         &self,
         scene: &'a mut Scene,
-        models: &Assets<ThrongModel>,
+        model: &ThrongModel,
         key: &Key,
         placement: impl Into<Placement>,
-    ) -> Option<&'a mut Placed> {
-        let (model, style) = (models.get(self.model)?, &self.style);
-        let placed = scene.place(key, model, placement);
+    ) -> &'a mut Placed {
+        let (placed, style) = (scene.place(key, model, placement), &self.style);
         placed.colour(convert::rgb(style.colour)).play(style.playback).render_layers(self.render_layers);
         placed.casts_shadows(self.casts_shadows).receives_shadows(self.receives_shadows);
         placed.blend(if model.is_additive { Blend::Additive } else { style.blend });
         let own = &mut placed.style;
-        (own.range, own.tolerance, own.sway, own.billboard) = (style.range, style.tolerance, style.sway, style.billboard);
+        (own.range, own.tolerance, own.sway, own.billboard) =
+            (style.range, style.tolerance, style.sway, style.billboard);
         if style.colour.alpha() < 1.0 {
             placed.opacity(style.colour.alpha());
         }
         if let Some(shader) = &style.shader {
             placed.shader(shader);
         }
-        Some(placed)
+        placed
     }
 }
 

@@ -1,5 +1,6 @@
 //! From entities to the scene that Throng is given.
 
+mod arrivals;
 mod follow;
 mod grounds;
 mod layers;
@@ -12,6 +13,7 @@ use bevy::asset::AssetEventSystems;
 use bevy::camera::visibility::VisibilitySystems;
 use bevy::prelude::*;
 
+pub use self::arrivals::WaitingRoom;
 pub use self::layers::LayerBits;
 pub use self::stated::{Stated, Traits};
 pub use self::things::Things;
@@ -27,6 +29,8 @@ pub fn plugin(app: &mut App) {
         .after(VisibilitySystems::VisibilityPropagate)
         .after(AssetEventSystems);
     let follow_grounds = grounds::follow.run_if(resource_exists::<Assets<Mesh>>);
-    app.configure_sets(PostUpdate, set)
-        .add_systems(PostUpdate, (follow::follow, follow_grounds, stated::state).chain().in_set(ThrongSystems));
+    app.configure_sets(PostUpdate, set).add_systems(
+        PostUpdate,
+        (follow::follow, follow_grounds, stated::state).chain().in_set(ThrongSystems),
+    );
 }

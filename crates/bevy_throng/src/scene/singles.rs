@@ -31,11 +31,18 @@ pub struct Singles {
 }
 
 impl Singles {
-    pub fn set(&mut self, entity: Entity, model: &Handle<ThrongModel>, mut look: Look, transform: &GlobalTransform) {
+    pub fn set(
+        &mut self,
+        entity: Entity,
+        model: &Handle<ThrongModel>,
+        mut look: Look,
+        transform: &GlobalTransform,
+    ) {
         // An instance has its own colour and clip, so those do not part it from others.
         let style = &mut look.style;
         let playback = std::mem::replace(&mut style.playback, Playback::NONE);
-        let instance: Instance = convert::instance(transform).colour(convert::rgb(style.colour)).play(playback);
+        let instance: Instance =
+            convert::instance(transform).colour(convert::rgb(style.colour)).play(playback);
         style.colour = LinearRgba::WHITE.with_alpha(style.colour.alpha()).into();
         if let Some(&(group, id)) = self.members.get(&entity)
             && let Some(group) = self.groups.get_mut(&group).filter(|group| group.look == look)
@@ -46,10 +53,11 @@ impl Singles {
         }
         self.remove(entity);
         let alike = self.by_model.entry(look.model).or_default();
-        let number = alike.iter().copied().find(|number| self.groups[number].look == look).unwrap_or_else(|| {
-            self.last_group += 1;
-            *alike.push_mut(self.last_group)
-        });
+        let number =
+            alike.iter().copied().find(|number| self.groups[number].look == look).unwrap_or_else(|| {
+                self.last_group += 1;
+                *alike.push_mut(self.last_group)
+            });
         let group = self.groups.entry(number).or_insert_with(|| Group {
             key: format!("{} on entity {entity} and its like ({number})", name_of(model)).into(),
             look,

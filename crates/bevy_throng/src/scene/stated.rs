@@ -4,8 +4,10 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use throng::{Blend, Key, Placed, Placement, Scene, Socket};
 
+use super::arrivals::{Arrivals, WaitingRoom};
 use super::grounds::{Grounds, Shape};
 use super::layers::LayerBits;
+use super::look::Look;
 use super::things::{Copies, Many, Owner, Things};
 use crate::convert;
 use crate::log::Log;
@@ -51,18 +53,30 @@ fn ground_key(entity: Entity) -> Key {
 }
 
 /// `None` while what it is on is not in the scene.
-fn placement(many: &Many, things: &Things, is_placed: impl Fn(Entity) -> bool, log: &Log) -> Option<Placement> {
+fn placement(
+    many: &Many,
+    things: &Things,
+    is_placed: impl Fn(Entity) -> bool,
+    log: &Log,
+) -> Option<Placement> {
     match &many.copies {
         Copies::Batch(batch) => Some(batch.into()),
-        Copies::Scatter(scatter) => (scatter.rule.heights.is_some() || is_placed(scatter.ground)).then(|| {
-            let mut rule = scatter.rule.clone();
-            rule.on = ground_key(scatter.ground);
-            rule.into()
-        }),
+        Copies::Scatter(scatter) => {
+            (scatter.rule.heights.is_some() || is_placed(scatter.ground)).then(|| {
+                let mut rule = scatter.rule.clone();
+                rule.on = ground_key(scatter.ground);
+                rule.into()
+            })
+        }
         Copies::Socket(held) => {
             let (socket, offset) = &**held;
-            let Some(holder) = things.many.get(&socket.holder).filter(|it| matches!(it.copies, Copies::Batch(_))) else {
-                log.warn(&many.key.to_string(), "it is not drawn: a socket's holder must have a `ThrongBatch`");
+            let Some(holder) =
+                things.many.get(&socket.holder).filter(|it| matches!(it.copies, Copies::Batch(_)))
+            else {
+                log.warn(
+                    &many.key.to_string(),
+                    "it is not drawn: a socket's holder must have a `ThrongBatch`",
+                );
                 return None;
             };
             Some(Socket::on(&holder.key, &socket.joint).offset(*offset).into())
@@ -71,7 +85,13 @@ fn placement(many: &Many, things: &Things, is_placed: impl Fn(Entity) -> bool, l
 }
 
 impl Stated {
-    fn of(things: &Things, grounds: &Grounds, models: &Assets<ThrongModel>, log: &Log) -> Self {
+    /// Of the things whose models have loaded, and are admitted.
+    fn of(
+        (things, grounds, models): (&Things, &Grounds, &Assets<ThrongModel>),
+        is_admitted: impl Fn(AssetId<ThrongModel>) -> bool,
+        log: &Log,
+    ) -> Self {
+        let model_of = |look: &Look| models.get(look.model).filter(|_| is_admitted(look.model));
         let (mut scene, mut owners, mut placed_grounds) = (Scene::default(), HashMap::new(), Vec::new());
         for (&entity, ground) in &grounds.0 {
             let model = match &ground.shape {
@@ -84,18 +104,22 @@ impl Stated {
             }
         }
         for (&entity, many) in &things.many {
-            let holder = if let Copies::Socket(held) = &many.copies { things.many.get(&held.0.holder) } else { None };
-            if holder.is_none_or(|holder| models.contains(holder.look.model))
-                && let Some(placement) = placement(many, things, |ground| placed_grounds.contains(&ground), log)
-                && let Some(placed) = many.look.place(&mut scene, models, &many.key, placement)
+            let holder =
+                if let Copies::Socket(held) = &many.copies { things.many.get(&held.0.holder) } else { None };
+            if holder.is_none_or(|holder| model_of(&holder.look).is_some())
+                && let Some(model) = model_of(&many.look)
+                && let Some(placement) =
+                    placement(many, things, |ground| placed_grounds.contains(&ground), log)
             {
-                placed.visible(many.is_visible);
+                many.look.place(&mut scene, model, &many.key, placement).visible(many.is_visible);
                 owners.insert(many.key.clone(), Owner::Many(entity));
             }
         }
         for (&number, group) in &things.singles.groups {
-            group.look.place(&mut scene, models, &group.key, &group.batch);
-            owners.insert(group.key.clone(), Owner::Singles(number));
+            if let Some(model) = model_of(&group.look) {
+                group.look.place(&mut scene, model, &group.key, &group.batch);
+                owners.insert(group.key.clone(), Owner::Singles(number));
+            }
         }
         let traits = scene.placed().iter().fold(Traits::default(), Traits::with);
         Self { scene: scene.share(), owners, layers: things.layers.clone(), traits }
@@ -107,11 +131,24 @@ pub fn state(
     (things, grounds): (Res<Things>, Res<Grounds>),
     (models, mut events): (Res<Assets<ThrongModel>>, MessageReader<AssetEvent<ThrongModel>>),
     (settings, time, log): (Res<ThrongSettings>, Option<Res<Time>>, Res<Log>),
+    (room, mut arrivals): (Option<Res<WaitingRoom>>, Local<Arrivals>),
 ) {
-    if events.read().count() > 0 || things.is_changed() || grounds.is_changed() {
-        *stated = Stated::of(&things, &grounds, &models, &log);
+    let in_the_air = |scene: &mut Scene| {
+        scene.time = time.as_ref().map_or(0.0, |time| time.elapsed_secs_f64());
+        (scene.detail, scene.wind, scene.sky.occlusion) =
+            (settings.detail, settings.wind, settings.sky_occlusion);
+    };
+    let has_arrivals = room.as_ref().is_some_and(|room| arrivals.collect(room));
+    if events.read().count() > 0 || has_arrivals || things.is_changed() || grounds.is_changed() {
+        let all = (&*things, &*grounds, &*models);
+        if let Some(room) = &room {
+            arrivals.send(room, &models, things.models(), |new| {
+                let mut scene = Stated::of(all, |model| new.contains(&model), &log).scene;
+                in_the_air(&mut scene);
+                scene
+            });
+        }
+        *stated = Stated::of(all, |model| room.is_none() || arrivals.is_ready(model), &log);
     }
-    let scene = &mut stated.scene;
-    scene.time = time.map_or(0.0, |time| time.elapsed_secs_f64());
-    (scene.detail, scene.wind, scene.sky.occlusion) = (settings.detail, settings.wind, settings.sky_occlusion);
+    in_the_air(&mut stated.scene);
 }

@@ -9,6 +9,7 @@ use super::layers::LayerBits;
 use super::look::Look;
 use super::singles::Singles;
 use crate::components::{ThrongScatter, ThrongSocket};
+use crate::model::ThrongModel;
 
 pub enum Copies {
     /// In the world's space.
@@ -41,6 +42,11 @@ pub struct Things {
 }
 
 impl Things {
+    pub(super) fn models(&self) -> impl Iterator<Item = AssetId<ThrongModel>> {
+        let singles = self.singles.groups.values().map(|group| &group.look);
+        singles.chain(self.many.values().map(|many| &many.look)).map(|look| look.model)
+    }
+
     /// The entity of one instance of an entry, and that instance's ID if the entity has several.
     pub fn owner(&self, owner: Owner, instance: usize) -> Option<(Entity, Option<usize>)> {
         match owner {

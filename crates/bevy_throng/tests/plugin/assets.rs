@@ -22,19 +22,22 @@ impl AssetWatcher for Watcher {}
 /// A stage whose assets are in `folder`, and what tells it that one has changed.
 fn stage_on(folder: &Dir) -> (Stage, impl Fn(&str) + use<>) {
     let (root, (give, take)) = (folder.clone(), std::sync::mpsc::channel());
-    let source = AssetSourceBuilder::new(move || Box::new(MemoryAssetReader { root: root.clone() })).with_watcher(move |changes| {
-        give.send(changes).unwrap();
-        Some(Box::new(Watcher))
-    });
+    let source = AssetSourceBuilder::new(move || Box::new(MemoryAssetReader { root: root.clone() }))
+        .with_watcher(move |changes| {
+            give.send(changes).unwrap();
+            Some(Box::new(Watcher))
+        });
     let stage = Stage::with(|app| {
         let assets = AssetPlugin { watch_for_changes_override: Some(true), ..default() };
-        app.register_asset_source(AssetSourceId::Default, source).add_plugins((plugins().set(assets), ThrongPlugin));
+        app.register_asset_source(AssetSourceId::Default, source)
+            .add_plugins((plugins().set(assets), ThrongPlugin));
     });
     let changes = take.recv().unwrap();
     (stage, move |path| changes.try_send(AssetSourceEvent::ModifiedAsset(path.into())).unwrap())
 }
 
-const SQUARE: &str = "mtllib ../paints/square.mtl\nv -3 -3 0\nv 3 -3 0\nv 3 3 0\nv -3 3 0\nusemtl paint\nf 1 2 3 4\n";
+const SQUARE: &str =
+    "mtllib ../paints/square.mtl\nv -3 -3 0\nv 3 -3 0\nv 3 3 0\nv -3 3 0\nusemtl paint\nf 1 2 3 4\n";
 
 #[test]
 fn a_file_loads_with_its_side_files_and_again_when_one_changes() {
@@ -70,9 +73,15 @@ fn levels_are_built_unless_that_is_turned_off_and_a_bad_file_names_its_fault() {
     folder.insert_asset_text(Path::new("models/lonely.obj"), SQUARE);
     let (mut stage, _) = stage_on(&folder);
     let server = stage.world().resource::<AssetServer>().clone();
-    let plain = server.load_builder().with_settings(|it: &mut ThrongLoaderSettings| it.build_levels = false).load("plain.glb");
+    let plain = server
+        .load_builder()
+        .with_settings(|it: &mut ThrongLoaderSettings| it.build_levels = false)
+        .load("plain.glb");
     let [rock, cut, lonely] = ["rock.glb", "cut.glb", "models/lonely.obj"].map(|path| stage.load(path));
-    stage.run_until(|stage| [&rock, &plain, &lonely].iter().all(|it| stage.model(it).is_some()) && server.load_state(&cut).is_failed());
+    stage.run_until(|stage| {
+        [&rock, &plain, &lonely].iter().all(|it| stage.model(it).is_some())
+            && server.load_state(&cut).is_failed()
+    });
 
     assert!(stage.model(&rock).unwrap().levels().len() > 2);
     assert_eq!(stage.model(&plain).unwrap().levels().len(), 1);
@@ -84,34 +93,45 @@ fn levels_are_built_unless_that_is_turned_off_and_a_bad_file_names_its_fault() {
 #[test]
 fn a_model_follows_its_mesh_and_its_material() {
     let mut stage = Stage::new();
-    stage.camera().insert(Msaa::Off);
-    stage.sun();
     let kind = stage.kind(boulder(), paint(0.9, 0.2, 0.2));
-    let again = stage.world_mut().resource_mut::<ThrongMeshes>().add(kind.mesh.clone(), kind.material.clone());
+    let again =
+        stage.world_mut().resource_mut::<ThrongMeshes>().add(kind.mesh.clone(), kind.material.clone());
     assert_eq!(again, kind.model);
     let levels = stage.model(&again).unwrap().levels().len();
     assert!(levels > 2);
-    stage.spawn_twin(&kind, Transform::from_scale(Vec3::splat(2.0)));
 
-    stage.world_mut().resource_mut::<Assets<StandardMaterial>>().get_mut(&kind.material).unwrap().base_color = Color::WHITE;
+    stage
+        .world_mut()
+        .resource_mut::<Assets<StandardMaterial>>()
+        .get_mut(&kind.material)
+        .unwrap()
+        .base_color = Color::WHITE;
     stage.run_until(|stage| stage.model(&again).unwrap().materials()[0].colour == [1.0; 4]);
     assert_eq!(stage.model(&again).unwrap().levels().len(), levels);
 
-    let corners = vec![[-2.0, -1.0, 0.0], [-1.0, 1.0, 0.0], [-2.0, 1.0, 0.0], [1.0, -1.0, 0.0], [2.0, -1.0, 0.0], [1.0, 1.0, 0.0], [2.0, 1.0, 0.0]];
+    let corners = vec![
+        [-2.0, -1.0, 0.0],
+        [-1.0, 1.0, 0.0],
+        [-2.0, 1.0, 0.0],
+        [1.0, -1.0, 0.0],
+        [2.0, -1.0, 0.0],
+        [1.0, 1.0, 0.0],
+        [2.0, 1.0, 0.0],
+    ];
     let strips = Mesh::new(PrimitiveTopology::TriangleStrip, RenderAssetUsages::default())
         .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, corners)
         .with_inserted_attribute(Mesh::ATTRIBUTE_NORMAL, vec![[0.0, 0.0, 1.0]; 7])
         .with_inserted_indices(Indices::U16(vec![0, 1, 2, u16::MAX, 3, 4, 5, 6]));
     stage.world_mut().resource_mut::<Assets<Mesh>>().insert(&kind.mesh, strips).unwrap();
     stage.run_until(|stage| stage.model(&again).unwrap().triangles() == 3);
-    let bare = stage.picture();
-    stage.assert_twins_alike(1, "strips").assert_unlike(&bare, 20, "strips");
+    assert_eq!(stage.model(&again).unwrap().parts()[0].mesh.indices(), [0, 1, 2, 3, 4, 5, 5, 4, 6]);
 }
 
 #[test]
 fn what_cannot_be_made_into_a_model_is_said_once() {
     let mut stage = Stage::new();
-    let lines = Mesh::new(PrimitiveTopology::LineList, default()).with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, vec![[0.0; 3]; 2]);
+    let lines = Mesh::new(PrimitiveTopology::LineList, default())
+        .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, vec![[0.0; 3]; 2]);
     let (lines, material) = (stage.add(lines), stage.add(StandardMaterial::default()));
     let model = stage.world_mut().resource_mut::<ThrongMeshes>().add(lines, material.clone());
     stage.spawn(Throng3d(model));

@@ -3,9 +3,13 @@
 use bevy::camera::visibility::RenderLayers;
 use bevy::camera::{RenderTarget, ScalingMode, Viewport};
 use bevy::core_pipeline::prepass::{DeferredPrepass, DepthPrepass, MotionVectorPrepass, NormalPrepass};
+use bevy::diagnostic::DiagnosticsStore;
 use bevy::pbr::DefaultOpaqueRendererMethod;
 use bevy::prelude::*;
+use bevy::render::RenderPlugin;
+use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
 use bevy::render::render_resource::Extent3d;
+use bevy_throng::ThrongDiagnostics;
 use bevy_throng::prelude::*;
 use bevy_throng::throng::Lod;
 
@@ -19,7 +23,11 @@ fn the_default_camera_smooths_throngs_edges() {
     let red = stage.kind(Cuboid::from_length(2.5), StandardMaterial { unlit: true, ..paint(1.0, 0.0, 0.0) });
     stage.spawn_twin(&white, Transform::from_rotation(Quat::from_euler(EulerRot::XYZ, 0.3, 0.6, 0.4)));
     // Bevy's own things pass through it, and show behind its edges.
-    stage.spawn_by(By::Bevy, &red, Transform::from_xyz(1.5, 0.0, -1.0).with_rotation(Quat::from_rotation_z(0.3)));
+    stage.spawn_by(
+        By::Bevy,
+        &red,
+        Transform::from_xyz(1.5, 0.0, -1.0).with_rotation(Quat::from_rotation_z(0.3)),
+    );
     for has_prepasses in [false, true] {
         if has_prepasses {
             stage.camera().insert((DepthPrepass, NormalPrepass, MotionVectorPrepass));
@@ -29,13 +37,20 @@ fn the_default_camera_smooths_throngs_edges() {
         stage.settings().multisample = false;
         let jagged = stage.picture();
         let [smooth, jagged] = [smooth, jagged].map(|picture| picture.differing(&bevys, 60));
-        assert!(jagged > 40 && 3 * smooth < jagged, "{smooth} pixels are far from Bevy's, against {jagged} with one sample");
+        assert!(
+            jagged > 40 && 3 * smooth < jagged,
+            "{smooth} pixels are far from Bevy's, against {jagged} with one sample"
+        );
     }
 }
 
 #[test]
 fn a_deferred_camera_lights_them_from_its_g_buffer() {
-    let mut stage = Stage::with(|app| _ = app.add_plugins((plugins(), ThrongPlugin)).insert_resource(DefaultOpaqueRendererMethod::deferred()));
+    let mut stage = Stage::with(|app| {
+        _ = app
+            .add_plugins((plugins(), ThrongPlugin))
+            .insert_resource(DefaultOpaqueRendererMethod::deferred())
+    });
     stage.camera().insert((Msaa::Off, DepthPrepass, DeferredPrepass, NormalPrepass, MotionVectorPrepass));
     stage.settings().renderer.lod = Lod::Off;
     stage.rockery();
@@ -53,15 +68,23 @@ fn viewports_textures_lenses_and_a_resize_are_served() {
     let half = SIZE / UVec2::new(2, 1);
     let viewport = |x, depth| Some(Viewport { physical_position: UVec2::X * x, physical_size: half, depth });
     stage.camera().insert((Camera { viewport: viewport(0, 0.0..1.0), ..default() }, Msaa::Off));
-    let flat = OrthographicProjection { scaling_mode: ScalingMode::FixedVertical { viewport_height: 14.0 }, ..OrthographicProjection::default_3d() };
-    let right = Camera { viewport: viewport(half.x, 0.2..0.7), order: 1, clear_color: ClearColorConfig::None, ..default() };
+    let flat = OrthographicProjection {
+        scaling_mode: ScalingMode::FixedVertical { viewport_height: 14.0 },
+        ..OrthographicProjection::default_3d()
+    };
+    let right = Camera {
+        viewport: viewport(half.x, 0.2..0.7),
+        order: 1,
+        clear_color: ClearColorConfig::None,
+        ..default()
+    };
     let target = RenderTarget::from(stage.image.clone());
     stage.spawn((Camera3d::default(), right, target, Projection::from(flat), eye(), Msaa::Off));
     let inset = stage.new_image(UVec2::new(99, 61));
     let above = Transform::from_xyz(9.0, 9.0, -2.0).looking_at(Vec3::ZERO, Vec3::Y);
-    let layers = RenderLayers::from_layers(&[0, 70]);
+    let layers = RenderLayers::default().with(70);
     stage.spawn((Camera3d::default(), RenderTarget::from(inset.clone()), above, Msaa::Off, layers));
-    stage.spawn_twin(&kind, (Transform::from_xyz(1.0, 3.0, 0.0), RenderLayers::layer(70)));
+    stage.spawn_twin(&kind, (Transform::from_xyz(1.0, 3.0, 0.0), RenderLayers::none().with(70)));
 
     let bare = stage.picture();
     let both = stage.assert_twins_alike(4, "two viewports");
@@ -82,20 +105,38 @@ fn viewports_textures_lenses_and_a_resize_are_served() {
 }
 
 #[test]
-fn bevys_own_threads_draw_the_same() {
-    let draw = |mut stage: Stage| {
-        stage.rockery();
-        stage.hand_twins_to(By::Throng);
-        stage.picture()
-    };
-    let expected = draw(Stage::new());
-    let mut threaded = Stage::with(|app| {
-        let plugins = plugins().enable::<bevy::render::pipelined_rendering::PipelinedRenderingPlugin>();
-        app.add_plugins((plugins.set(bevy::render::RenderPlugin::default()), ThrongPlugin));
+fn with_bevys_own_threads_no_frame_waits_for_a_pipeline_or_loses_what_it_had() {
+    let mut stage = Stage::with(|app| {
+        let plugins = plugins().enable::<PipelinedRenderingPlugin>().set(RenderPlugin::default());
+        app.add_plugins((plugins, ThrongPlugin)).init_resource::<Waits>().add_systems(Update, count_waits);
     });
-    threaded.rockery();
-    threaded.hand_twins_to(By::Throng);
-    // Pipelines arrive when they are ready.
-    let last = (0..3000).map(|_| threaded.picture()).find(|picture| picture.differing(&expected, 8) == 0);
-    assert!(last.is_some());
+    stage.camera().insert(Msaa::Off);
+    stage.sun();
+    let unlit = |colour: Color| StandardMaterial { unlit: true, ..colour.into() };
+    let red = stage.kind(Cuboid::from_length(2.0), unlit(Color::srgb(1.0, 0.0, 0.0)));
+    // It needs other pipelines of Throng's, and of Bevy's.
+    let leaf = StandardMaterial {
+        diffuse_transmission: 0.3,
+        alpha_mode: AlphaMode::Mask(0.5),
+        ..unlit(Color::srgb(0.0, 1.0, 0.0))
+    };
+    let green = stage.kind(Cuboid::from_length(2.0), leaf);
+    let shown = |stage: &mut Stage| {
+        let picture = stage.next_picture(stage.image.clone());
+        [picture.at(SIZE / 2).x > 150.0, picture.at(SIZE / 2 + UVec2::X * 60).y > 150.0]
+    };
+    stage.spawn_by(By::Throng, &red, Transform::default());
+    assert!((0..100_000).any(|_| shown(&mut stage)[0]));
+    stage.spawn_by(By::Throng, &green, Transform::from_xyz(4.0, 0.0, 0.0));
+    let mut pictures = (0..100_000).map(|_| shown(&mut stage));
+    assert_eq!(pictures.find(|&shown| shown != [true, false]), Some([true, true]));
+    assert!((0..20).all(|_| shown(&mut stage) == [true, true]));
+    assert_eq!(stage.world().resource::<Waits>().0, 0.0);
+}
+
+#[derive(Resource, Default)]
+struct Waits(f64);
+
+fn count_waits(mut waits: ResMut<Waits>, store: Res<DiagnosticsStore>) {
+    waits.0 += store.get(&ThrongDiagnostics::PIPELINES_COMPILED).unwrap().value().unwrap_or(0.0);
 }

@@ -41,16 +41,33 @@ const SHOW_PREPASSES: &str = "
         return vec4f(shown[u32(at.x * 3.0) / size.x], 1.0);
     }";
 
-fn show_prepasses(view: ViewQuery<(&ViewTarget, &ViewPrepassTextures)>, mut kept: Local<Option<RenderPipeline>>, mut context: RenderContext) {
+fn show_prepasses(
+    view: ViewQuery<(&ViewTarget, &ViewPrepassTextures)>,
+    mut kept: Local<Option<RenderPipeline>>,
+    mut context: RenderContext,
+) {
     let ((target, textures), device) = (view.into_inner(), context.render_device().clone());
     let pipeline = kept.get_or_insert_with(|| {
-        let module = device.create_and_validate_shader_module(ShaderModuleDescriptor { label: None, source: ShaderSource::Wgsl(SHOW_PREPASSES.into()) });
+        let module = device.create_and_validate_shader_module(ShaderModuleDescriptor {
+            label: None,
+            source: ShaderSource::Wgsl(SHOW_PREPASSES.into()),
+        });
         let targets = &[Some(target.main_texture_format().into())];
         device.create_render_pipeline(&RawRenderPipelineDescriptor {
             label: None,
             layout: None,
-            vertex: RawVertexState { module: &module, entry_point: None, compilation_options: default(), buffers: &[] },
-            fragment: Some(RawFragmentState { module: &module, entry_point: None, compilation_options: default(), targets }),
+            vertex: RawVertexState {
+                module: &module,
+                entry_point: None,
+                compilation_options: default(),
+                buffers: &[],
+            },
+            fragment: Some(RawFragmentState {
+                module: &module,
+                entry_point: None,
+                compilation_options: default(),
+                targets,
+            }),
             primitive: default(),
             depth_stencil: None,
             multisample: default(),
@@ -58,9 +75,20 @@ fn show_prepasses(view: ViewQuery<(&ViewTarget, &ViewPrepassTextures)>, mut kept
             cache: None,
         })
     });
-    let views = (textures.depth_only_view().unwrap(), textures.normal_view().unwrap(), textures.motion_vectors_view().unwrap());
-    let group = device.create_bind_group(None, &pipeline.get_bind_group_layout(0).into(), &BindGroupEntries::sequential(views));
-    let mut pass = context.command_encoder().begin_render_pass(&RenderPassDescriptor { color_attachments: &[Some(target.get_color_attachment())], ..default() });
+    let views = (
+        textures.depth_only_view().unwrap(),
+        textures.normal_view().unwrap(),
+        textures.motion_vectors_view().unwrap(),
+    );
+    let group = device.create_bind_group(
+        None,
+        &pipeline.get_bind_group_layout(0).into(),
+        &BindGroupEntries::sequential(views),
+    );
+    let mut pass = context.command_encoder().begin_render_pass(&RenderPassDescriptor {
+        color_attachments: &[Some(target.get_color_attachment())],
+        ..default()
+    });
     pass.set_pipeline(pipeline);
     pass.set_bind_group(0, &*group, &[]);
     pass.draw(0..3, 0..1);
@@ -70,7 +98,8 @@ fn show_prepasses(view: ViewQuery<(&ViewTarget, &ViewPrepassTextures)>, mut kept
 fn the_depth_normal_and_motion_prepasses_get_what_bevy_would_write() {
     let mut stage = Stage::with(|app| {
         app.add_plugins((plugins(), ThrongPlugin));
-        app.sub_app_mut(RenderApp).add_systems(Core3d, show_prepasses.in_set(bevy::core_pipeline::Core3dSystems::PostProcess));
+        app.sub_app_mut(RenderApp)
+            .add_systems(Core3d, show_prepasses.in_set(bevy::core_pipeline::Core3dSystems::PostProcess));
     });
     let jitter = TemporalJitter { offset: Vec2::new(0.4, -0.3) };
     stage.camera().insert((Msaa::Off, DepthPrepass, NormalPrepass, MotionVectorPrepass, jitter));
@@ -81,7 +110,9 @@ fn the_depth_normal_and_motion_prepasses_get_what_bevy_would_write() {
         stage.hand_twins_to(by);
         let step = |stage: &mut Stage, sign: f32| {
             let mut twins = stage.world_mut().query_filtered::<&mut Transform, With<Twin>>();
-            twins.iter_mut(stage.world_mut()).for_each(|mut it| it.translation += sign * Vec3::new(0.25, 0.125, 0.0));
+            twins
+                .iter_mut(stage.world_mut())
+                .for_each(|mut it| it.translation += sign * Vec3::new(0.25, 0.125, 0.0));
             stage.camera().get_mut::<Transform>().unwrap().translation.x -= sign * 0.125;
         };
         stage.run(4);
@@ -92,7 +123,8 @@ fn the_depth_normal_and_motion_prepasses_get_what_bevy_would_write() {
     });
     let third = UVec2::new(SIZE.x / 3, SIZE.y);
     for (number, name) in (0..).zip(["depth", "normals", "motion"]) {
-        let [throngs, bevys, bare] = [&throngs, &bevys, &bare].map(|it| it.crop(UVec2::X * (number * third.x), third));
+        let [throngs, bevys, bare] =
+            [&throngs, &bevys, &bare].map(|it| it.crop(UVec2::X * (number * third.x), third));
         throngs.assert_like(&bevys, 2, name);
         throngs.assert_unlike(&bare, 80, name);
     }
@@ -135,7 +167,8 @@ fn blended_things_and_solid_ones_hide_each_other_whoever_draws_them() {
     let blue = pane(&mut stage, AlphaMode::Blend, Color::srgba(0.2, 0.4, 1.0, 0.6));
     let green = pane(&mut stage, AlphaMode::Blend, Color::srgba(0.3, 1.0, 0.3, 0.4));
     let glow = pane(&mut stage, AlphaMode::Add, Color::srgba(1.0, 0.3, 0.1, 0.7));
-    let at = |x, z| (Transform::from_xyz(x, 1.0, z).with_rotation(Quat::from_rotation_y(0.5)), NotShadowCaster);
+    let at =
+        |x, z| (Transform::from_xyz(x, 1.0, z).with_rotation(Quat::from_rotation_y(0.5)), NotShadowCaster);
     stage.spawn_by(By::Bevy, &blue, at(-3.5, -1.0));
     let before = stage.assert_twins_alike(3, "Bevy's pane");
     stage.spawn_twin(&blue, at(2.5, -1.0));
@@ -145,7 +178,9 @@ fn blended_things_and_solid_ones_hide_each_other_whoever_draws_them() {
     stage.spawn_by(By::Bevy, &post, Transform::from_xyz(2.5, 0.0, 0.3));
     for raster in [Raster::Hardware, Raster::Compute] {
         stage.settings().renderer.raster = raster;
-        stage.assert_twins_alike(4, &format!("Throng's panes, {raster}")).assert_unlike(&before, 100, "panes");
+        stage
+            .assert_twins_alike(4, &format!("Throng's panes, {raster}"))
+            .assert_unlike(&before, 100, "panes");
     }
     stage.camera().insert(Msaa::Sample4);
     let [bevys, throngs] = stage.twins();
@@ -160,7 +195,10 @@ fn glass_colours_what_is_behind_it() {
     let wall = stage.kind(Rectangle::from_length(20.0), StandardMaterial { unlit: true, ..default() });
     stage.spawn_by(By::Bevy, &wall, Transform::from_xyz(0.0, 0.0, -3.0));
     let tint = LinearRgba::rgb(1.0, 0.5, 0.1);
-    let glass = stage.kind(Rectangle::from_length(4.0), StandardMaterial { specular_transmission: 1.0, ..Color::from(tint).into() });
+    let glass = stage.kind(
+        Rectangle::from_length(4.0),
+        StandardMaterial { specular_transmission: 1.0, ..Color::from(tint).into() },
+    );
     stage.spawn_by(By::Throng, &glass, Transform::default());
     let seen = stage.picture().at(SIZE / 2) / 255.0;
     let seen = Color::srgb_from_array(seen.to_array()).to_linear().to_vec3();

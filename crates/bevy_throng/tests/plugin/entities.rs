@@ -31,7 +31,8 @@ fn edited(stage: &mut Stage, by: By, kinds: &[Kind], seed: u64) -> Vec<crate::pi
     let mut live: Vec<Entity> = Vec::new();
     let round = |_| {
         for _ in 0..14 {
-            let place = Transform::from_xyz(random.f32() * 10.0 - 5.0, random.f32() * 2.0, random.f32() * 8.0 - 5.0);
+            let place =
+                Transform::from_xyz(random.f32() * 10.0 - 5.0, random.f32() * 2.0, random.f32() * 8.0 - 5.0);
             let (kind, chosen) = (&kinds[random.usize(..kinds.len())], random.usize(..live.len().max(1)));
             let edit = if live.len() < 8 { 0 } else { random.u32(..11) };
             if edit == 0 {
@@ -65,7 +66,10 @@ fn after_any_edits_single_copies_are_where_bevy_would_draw_them() {
     stage.ground();
     stage.sun();
     let bare = stage.picture();
-    let kinds = [stage.kind(Cuboid::from_length(1.5), paint(0.8, 0.3, 0.2)), stage.kind(Cuboid::new(0.6, 3.0, 1.0), paint(0.2, 0.3, 0.9))];
+    let kinds = [
+        stage.kind(Cuboid::from_length(1.5), paint(0.8, 0.3, 0.2)),
+        stage.kind(Cuboid::new(0.6, 3.0, 1.0), paint(0.2, 0.3, 0.9)),
+    ];
     let [bevys, throngs] = [By::Bevy, By::Throng].map(|by| edited(&mut stage, by, &kinds, 7));
     for (round, (bevys, throngs)) in bevys.iter().zip(&throngs).enumerate() {
         throngs.assert_like(bevys, 3, &format!("round {round}"));
@@ -85,7 +89,10 @@ fn a_component_that_is_taken_away_no_longer_counts() {
 
     stage.entity(cube).insert(RenderLayers::layer(1));
     stage.picture().assert_like(&bare, 0, "on another layer");
-    stage.entity(cube).remove::<RenderLayers>().insert(ThrongStyle { colour: Color::srgb(1.0, 0.0, 0.0), ..default() });
+    stage
+        .entity(cube)
+        .remove::<RenderLayers>()
+        .insert(ThrongStyle { colour: Color::srgb(1.0, 0.0, 0.0), ..default() });
     let red = stage.picture().at(SIZE / 2);
     assert!(red.x > 3.0 * red.y, "{red}");
     stage.entity(cube).remove::<ThrongStyle>().insert(ThrongBatch::default());
@@ -104,9 +111,12 @@ fn a_batch_is_in_its_entitys_space_and_can_be_edited() {
     stage.ground();
     stage.sun();
     let kind = stage.kind(boulder(), paint(0.7, 0.6, 0.5));
-    let place = Transform::from_xyz(1.0, 0.5, -1.0).with_rotation(Quat::from_rotation_y(0.7)).with_scale(Vec3::new(0.8, 1.5, 0.8));
+    let place = Transform::from_xyz(1.0, 0.5, -1.0)
+        .with_rotation(Quat::from_rotation_y(0.7))
+        .with_scale(Vec3::new(0.8, 1.5, 0.8));
     let parent = stage.spawn((place, Visibility::default()));
-    let singles: Vec<_> = places().map(|own| stage.spawn_by(By::Bevy, &kind, (own, ChildOf(parent)))).collect();
+    let singles: Vec<_> =
+        places().map(|own| stage.spawn_by(By::Bevy, &kind, (own, ChildOf(parent)))).collect();
     let whole = stage.picture();
     stage.entity(singles[5]).despawn();
     stage.entity(parent).insert(Transform::default());
@@ -127,7 +137,8 @@ fn a_scatter_grows_on_bevys_ground_or_on_throngs_and_follows_it() {
     let mut stage = exact();
     stage.sun();
     let slab = stage.kind(Cuboid::new(5.0, 0.2, 5.0), paint(0.4, 0.3, 0.2));
-    let peg = stage.kind(Cuboid::new(0.2, 1.0, 0.2), StandardMaterial { unlit: true, ..paint(0.0, 1.0, 0.0) });
+    let peg =
+        stage.kind(Cuboid::new(0.2, 1.0, 0.2), StandardMaterial { unlit: true, ..paint(0.0, 1.0, 0.0) });
     let ground = stage.spawn_twin(&slab, Transform::from_xyz(-3.5, 0.0, 0.0));
     stage.hand_twins_to(By::Bevy);
     stage.spawn((Throng3d(peg.model.clone()), ThrongScatter::on(ground, |rule| rule.density(3.0))));
@@ -150,7 +161,11 @@ fn a_crowd_plays_its_clip_in_bevys_time_with_a_sword_in_each_hand() {
     stage.sun();
     let (soldier, sword) = (Model::soldier(), stage.add(Model::sword()));
     let march = Playback::of(soldier.clip_index("March").unwrap());
-    let rank = |ahead: f32| Batch::from_fn(4, |id| Instance::at([id as f32 * 3.0 - 4.5, -1.0, 2.0]).scale(2.5).play(march.at(ahead)));
+    let rank = |ahead: f32| {
+        Batch::from_fn(4, |id| {
+            Instance::at([id as f32 * 3.0 - 4.5, -1.0, 2.0]).scale(2.5).play(march.at(ahead))
+        })
+    };
     let soldier = stage.add(soldier);
     let army = stage.spawn((Throng3d(soldier), ThrongBatch(rank(0.25))));
     let unarmed = stage.picture();
@@ -168,7 +183,9 @@ fn a_crowd_plays_its_clip_in_bevys_time_with_a_sword_in_each_hand() {
 fn only_what_changes_is_sent_and_despawning_frees_the_memory() {
     let mut stage = exact();
     let (small, large) = (stage.add(Model::cube()), stage.add(Model::boulder()));
-    let spawn = |stage: &mut Stage, id: i32| stage.spawn((Throng3d(small.clone()), Transform::from_xyz(id as f32, 0.0, -500.0)));
+    let spawn = |stage: &mut Stage, id: i32| {
+        stage.spawn((Throng3d(small.clone()), Transform::from_xyz(id as f32, 0.0, -500.0)))
+    };
     let singles: Vec<_> = (0..5000).map(|id| spawn(&mut stage, id)).collect();
     stage.run(4);
     let before = stage.diagnostic(ThrongDiagnostics::GPU_BYTES);
@@ -188,4 +205,9 @@ fn only_what_changes_is_sent_and_despawning_frees_the_memory() {
     assert!(!stage.world().resource::<Assets<ThrongModel>>().contains(id));
     let after = stage.diagnostic(ThrongDiagnostics::GPU_BYTES);
     assert!(after < before + 2e6, "{after} bytes, against {before} before");
+
+    singles.into_iter().for_each(|single| stage.entity(single).despawn());
+    stage.run(160);
+    let left = stage.diagnostic(ThrongDiagnostics::GPU_BYTES);
+    assert!(left < before / 2.0, "{left} bytes with nothing to draw, against {before}");
 }

@@ -15,14 +15,17 @@ fn counters_are_diagnostics_and_a_note_is_logged_once() {
     let mut stage = Stage::new();
     let cube = stage.add(Model::cube());
     // Three in view, five behind the camera and one that has no size.
-    let mut row = Batch::from_fn(8, |id| Instance::at([2.0 * id as f32 - 2.0, 0.0, if id < 3 { 0.0 } else { 90.0 }]));
+    let mut row =
+        Batch::from_fn(8, |id| Instance::at([2.0 * id as f32 - 2.0, 0.0, if id < 3 { 0.0 } else { 90.0 }]));
     row.push(Instance::default().scale(0.0));
     let batch = stage.spawn((Throng3d(cube), ThrongBatch(row)));
     stage.sun();
     stage.run(8);
     assert_eq!(stage.diagnostic(ThrongDiagnostics::INSTANCES_DRAWN), 3.0);
     assert_eq!(stage.diagnostic(ThrongDiagnostics::TRIANGLES_DRAWN), 36.0);
-    assert!(stage.diagnostic(ThrongDiagnostics::CALLS) > 0.0 && stage.diagnostic(ThrongDiagnostics::CPU_MS) > 0.0);
+    assert!(
+        stage.diagnostic(ThrongDiagnostics::CALLS) > 0.0 && stage.diagnostic(ThrongDiagnostics::CPU_MS) > 0.0
+    );
     assert_eq!(logged(&[&format!("entity {batch}"), "scale"]), 1);
 }
 
@@ -59,7 +62,8 @@ fn an_app_with_no_assets_or_no_renderer_runs() {
     assert_eq!(logged(&["add `ThrongPlugin` after"]), 1);
 
     let mut server = App::new();
-    let render = RenderPlugin { render_creation: WgpuSettings { backends: None, ..default() }.into(), ..default() };
+    let render =
+        RenderPlugin { render_creation: WgpuSettings { backends: None, ..default() }.into(), ..default() };
     server.add_plugins((plugins().set(render), ThrongPlugin)).finish();
     let model = server.world_mut().add_asset(Model::cube());
     server.world_mut().spawn(Throng3d(model));

@@ -6,6 +6,7 @@ use bevy::picking::backend::HitData;
 use bevy::picking::hover::HoverMap;
 use bevy::picking::pointer::{Location, PointerId, PointerLocation};
 use bevy::prelude::*;
+use bevy::window::PrimaryWindow;
 use bevy_throng::prelude::*;
 
 use crate::stage::Stage;
@@ -19,19 +20,25 @@ fn hover(stage: &mut Stage, place: Vec3) -> Vec<(Entity, HitData)> {
     let mut pointers = stage.world_mut().query::<&mut PointerLocation>();
     pointers.single_mut(stage.world_mut()).unwrap().location = Some(location);
     stage.run(1);
-    let mut hits: Vec<_> = stage.world().resource::<HoverMap>()[&PointerId::Mouse].clone().into_iter().collect();
+    let mut hits: Vec<_> =
+        stage.world().resource::<HoverMap>()[&PointerId::Mouse].clone().into_iter().collect();
     hits.sort_by(|a, b| a.1.depth.total_cmp(&b.1.depth));
     hits
 }
 
 fn found(stage: &mut Stage, place: Vec3) -> Vec<(Entity, Option<usize>)> {
-    hover(stage, place).iter().map(|(entity, hit)| (*entity, hit.extra_as::<ThrongHit>().unwrap().instance)).collect()
+    hover(stage, place)
+        .iter()
+        .map(|(entity, hit)| (*entity, hit.extra_as::<ThrongHit>().unwrap().instance))
+        .collect()
 }
 
 #[test]
 fn a_pointer_finds_the_entity_and_the_instance() {
     let mut stage = Stage::new();
     stage.camera().insert(Transform::from_xyz(0.0, 0.0, 10.0));
+    // Bevy makes no rays without one, though it is never opened.
+    stage.spawn((Window::default(), PrimaryWindow));
     let cube = stage.add(Model::cube());
     let row = Batch::from_fn(5, |id| Instance::at([2.0 * id as f32 - 4.0, 0.0, 0.0]));
     let batch = stage.spawn((Throng3d(cube.clone()), ThrongBatch(row), Transform::from_xyz(0.0, 0.0, -2.0)));
@@ -39,8 +46,14 @@ fn a_pointer_finds_the_entity_and_the_instance() {
 
     let face = Vec3::new(2.1, 0.2, -1.5);
     let (entity, hit) = &hover(&mut stage, face)[0];
-    assert_eq!((*entity, hit.extra_as::<ThrongHit>().unwrap().instance, hit.camera), (batch, Some(3), stage.camera));
-    assert!(hit.position.unwrap().abs_diff_eq(face, 1e-3) && hit.normal.unwrap().abs_diff_eq(Vec3::Z, 1e-3), "{hit:?}");
+    assert_eq!(
+        (*entity, hit.extra_as::<ThrongHit>().unwrap().instance, hit.camera),
+        (batch, Some(3), stage.camera)
+    );
+    assert!(
+        hit.position.unwrap().abs_diff_eq(face, 1e-3) && hit.normal.unwrap().abs_diff_eq(Vec3::Z, 1e-3),
+        "{hit:?}"
+    );
     assert_eq!(found(&mut stage, Vec3::new(0.0, 2.0, 1.0)), [(singles[0], None)]);
     assert_eq!(found(&mut stage, Vec3::new(1.0, -2.0, 0.0)), []);
 

@@ -78,7 +78,12 @@ impl Stage {
     }
 
     pub fn hand_twins_to(&mut self, by: By) {
-        let twins: Vec<_> = self.world_mut().query::<(Entity, &Twin)>().iter(self.world()).map(|it| (it.0, it.1.clone())).collect();
+        let twins: Vec<_> = self
+            .world_mut()
+            .query::<(Entity, &Twin)>()
+            .iter(self.world())
+            .map(|it| (it.0, it.1.clone()))
+            .collect();
         twins.into_iter().for_each(|(entity, twin)| self.hand_to(by, entity, &twin.0));
     }
 
@@ -99,7 +104,8 @@ impl Stage {
     }
 
     pub fn sun(&mut self) -> Entity {
-        self.insert_resource(DirectionalLightShadowMap { size: 512 }).insert_resource(PointLightShadowMap { size: 256 });
+        self.insert_resource(DirectionalLightShadowMap { size: 512 })
+            .insert_resource(PointLightShadowMap { size: 256 });
         self.spawn((
             DirectionalLight { shadow_maps_enabled: true, illuminance: 4000.0, ..default() },
             CascadeShadowConfigBuilder { num_cascades: 2, maximum_distance: 30.0, ..default() }.build(),

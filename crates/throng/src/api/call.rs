@@ -158,7 +158,9 @@ impl Call<'_> {
         for thing in resident.things.iter().flatten().filter(|thing| thing.stated.style.visible) {
             let loss = match &thing.tabled {
                 _ if thing.is_additive() => "it is not drawn: it is additive",
-                Some(tabled) if tabled.has_layers && !target.shares_surfaces => "only what is solid of it is drawn: it is transparent",
+                Some(tabled) if tabled.has_layers && !target.shares_surfaces => {
+                    "only what is solid of it is drawn: it is transparent"
+                }
                 _ => continue,
             };
             let (notes, key) = (&mut self.report.notes, &thing.stated.key);

@@ -38,7 +38,10 @@ impl Prepared {
         let blended =
             passes.lit.iter().filter(|_| passes.can_add).flat_map(|lit| drawing.blended_pipelines(lit));
         let keys = drawing.opaque_pipelines(&Output { accepts_ties: had_prepass, ..passes.main.clone() });
-        keys.into_iter().filter(|_| shared.surfaces.is_none()).chain(blended).for_each(|key| _ = drawing.pipelines.get(key, tally));
+        keys.into_iter()
+            .filter(|_| shared.surfaces.is_none())
+            .chain(blended)
+            .for_each(|key| _ = drawing.pipelines.get(key, tally));
         let undrawn = u8::from(drawing.composite.is_none()) << Layer::Opaque as u8
             | u8::from(passes.can_add && drawing.draws.has(Layer::Additive)) << Layer::Additive as u8;
         lease.drawn.store(undrawn == 0, Relaxed);

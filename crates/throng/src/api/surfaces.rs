@@ -3,7 +3,8 @@
 use std::num::NonZeroU64;
 
 use wgpu::{
-    BindGroupEntry, BindGroupLayoutEntry, BindingResource, BindingType, ShaderStages, TextureSampleType, TextureView,
+    BindGroupEntry, BindGroupLayoutEntry, BindingResource, BindingType, ShaderStages, TextureSampleType,
+    TextureView,
 };
 
 use crate::layout::describe::Shared;
@@ -24,7 +25,11 @@ fn declarations(group: u32, binding: u32, variables: &[&str]) -> String {
     (0..).zip(variables).map(declare).chain([include_str!("surface.wgsl").into()]).collect()
 }
 
-fn layout<const N: usize>(binding: u32, visibility: ShaderStages, types: [BindingType; N]) -> [BindGroupLayoutEntry; N] {
+fn layout<const N: usize>(
+    binding: u32,
+    visibility: ShaderStages,
+    types: [BindingType; N],
+) -> [BindGroupLayoutEntry; N] {
     std::array::from_fn(|at| BindGroupLayoutEntry {
         binding: binding.wrapping_add(at as u32),
         visibility,
@@ -34,7 +39,10 @@ fn layout<const N: usize>(binding: u32, visibility: ShaderStages, types: [Bindin
 }
 
 fn entries<const N: usize>(binding: u32, resources: [BindingResource<'_>; N]) -> [BindGroupEntry<'_>; N] {
-    std::array::from_fn(|at| BindGroupEntry { binding: binding.wrapping_add(at as u32), resource: resources[at].clone() })
+    std::array::from_fn(|at| BindGroupEntry {
+        binding: binding.wrapping_add(at as u32),
+        resource: resources[at].clone(),
+    })
 }
 
 /// The solid surface at each pixel of one [`Frame`](crate::Frame), unlit.

@@ -148,7 +148,9 @@ impl Field {
         if plan.route == Route::Streamed {
             return leave_out("that needs instances to be culled on the GPU");
         }
-        let Some(wanted) = FieldPlan::new(makings.scene, makings.resident, plan.lens.render_layers) else { return (None, None) };
+        let Some(wanted) = FieldPlan::new(makings.scene, makings.resident, plan.lens.render_layers) else {
+            return (None, None);
+        };
         let (light, unit) = light_of(plan);
         let signatures = wanted.signatures(light);
         let levels = signatures.len() as u32;

@@ -41,6 +41,9 @@ pub fn covered_rows(known: Option<(&[Seen], &[Vec4])>, clip: Mat4, size: [u32; 2
         for span in &mut spans[strip_at(least.y)..=strip_at(most.y)] {
             *span = [span[0].min(least.x), span[1].max(most.x)];
         }
+        if least.max_element() <= -1.0 && most.min_element() >= 1.0 {
+            break;
+        }
     }
     let to_clip = clip.as_dmat4().inverse().transpose();
     for plane in planes.iter().map(|plane| (to_clip * plane.as_dvec4()).as_vec4()) {
@@ -54,6 +57,7 @@ pub fn covered_rows(known: Option<(&[Seen], &[Vec4])>, clip: Mat4, size: [u32; 2
             }
         }
     }
-    let spans = spans.map(|span| span.map(|x| x.clamp(-1.0, 1.0))).map(|[left, right]| [left, right.max(left)]);
+    let spans =
+        spans.map(|span| span.map(|x| x.clamp(-1.0, 1.0))).map(|[left, right]| [left, right.max(left)]);
     std::array::from_fn(|row| Vec4::from_slice(spans[2 * row..][..2].as_flattened()))
 }

@@ -74,7 +74,9 @@ impl<'a> FieldPlan<'a> {
     /// `None` if nothing hides the sky.
     pub fn new(scene: &Scene, resident: &'a Resident, render_layers: u32) -> Option<Self> {
         let hides = |thing: &&Thing| {
-            thing.occluder.as_ref().is_some_and(|it| it.shapes.is_some()) && thing.hides_sky() && thing.is_on(render_layers)
+            thing.occluder.as_ref().is_some_and(|it| it.shapes.is_some())
+                && thing.hides_sky()
+                && thing.is_on(render_layers)
         };
         let things = drawable(&resident.things).map(|it| it.1).filter(hides);
         let cells: Vec<_> =

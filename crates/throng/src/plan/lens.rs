@@ -21,6 +21,8 @@ pub struct Lens {
     pub viewer: Option<(Camera, [u32; 2])>,
     /// The metres along the viewer's view between which a host's cascade is read.
     pub slice: Option<[f32; 2]>,
+    /// Metres that a host's lamp shines.
+    pub reach: Option<f32>,
     /// That of the picture that levels are chosen for.
     pub detail_size: [u32; 2],
     pub render_layers: u32,
@@ -78,6 +80,7 @@ impl Lens {
             casters_only: target.casters_only,
             viewer: target.viewer,
             slice: target.slice,
+            reach: target.reach,
             detail_size: target.detail_size.unwrap_or(target.size),
             render_layers: target.render_layers,
             is_shared: target.shares_surfaces,

@@ -66,13 +66,7 @@ impl Planner<'_> {
         let mut strips = Vec::new();
         loop {
             let (mut own_notes, views) = (Notes::default(), &outline.views);
-            resident.update(
-                upload,
-                self.scene,
-                &self.groups.groups,
-                self.conditions(&outline),
-                &mut own_notes,
-            );
+            resident.update(upload, self.scene, self.groups, self.conditions(&outline), &mut own_notes);
             let seen = self.look_and_bake(upload, resident, views, &mut strips, &mut own_notes);
             let sighting = Sighting { resident, views, seen: &seen };
             if let Some(plan) =
@@ -123,9 +117,7 @@ impl Planner<'_> {
         strips: &mut Vec<Strip>,
         notes: &mut Notes,
     ) -> Vec<Seen> {
-        let look = |resident: &Resident| {
-            look(&resident.things, &views.culled, &views.lens, views.wind_reach)
-        };
+        let look = |resident: &Resident| look(&resident.things, &views.culled, &views.lens, views.wind_reach);
         let seen = look(resident);
         let is_unbaked =
             |seen: &&Seen| seen.thing(&resident.things).1.unbaked_step == Some(seen.steps[1].into());

@@ -207,7 +207,10 @@ impl Abilities {
         route: Route,
         notes: &mut Notes,
     ) -> Occlusion {
+        // As with Throng's own shadows, a second round would cost a light's map more than it saves.
         let is_wanted = settings.occlusion
+            && target.slice.is_none()
+            && target.reach.is_none()
             && settings.cull != Cull::Off
             && settings.show != Show::Wireframe
             && settings.culling_camera.is_none();

@@ -33,21 +33,24 @@ fn enclosing_sphere(camera: &Camera, lens: &Lens, start: f32, end: f32) -> (Vec3
     (camera.forward() * along * end, radius * end)
 }
 
-/// Narrows a `view` of the viewer's to the casters of a host's cascade, which is seen by `sun`.
-pub fn aim_hosts(view: &mut View, sun: &Camera, lens: &Lens, viewer: &Camera, distances: [f32; 2]) {
+/// Narrows a `view` of the viewer's to the casters of a host's cascade, which is seen by `sun`. Returns the metres across
+/// its texels.
+pub fn aim_hosts(view: &mut View, sun: &Camera, lens: &Lens, viewer: &Camera, distances: [f32; 2]) -> f32 {
     /// Texels that a host's filter and its lift of receivers may reach.
     const REACH: f32 = 16.0;
     let (projection, axes) = (sun.projection(lens.aspect(), true), sun.rotation().transpose());
-    let texels = Vec2::new(projection.x_axis.x * axes.x_axis.length(), projection.y_axis.y * axes.y_axis.length());
-    let texel = 2.0 / (texels.abs() * Vec2::from(lens.size.map(|side| side as f32))).min_element();
+    let texels =
+        Vec2::new(projection.x_axis.x * axes.x_axis.length(), projection.y_axis.y * axes.y_axis.length());
+    let texel = 2.0 / (texels.abs() * Vec2::from(lens.size.map(|side| side as f32)));
     let pixel = if view.orthographic { 1.0 } else { distances[1] } / view.pixels_per_metre;
     view.frustum = Frustum::from_planes(Slice::between_planes(viewer, view.size, distances).caster_planes(
         [axes.x_axis, axes.y_axis, axes.z_axis].map(Vec3::normalize),
         // The far plane is left out, since a host may draw beyond it.
         &view.frustum.planes()[..view.frustum.planes().len().min(4)],
-        REACH * texel + 2.0 * pixel,
+        REACH * texel.max_element() + 2.0 * pixel,
     ));
-    view.shadow_texel = Some(CASTER_ERROR * texel);
+    view.shadow_texel = Some(CASTER_ERROR * texel.min_element());
+    texel.min_element()
 }
 
 /// The shadows that a frame has.

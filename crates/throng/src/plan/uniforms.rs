@@ -98,7 +98,8 @@ impl Views {
 /// The greatest depth of any cell that is seen through an orthographic lens, and at least 1.
 fn greatest_depth(seen: &[Seen], clip_from_position: Mat4) -> f32 {
     let row = clip_from_position.row(2);
-    let depth = |seen: &Seen| row.dot(seen.place.centre.extend(1.0)) + row.truncate().abs().dot(seen.place.half);
+    let depth =
+        |seen: &Seen| row.dot(seen.place.centre.extend(1.0)) + row.truncate().abs().dot(seen.place.half);
     // Past this, too little precision would be left for what is inside the map.
     (seen.iter().map(depth).fold(1.0, f32::max) * 1.01).log2().ceil().exp2().min(1e9)
 }

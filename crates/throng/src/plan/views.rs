@@ -25,6 +25,8 @@ pub struct Views {
     pub is_mirrored: bool,
     pub cascades: Option<Cascades>,
     pub lamps: LampShadows,
+    /// Metres across a texel, if the picture is a host's cascade.
+    hosts_texel: Option<f32>,
     /// The way to an orthographic camera.
     back: Option<Vec3>,
     /// How much perspective stretches things in the corners.
@@ -66,13 +68,21 @@ impl Views {
         let frozen = settings.culling_camera.filter(|camera| camera.problem().is_none());
         let mut culled =
             vec![frozen.map_or(own, |camera| view_of(&camera, &lens).density_scale(own.density_scale))];
+        let mut hosts_texel = None;
         if let Some((viewer, size)) = lens.viewer {
             let shift = (viewer.position() - camera.position()).as_vec3();
-            let planes =
-                own.frustum.planes().iter().map(|plane| plane.with_w(plane.w + plane.xyz().dot(shift)));
+            let reach = lens.reach.map(|metres| (-camera.forward()).extend(metres));
+            let planes = own
+                .frustum
+                .planes()
+                .iter()
+                .chain(&reach)
+                .map(|plane| plane.with_w(plane.w + plane.xyz().dot(shift)));
             culled[0] = View::new(&viewer, size).density_scale(own.density_scale);
             match lens.slice {
-                Some(distances) => aim_hosts(&mut culled[0], camera, &lens, &viewer, distances),
+                Some(distances) => {
+                    hosts_texel = Some(aim_hosts(&mut culled[0], camera, &lens, &viewer, distances))
+                }
                 None => culled[0].frustum = Frustum::from_planes(planes),
             }
         }
@@ -84,7 +94,8 @@ impl Views {
         let lamps = lamps(&own);
         culled.extend(lamps.rounds.iter().flat_map(|round| &round.faces).map(|face| face.culled));
         let sharpness = View::new(camera, lens.size).pixels_per_metre;
-        let stretch = 1.0 + (lens.size[0] as f32).hypot(lens.size[1] as f32).powi(2) / (2.0 * sharpness).powi(2);
+        let stretch =
+            1.0 + (lens.size[0] as f32).hypot(lens.size[1] as f32).powi(2) / (2.0 * sharpness).powi(2);
         let depth_row = camera.projection(lens.aspect(), true).row(2);
         // A mirror's near plane may be oblique.
         let knows_sizes = !own.orthographic
@@ -99,6 +110,7 @@ impl Views {
             is_mirrored: camera.is_mirrored(),
             cascades,
             lamps,
+            hosts_texel,
             back: own.orthographic.then(|| -camera.forward()),
             stretch,
             zoom: sharpness / own.pixels_per_metre,
@@ -144,11 +156,12 @@ impl Views {
     /// An upper bound on how many pixels across a triangle of a cell can be.
     #[inline]
     pub fn pixels_across(&self, view: usize, seen: &Seen, thing: &Thing, tabled: &Tabled) -> f32 {
-        match &self.cascades {
-            _ if view >= self.before_lamps() => f32::INFINITY,
-            Some(cascades) if view > 0 => {
-                (tabled.longest_edge * seen.place.scales[1] + 2.0 * thing.padding(self.wind_reach))
-                    / cascades.texel(view - 1)
+        if view >= self.before_lamps() {
+            return f32::INFINITY;
+        }
+        match self.cascades.as_ref().filter(|_| view > 0).map(|it| it.texel(view - 1)).or(self.hosts_texel) {
+            Some(texel) => {
+                (tabled.longest_edge * seen.place.scales[1] + 2.0 * thing.padding(self.wind_reach)) / texel
             }
             _ if seen.place.nearest < self.too_near || thing.padding(1.0) != 0.0 => f32::INFINITY,
             _ => tabled.longest_edge * self.stretch * self.zoom * 1.5 / seen.measures[0],

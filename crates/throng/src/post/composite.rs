@@ -67,7 +67,12 @@ impl Composite {
             Bound::texture(picture.unwrap_or(&fixtures.floats)),
         ];
         let rest = rest.map(|sheet| Bound::texture(sheet.unwrap_or(&fixtures.integers)));
-        Self { group: binder.bind(Group::Composite(route.flags()), first.into_iter().chain(rest)), route, cover: Cover::of(lens), is_empty }
+        Self {
+            group: binder.bind(Group::Composite(route.flags()), first.into_iter().chain(rest)),
+            route,
+            cover: Cover::of(lens),
+            is_empty,
+        }
     }
 
     pub fn pipeline(&self, output: &Output, with_sky: bool) -> Key {
@@ -82,7 +87,8 @@ impl Composite {
         pipelines: &Pipelines,
         tally: &mut Tally,
     ) {
-        if (with_sky || !self.is_empty) && pipelines.set_render(pass, self.pipeline(output, with_sky), tally) {
+        if (with_sky || !self.is_empty) && pipelines.set_render(pass, self.pipeline(output, with_sky), tally)
+        {
             pass.set_bind_group(0, &self.group, &[0]);
             pass.draw(0..self.cover.shape().1, 0..1);
         }

@@ -107,7 +107,8 @@ impl OwnPasses {
             && can_write(Attachment::Identity, true);
         let is_direct = [direct.is_some(), has_identities && format_of(Attachment::Depth).is_none()];
         let flattens = lens.slice.is_some();
-        let draws_opaque = route.shades_once() || !lens.is_hosted || lens.is_filtered || lens.is_shared || flattens;
+        let draws_opaque =
+            route.shades_once() || !lens.is_hosted || lens.is_filtered || lens.is_shared || flattens;
         // Half floats would round what a 32-bit target can hold, but only they can be filtered and blended everywhere.
         let is_wide = |&(attachment, format): &(Attachment, TextureFormat)| {
             use TextureFormat::{R32Float, Rg32Float, Rgba32Float};

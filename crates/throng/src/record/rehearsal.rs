@@ -205,7 +205,8 @@ impl Rehearsal<'_> {
         let (route, lens) = (self.outline.route, &self.outline.views.lens);
         let (Blended { adds_light, has_layers }, sky) =
             (passes.blended, self.outline.scene_flags & Flags::BACKGROUND);
-        let handing_over = |output: &Output, with_sky| composite::pipeline(output, route, Cover::of(lens), with_sky);
+        let handing_over =
+            |output: &Output, with_sky| composite::pipeline(output, route, Cover::of(lens), with_sky);
         if route.shades_once() && !lens.sheets.is_empty() {
             let shading = Shading::new(route, lens.sheets, passes.shaded);
             keys.extend(
@@ -267,8 +268,10 @@ impl Rehearsal<'_> {
             keys.extend((!main.writes.is_empty()).then(|| sky_pipeline(&main, sky)));
         }
         keys.extend(lit.iter().map(|lit| sky_pipeline(lit, sky)));
-        for (lit, is_tinted) in
-            lit.iter().filter(|_| can_add && has_layers && !lens.is_shared).flat_map(|lit| [(lit, false), (lit, true)])
+        for (lit, is_tinted) in lit
+            .iter()
+            .filter(|_| can_add && has_layers && !lens.is_shared)
+            .flat_map(|lit| [(lit, false), (lit, true)])
         {
             keys.extend(layers::hosted_pipelines(lit, is_tinted));
         }

@@ -2,8 +2,9 @@
 
 use glam::Vec4;
 use rustc_hash::FxHashMap;
+use throng_model::Revision;
 use throng_scene::cull::View;
-use throng_scene::internal::{Group, Source};
+use throng_scene::internal::{Group, Groups, Source};
 use throng_scene::{Key, NoteKind, Notes, Scene};
 
 use super::buckets::Buckets;
@@ -41,6 +42,8 @@ pub struct Resident {
     /// What each group's statement calls for.
     notes: Vec<Notes>,
     conditions: Option<Conditions>,
+    /// The version of the groups that the things were last found to be of.
+    current_with: Option<Revision>,
     groups_by_id: FxHashMap<u32, usize>,
     last_id: u32,
     /// Until `KEEP_FRAMES` after this call, there may be something to let go of.
@@ -71,6 +74,7 @@ impl Resident {
             held_poses: Vec::new(),
             notes: Vec::new(),
             conditions: None,
+            current_with: None,
             groups_by_id: FxHashMap::default(),
             last_id: 0,
             changed_in: 0,
@@ -91,7 +95,7 @@ impl Resident {
         &mut self,
         upload: &mut Upload<'_>,
         scene: &Scene,
-        groups: &[Group],
+        Groups { groups, version, .. }: &Groups,
         conditions: Conditions,
         notes: &mut Notes,
     ) {
@@ -107,14 +111,17 @@ impl Resident {
             Some(thing) => thing.stated.is_of(group) && thing.copies.are_of(&group.source),
             None => false,
         };
+        let is_known = version.is_some() && self.current_with == *version;
         let changed = !keeps_things
-            || self.things.len() != groups.len()
-            || !self.things.iter().zip(groups).all(is_current);
+            || !(is_known
+                || (self.things.len() == groups.len() && self.things.iter().zip(groups).all(is_current)));
+        self.current_with = version.filter(|_| !changed);
         let mut regrant = before.is_none_or(|before| {
             (before.choosing.forced, before.impostor_budget)
                 != (conditions.choosing.forced, conditions.impostor_budget)
         });
-        if changed || self.changed_in >= upload.context.clock.ago(KEEP_FRAMES + 1) {
+        let clock = &upload.context.clock;
+        if changed || (call == clock.ago(0) && self.changed_in >= clock.ago(KEEP_FRAMES + 1)) {
             self.stores.mark_held(call);
             if changed {
                 self.changed_in = call;

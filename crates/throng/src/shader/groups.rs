@@ -455,7 +455,9 @@ impl Group {
             Self::Frame(_) | Self::Maps(_) | Self::Scene => {
                 ShaderStages::VERTEX_FRAGMENT | ShaderStages::COMPUTE
             }
-            Self::Sieved | Self::Peel { .. } | Self::Handed(_) | Self::Composite(_) => ShaderStages::VERTEX_FRAGMENT,
+            Self::Sieved | Self::Peel { .. } | Self::Handed(_) | Self::Composite(_) => {
+                ShaderStages::VERTEX_FRAGMENT
+            }
             Self::SkyMap { .. } => ShaderStages::FRAGMENT,
             Self::Temporal(flags) | Self::Layers(flags) if !flags.contains(Flags::COMPUTE) => {
                 ShaderStages::FRAGMENT

@@ -255,6 +255,8 @@ fn variants_between_them_have_every_line_of_wgsl() {
         std::fs::write(folder.join(format!("{:?}-{number}.wgsl", variant.program)), source).unwrap();
     }
     std::fs::write(folder.join("host.wgsl"), crate::Cascades::wgsl(0, 0)).unwrap();
+    std::fs::write(folder.join("surfaces.wgsl"), crate::Surfaces::wgsl(0, 0)).unwrap();
+    std::fs::write(folder.join("transparent.wgsl"), crate::TransparentSurfaces::wgsl(0, 0)).unwrap();
     std::fs::write(folder.join("labelling.wgsl"), crate::headless::labelling_source()).unwrap();
 }
 

@@ -34,6 +34,7 @@ pub struct Target {
     pub(crate) shares_motion: bool,
     pub(crate) detail_size: Option<[u32; 2]>,
     pub(crate) slice: Option<[f32; 2]>,
+    pub(crate) reach: Option<f32>,
     pub(crate) render_layers: u32,
 }
 
@@ -67,6 +68,7 @@ impl Target {
             shares_motion: false,
             detail_size: None,
             slice: None,
+            reach: None,
             render_layers: u32::MAX,
         }
     }
@@ -105,6 +107,12 @@ impl Target {
     /// than the map's near plane are flattened onto it, and levels may be out by ¾ of a texel. The lens must be orthographic.
     pub fn cascade(self, near: f32, far: f32) -> Self {
         Self { slice: Some([near, far]), ..self }
+    }
+
+    /// Says that a [`shadow_map`](Self::shadow_map) is of a lamp that shines only this far, in metres. Casters that are
+    /// farther along its view are left out, even if its lens has no far plane.
+    pub fn reach(self, metres: f32) -> Self {
+        Self { reach: Some(metres), ..self }
     }
 
     /// Chooses levels as for a picture of `size` pixels: the one that is shown, if you supersample or upscale.

@@ -76,10 +76,17 @@ impl Target {
         if let Some([near, far]) = self.slice
             && !(self.viewer.is_some() && near.is_finite() && far.is_finite() && near < far)
         {
-            return Some("a cascade starts from `Target::shadow_map`, and ends farther away than it starts".into());
+            return Some(
+                "a cascade starts from `Target::shadow_map`, and ends farther away than it starts".into(),
+            );
+        }
+        if self.reach.is_some_and(|metres| self.viewer.is_none() || metres.is_nan()) {
+            return Some("only a `Target::shadow_map` has a reach, which must be a number".into());
         }
         if self.shares_motion && !self.shares_surfaces {
-            return Some("only `Target::surfaces` shares its motion; others take `Attachment::Motion`".into());
+            return Some(
+                "only `Target::surfaces` shares its motion; others take `Attachment::Motion`".into(),
+            );
         }
         if self.casters_only && (!self.prepass.is_empty() || self.lit_pass.is_some() || self.shares_cascades)
         {

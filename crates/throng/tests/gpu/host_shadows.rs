@@ -12,6 +12,8 @@ test_on_every_path!(
     a_thing_that_only_casts_is_not_seen,
     the_cascades_shade_the_hosts_world,
     a_hosts_shadow_map_follows_the_viewer,
+    a_hosts_cascade_flattens_near_casters_and_has_all_that_its_slice_reads,
+    a_lamps_map_ends_at_its_reach,
 );
 
 const TO_SUN: Vec3 = Vec3::new(0.6, 0.0, 0.8);
@@ -225,4 +227,66 @@ fn a_hosts_shadow_map_follows_the_viewer(path: Path) {
     scene.camera = Camera::look_at([0, 500, 0], [0; 3]).orthographic(64.0);
     let frame = host.renderer.prepare(&mut host.encoder, &scene, &Target::depth_only(SIZE));
     assert!(frame.report().notes.iter().any(|note| note.kind == NoteKind::NoViewer));
+}
+
+fn depths_of(host: &mut Host, scene: &Scene, target: &Target, clear: f32) -> Vec<f32> {
+    let (frame, depth) = (host.prepare(scene, target), host.texture(Format::Depth32Float, 1));
+    frame.draw_depth(&mut host.pass(None, &depth, Some(clear)));
+    host.texels(&depth)
+}
+
+fn a_hosts_cascade_flattens_near_casters_and_has_all_that_its_slice_reads(path: Path) {
+    let (mut host, mut scene) = (Host::new(path), Scene::default());
+    let viewer = Camera::look_at([0, 0, 0], [10, 0, 0]).fov(0.6);
+    // A metre to a texel, from above. The map holds heights from -30 to 30 m.
+    let sun = view::look_at_mat4(Vec3::new(40.0, 30.0, 0.0), Vec3::new(40.0, 0.0, 0.0), Vec3::NEG_Z);
+    let block = |id: usize| {
+        let height = [-10.0, 29.0, 700.0][id % 3];
+        Instance::at([(id % 16 * 6) as f32 - 5.0, height, (id / 16 * 6) as f32 - 30.0]).scale(4.0)
+    };
+    scene.place("blocks", &Model::cube(), Batch::from_fn(16 * 11, block));
+    for reversed in [true, false] {
+        let [near, far] = if reversed { [60.0, 0.0] } else { [0.0, 60.0] };
+        scene.camera = Camera::from_matrices(sun, directx::orthographic(-48.0, 48.0, -32.0, 32.0, near, far));
+        let target = Target::shadow_map(SIZE, viewer, SIZE).reversed_depth(reversed).cascade(40.0, 50.0);
+        let depths = depths_of(&mut host, &scene, &target, f32::from(!reversed));
+        let at_block = |id: usize| {
+            let place = block(id).position;
+            let depth = depths[(place.z + 32.0) as usize * 96 + (place.x + 8.0) as usize];
+            if reversed { depth } else { 1.0 - depth }
+        };
+        for id in 0..16 * 11 {
+            let place = block(id).position;
+            let expected = ((place.y as f32 + 2.0 + 30.0) / 60.0).min(1.0);
+            if (38.0..52.0).contains(&place.x) && place.z.abs() < 18.0 {
+                assert!((at_block(id) - expected).abs() < 1e-4, "{place}: {} for {expected}", at_block(id));
+            } else if !(15.0..75.0).contains(&place.x) {
+                assert_eq!(at_block(id), 0.0, "{place}");
+            }
+        }
+    }
+    scene.camera = viewer;
+    let skewed = Target::shadow_map(SIZE, viewer, SIZE).cascade(0.0, 1.0);
+    assert!(
+        host.renderer
+            .prepare(&mut host.encoder, &scene, &skewed)
+            .report()
+            .notes
+            .to_string()
+            .contains("orthographic")
+    );
+}
+
+fn a_lamps_map_ends_at_its_reach(path: Path) {
+    let (mut host, mut scene) = (Host::new(path), Scene::new(Camera::look_at([0, 0, 0], [0, 0, -1])));
+    scene.place("near", &Model::cube(), Instance::at([-2, 0, -10]));
+    scene.place("far", &Model::cube(), Instance::at([8, 0, -40]).scale(4.0));
+    let target = Target::shadow_map(SIZE, Camera::look_at([30, 9, 0], [0, 0, -20]), SIZE);
+    let mut seen = |target: Target| {
+        let depths = depths_of(&mut host, &scene, &target, 0.0);
+        [37, 59].map(|x| depths[32 * 96 + x] > 0.0)
+    };
+    assert_eq!(seen(target.clone()), [true, true]);
+    assert_eq!(seen(target.clone().reach(20.0)), [true, false]);
+    assert!(host.prepare(&scene, &target.reach(5.0)).is_empty());
 }

@@ -66,6 +66,7 @@ mod shadows;
 mod skies;
 mod sky_occlusion;
 mod state;
+mod surfaces;
 mod targets;
 mod temporal;
 mod textures;

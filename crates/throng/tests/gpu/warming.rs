@@ -36,6 +36,7 @@ fn assert_compiles_nothing_once_warmed(path: Path, mut scene: Scene) {
         Target::new(SIZE, SRGB).samples(4),
         Target::with_attachments(SIZE, &g_buffer).lit_pass(Format::Rgba16Float).share_cascades(true),
         Target::shadow_map(SIZE, scene.camera, SIZE),
+        Target::surfaces(SIZE).share_motion(true).lit_pass(SRGB).samples(4),
     ];
     // Pipelines are compiled as they are recorded, so no frame need be drawn.
     for target in targets.iter().map(Some).chain([None]) {

@@ -143,7 +143,9 @@ fn reach(field: &Field, recipe: &Recipe) -> f32 {
 
 fn view_of(upload: &Upload<'_>, map: &HeightMap, recipe: &Recipe) -> Result<wgpu::TextureView, Refusal> {
     let cause = match host_texture(map.texture(), &upload.context.device) {
-        _ if recipe.kind.is_none() => "needs culling on the GPU, which `downlevel` and `Cull::Cpu` lack".into(),
+        _ if recipe.kind.is_none() => {
+            "needs culling on the GPU, which `downlevel` and `Cull::Cpu` lack".into()
+        }
         Ok((texture, reading)) if reading.is_plain => {
             let usage = Some(wgpu::TextureUsages::TEXTURE_BINDING);
             return Ok(texture.create_view(&wgpu::TextureViewDescriptor { usage, ..Default::default() }));
