@@ -8,6 +8,7 @@ use bevy_throng::throng::{Lod, Raster, glam};
 use toml::Value;
 
 use crate::input::{flag, items, number, placements};
+use crate::model;
 
 /// Enough for pipelines to be compiled, the rasterisers timed and impostors baked.
 const SETTLING_FRAMES: u32 = 200;
@@ -28,7 +29,10 @@ pub fn spawn(app: &mut App, scene: &Value, folder: &Path) -> Vec<(Entity, Option
     for item in items(scene) {
         let world = app.world_mut();
         let model: Handle<ThrongModel> = match item["model"].as_str().expect("a model name") {
-            "cube" => world.add_asset(Model::cube()),
+            "cube" => {
+                let cube = model::cube(world).remove(0);
+                world.resource_mut::<ThrongMeshes>().add(cube.levels[0].mesh.clone(), cube.material)
+            }
             name => world.load_asset(name.to_owned()),
         };
         let mut entity = world.spawn(Throng3d(model.clone()));

@@ -1,5 +1,7 @@
 //! A million trees, on Bevy's ground and under Bevy's sun, with a balloon of Bevy's own among them.
 
+use std::f32::consts::TAU;
+
 use bevy::light::CascadeShadowConfigBuilder;
 use bevy::prelude::*;
 use bevy_throng::prelude::*;
@@ -18,9 +20,9 @@ fn plant(mut commands: Commands, mut models: ResMut<Assets<ThrongModel>>) {
     for (first, model) in [(0, Model::tree()), (1, Model::conifer())] {
         let trees = Batch::from_fn(500_000, |id| {
             let mut random = fastrand::Rng::with_seed(2 * id as u64 + first);
-            let (angle, radius) = (random.f32() * 6.283, 28.0 + 4500.0 * random.f32().sqrt());
+            let (angle, radius) = (random.f32() * TAU, 28.0 + 4500.0 * random.f32().sqrt());
             let place = Instance::at([angle.cos() * radius, 0.0, angle.sin() * radius]);
-            place.yaw(random.f32() * 6.283).scale(0.7 + 0.5 * random.f32()).tint(random.f32())
+            place.yaw(random.f32() * TAU).scale(0.7 + 0.5 * random.f32()).tint(random.f32())
         });
         commands.spawn((Throng3d(models.add(model)), ThrongBatch(trees)));
     }

@@ -70,7 +70,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Draw a scene to a PNG, or to a numbered sequence
+    /// Draw a scene to a PNG, JPEG or EXR file, or to a numbered sequence
     #[command(after_help = RENDER_EXAMPLES)]
     Render(Box<Render>),
     /// Measure what a frame of a scene costs
@@ -168,7 +168,7 @@ pub struct Way {
     /// Draw through `prepare` and `draw`, into a pass with colour and depth, as a host does
     #[arg(long)]
     pub host: bool,
-    /// Blend jittered frames over time. The first picture takes --samples of them, and each later one builds on the last
+    /// Blend jittered frames over time. Each picture builds on the last; with `render`, the first takes --samples of them
     #[arg(long)]
     pub temporal: bool,
 }
@@ -185,7 +185,7 @@ pub struct View {
 
 #[derive(Args)]
 pub struct BuildLevels {
-    /// glTF, GLB, OBJ, PLY or STL files, or names of built-in models
+    /// glTF, GLB, OBJ, PLY, STL or GeoTIFF files, or names of built-in models
     #[arg(required = true, value_name = "MODEL")]
     pub models: Vec<PathBuf>,
     /// The file to write, which may be the input; for several models or --split, a folder

@@ -199,6 +199,17 @@ impl Batch {
         });
     }
 
+    /// A batch of its own, with the same IDs, whose instances are these taken to be in `parent`'s space. Only `parent`'s
+    /// transform counts. Every instance is rewritten.
+    pub fn carried_by(&self, parent: &Instance) -> Self {
+        let (mut carried, outer) = (Self { cells: Arc::default(), ..self.clone() }, parent.transform());
+        let basis = outer.matrix3.as_mat3();
+        carried.update(|_, it| {
+            (it.position, it.basis) = (outer.transform_point3(it.position), basis * it.basis)
+        });
+        carried
+    }
+
     /// The centre and radius, in metres, of a sphere that holds every instance of `model`, however
     /// each is turned. `None` if nothing can be drawn.
     pub fn bounding_sphere(&self, model: &Model) -> Option<(DVec3, f64)> {

@@ -65,11 +65,21 @@ fn texture_of(image: &Image, content: Content) -> Result<Texture, String> {
 
 /// What Bevy would draw and Throng does not.
 fn left_out(material: &StandardMaterial) -> impl Iterator<Item = &'static str> {
+    let blends =
+        matches!(material.alpha_mode, AlphaMode::Blend | AlphaMode::Premultiplied | AlphaMode::Multiply);
+    let has_finish =
+        material.clearcoat > 0.0 || material.diffuse_transmission > 0.0 || material.reflectance != 0.5;
     [
+        (
+            (blends || material.specular_transmission > 0.0) && has_finish,
+            "where it is transparent, its clearcoat, reflectance or diffuse transmission",
+        ),
+        (material.alpha_mode == AlphaMode::Premultiplied, "that its alpha is premultiplied"),
+        (material.depth_bias != 0.0, "its depth bias"),
         (material.depth_map.is_some(), "its depth map"),
         (material.anisotropy_strength != 0.0, "its anisotropy"),
         (material.specular_tint.to_linear() != LinearRgba::WHITE, "its specular tint"),
-        (material.specular_transmission > 0.0 && material.thickness > 0.0, "its refraction"),
+        (material.specular_transmission > 0.0 && material.thickness > 0.0, "its thickness"),
         (material.diffuse_transmission > 0.5, "its diffuse transmission past 0.5"),
         (material.emissive_exposure_weight != 0.0, "its emissive exposure weight"),
         (material.alpha_mode == AlphaMode::Multiply, "its multiplying"),

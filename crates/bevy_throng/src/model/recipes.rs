@@ -77,9 +77,11 @@ pub struct Ingredients<'w, 's> {
     image_events: MessageReader<'w, 's, AssetEvent<Image>>,
 }
 
+/// An image that failed to load, and has been mended, counts as added.
 fn modified<A: Asset>(events: &mut MessageReader<AssetEvent<A>>) -> Vec<UntypedAssetId> {
-    let id = |event: &AssetEvent<A>| {
-        if let AssetEvent::Modified { id } = event { Some(id.untyped()) } else { None }
+    let id = |event: &AssetEvent<A>| match event {
+        AssetEvent::Added { id } | AssetEvent::Modified { id } => Some(id.untyped()),
+        _ => None,
     };
     events.read().filter_map(id).collect()
 }

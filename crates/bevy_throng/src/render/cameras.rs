@@ -32,6 +32,7 @@ pub struct Plan {
     pub size: [u32; 2],
     pub viewport: Option<Viewport>,
     pub is_supersampled: bool,
+    pub has_atmosphere: bool,
     pub pipelines: ViewPipelines,
 }
 
@@ -93,16 +94,6 @@ impl Gpu<'_> {
     }
 }
 
-/// The camera, and the pixels by which Bevy shifts its picture.
-fn lens(view: &CameraViewItem, size: UVec2) -> (throng::Camera, Option<Vec2>) {
-    let mut projection = view.view.clip_from_view;
-    // Bevy's jitter shears an orthographic view, which no shift can match.
-    let shear = view.jitter.filter(|_| projection.w_axis.w == 1.0);
-    shear.inspect(|jitter| jitter.jitter_projection(&mut projection, size.as_vec2()));
-    let shift = view.jitter.filter(|_| shear.is_none()).map(|jitter| -jitter.offset);
-    (convert::camera(&view.view.world_from_view, projection), shift)
-}
-
 pub fn plan(
     mut commands: Commands,
     (views, keys): (Query<CameraView, With<Camera3d>>, Res<ViewKeyCache>),
@@ -145,9 +136,8 @@ pub fn plan(
                 warn(&format!("Throng draws nothing for it: {cause}"));
                 None
             });
-        let (mut scene, (camera, shift), scale) =
-            (extracted.scene.clone(), lens(&view, size), 1 + u32::from(is_supersampled));
-        scene.camera = camera;
+        let (mut scene, scale) = (extracted.scene.clone(), 1 + u32::from(is_supersampled));
+        scene.camera = convert::camera(&view.view.world_from_view, view.view.clip_from_view);
         lights.light(&mut scene, &view);
         let mut target = Target::surfaces((size * scale).to_array())
             .detail_size(view.view.viewport.zw().to_array())
@@ -156,9 +146,8 @@ pub fn plan(
             .lit_pass(view.view.target_format)
             .samples(key.msaa_samples())
             .depth_range(depths[0], depths[1]);
-        if view.jitter.is_some() {
-            target =
-                target.jitter((shift.unwrap_or_default() * scale as f32).to_array()).frame_number(*frames);
+        if let Some(jitter) = view.jitter {
+            target = target.jitter((-jitter.offset * scale as f32).to_array()).frame_number(*frames);
         }
         let pipelines = pipelines.unwrap_or_default();
         commands.entity(view.entity).insert(Plan {
@@ -167,6 +156,7 @@ pub fn plan(
             size: size.to_array(),
             viewport,
             is_supersampled,
+            has_atmosphere: key.contains(MeshPipelineKey::ATMOSPHERE),
             pipelines,
         });
     }

@@ -61,6 +61,8 @@ pub struct Host {
     awaited: VecDeque<(u64, RetainedViewEntity)>,
     totals: Totals,
     idle_frames_left: u32,
+    /// How many entries the scene had when it was last idle.
+    idle_entries: usize,
     log: Log,
     /// That of the camera that is being drawn.
     pub frame: Option<Frame>,
@@ -82,6 +84,7 @@ pub fn start(
         awaited,
         totals,
         idle_frames_left: 0,
+        idle_entries: 0,
         log: log.clone(),
         frame: None,
     });
@@ -120,11 +123,14 @@ impl Host {
         frame
     }
 
-    /// With nothing to draw it is given no views, but still needs frames in which to free its memory.
-    fn idle(&mut self, device: &RenderDevice, queue: &RenderQueue) {
+    /// With no things or no cameras it is given no views, but still needs frames in which to free its memory.
+    fn idle(&mut self, scene: &Scene, device: &RenderDevice, queue: &RenderQueue) {
+        if std::mem::replace(&mut self.idle_entries, scene.placed().len()) != scene.placed().len() {
+            self.idle_frames_left = IDLE_FRAMES;
+        }
         let Some(left) = self.idle_frames_left.checked_sub(1) else { return };
         let mut encoder = device.create_command_encoder(&default());
-        let frame = self.renderer.prepare(&mut encoder, &Scene::default(), &Target::prepass([1, 1]));
+        let frame = self.renderer.prepare(&mut encoder, scene, &Target::prepass([1, 1]).render_layers(0));
         (self.idle_frames_left, self.totals.gpu_bytes) = (left, frame.report().gpu_bytes);
         queue.submit([encoder.finish()]);
     }
@@ -148,13 +154,13 @@ pub fn end_frame(
     letterbox: Res<Letterbox>,
     (device, queue): (Res<RenderDevice>, Res<RenderQueue>),
 ) {
-    if extracted.scene.placed().is_empty() {
-        host.idle(&device, &queue);
+    host.frame = None;
+    host.views.retain(|_, view| std::mem::take(&mut view.is_used));
+    if host.views.is_empty() {
+        host.idle(&extracted.scene, &device, &queue);
     }
     // While a scene holds a batch, editing that copies it.
     extracted.scene = default();
-    host.frame = None;
-    host.views.retain(|_, view| std::mem::take(&mut view.is_used));
     host.take_measurements();
     let next = Totals { gpu_bytes: host.totals.gpu_bytes, ..default() };
     let mut totals = std::mem::replace(&mut host.totals, next);

@@ -49,10 +49,11 @@ pub fn join(app: &mut App) {
             .before(Core3dSystems::MainPass),
         // Bevy's own things are then not shaded where Throng's hide them.
         passes::light.in_set(Core3dSystems::MainPass).before(main_opaque_pass_3d),
-        passes::blend
+        passes::blend::<false>
             .in_set(Core3dSystems::MainPass)
             .after(main_transmissive_pass_3d)
             .before(main_transparent_pass_3d),
+        passes::blend::<true>.in_set(Core3dSystems::MainPass).after(main_transparent_pass_3d),
     );
     app.sub_app_mut(RenderApp)
         .insert_resource(shaders)

@@ -156,8 +156,16 @@ pub fn light(view: ViewQuery<LitView>, host: Res<Host>, kit: Kit, mut context: R
 }
 
 /// Draws the transparent things, and then the additive ones. That ends the camera's frame.
-pub fn blend(view: ViewQuery<LitView>, mut host: ResMut<Host>, kit: Kit, mut context: RenderContext) {
-    let ((plan, target, depth, lights), Some(frame)) = (view.into_inner(), host.frame.take()) else { return };
+///
+/// Bevy draws an atmosphere at some time before its own transparent things, so with one these must come late.
+pub fn blend<const IS_LATE: bool>(
+    view: ViewQuery<LitView>,
+    mut host: ResMut<Host>,
+    kit: Kit,
+    mut context: RenderContext,
+) {
+    let (plan, target, depth, lights) = view.into_inner();
+    let Some(frame) = host.frame.take_if(|_| plan.has_atmosphere == IS_LATE) else { return };
     let wanted = [plan.pipelines.tint, plan.pipelines.blend].into_iter().flatten();
     let pipelines: Option<Vec<_>> = wanted.map(|id| kit.ready(Some(id))).collect();
     let layers = frame.transparent_surfaces().zip(pipelines);

@@ -97,7 +97,11 @@ fn position_of(found: Found) -> vec4f {
     let ndc = (found.middle / view.main_pass_viewport.zw - 0.5) * vec2f(2.0, -2.0);
     let z = -found.surface.depth / length(view.world_from_view[2].xyz);
     // Solves the projection's first two rows for x and y.
-    let m = view.clip_from_view;
+    var m = view.clip_from_view;
+    if is_orthographic() {
+        // Bevy's jitter shears such a view, and Throng's only shifts it.
+        m[2] = view.unjittered_clip_from_world * view.world_from_view[2];
+    }
     let rest = ndc * (m[2].w * z + m[3].w) - m[2].xy * z - m[3].xy;
     let across = vec2f(m[1].y * rest.x - m[1].x * rest.y, m[0].x * rest.y - m[0].y * rest.x);
     return vec4f(across / (m[0].x * m[1].y - m[1].x * m[0].y), z, 1.0);

@@ -15,7 +15,8 @@ pub fn warm(
     (plans, maps): (Query<&Plan>, Query<(), With<ShadowView>>),
     mut task: Local<Option<Task<()>>>,
 ) {
-    if task.as_ref().is_some_and(|task| !task.is_finished()) {
+    // What they need depends on the cameras.
+    if plans.is_empty() || task.as_ref().is_some_and(|task| !task.is_finished()) {
         return;
     }
     let waiting = std::mem::take(&mut room.lock().waiting);

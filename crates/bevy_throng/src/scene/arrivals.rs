@@ -2,14 +2,16 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use bevy::platform::collections::HashMap;
+use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
 use throng::Scene;
 
 use crate::model::ThrongModel;
 
-/// Models, and a scene of them alone.
-pub type Newcomers = (Vec<AssetId<ThrongModel>>, Scene);
+pub type Models = HashSet<AssetId<ThrongModel>>;
+
+/// Models, and a scene of them and of what they are on.
+pub type Newcomers = (Models, Scene);
 
 #[derive(Default)]
 pub struct Queues {
@@ -39,20 +41,23 @@ impl Arrivals {
         !warmed.is_empty()
     }
 
-    /// Sends those of the `used` models that are new. `state` makes a scene of the ones that it is given.
+    /// Sends those of the `used` models that are new. `state` makes a scene of the ones that it is given, and says which
+    /// it could place: a scatter waits for its ground, and a socket for its holder.
     pub fn send(
         &mut self,
         room: &WaitingRoom,
         models: &Assets<ThrongModel>,
         used: impl Iterator<Item = AssetId<ThrongModel>>,
-        state: impl FnOnce(&[AssetId<ThrongModel>]) -> Scene,
+        state: impl FnOnce(&Models) -> Newcomers,
     ) {
         self.0.retain(|&model, _| models.contains(model));
-        let new: Vec<_> =
-            used.filter(|&model| models.contains(model) && self.0.try_insert(model, false).is_ok()).collect();
-        if !new.is_empty() {
-            let scene = state(&new);
-            room.lock().waiting.push((new, scene));
+        let new: Models =
+            used.filter(|&model| models.contains(model) && !self.0.contains_key(&model)).collect();
+        let Some((mut placed, scene)) = (!new.is_empty()).then(|| state(&new)) else { return };
+        placed.retain(|model| new.contains(model));
+        if !placed.is_empty() {
+            self.0.extend(placed.iter().map(|&model| (model, false)));
+            room.lock().waiting.push((placed, scene));
         }
     }
 

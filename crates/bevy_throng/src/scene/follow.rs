@@ -9,7 +9,7 @@ use bevy::prelude::*;
 use throng::Batch;
 
 use super::look::{Look, name_of};
-use super::things::{Copies, Many, Things};
+use super::things::{Copies, Many, Things, looks};
 use crate::components::{Throng3d, ThrongBatch, ThrongScatter, ThrongSocket, ThrongStyle};
 use crate::convert;
 use crate::log::Log;
@@ -68,25 +68,23 @@ impl Losses<'_, '_> {
 }
 
 fn in_world(batch: &Batch, transform: &GlobalTransform) -> Batch {
-    let mut batch = batch.clone();
-    if *transform != GlobalTransform::IDENTITY {
-        let outer = convert::instance(transform);
-        let affine = outer.transform();
-        batch.update(|_, it| {
-            (it.position, it.basis) = (affine.transform_point3(it.position), outer.basis * it.basis)
-        });
+    if *transform == GlobalTransform::IDENTITY {
+        batch.clone()
+    } else {
+        batch.carried_by(&convert::instance(transform))
     }
-    batch
 }
 
 impl Things {
     fn set(&mut self, drawn: &DrawnItem, log: &Log) {
         let (entity, is_visible) = (drawn.entity, drawn.visibility.get());
         let name = || format!("{} on entity {entity}", name_of(drawn.model));
-        if !self.layers.admit(drawn.layers.unwrap_or_default()) {
+        let Self { singles, many, layers } = self;
+        let in_use = || looks(singles, many).fold(0, |bits, look| bits | look.render_layers);
+        if !layers.admit(drawn.layers.unwrap_or_default(), in_use) {
             log.warn(
                 "render layers",
-                "Throng's things may be on 32 different ones, and are not drawn on any more",
+                "Throng's things may be on 32 at a time, and are not drawn on any more",
             );
         }
         let look = Look {
@@ -99,12 +97,8 @@ impl Things {
         let earlier =
             self.many.remove(&entity).map(|it| ((it.look.model == look.model).then_some(it.key), it.copies));
         let (key, earlier) = earlier.unzip();
-        if [drawn.batch.is_some(), drawn.scatter.is_some(), drawn.socket.is_some()]
-            .iter()
-            .filter(|it| **it)
-            .count()
-            > 1
-        {
+        let kinds = [drawn.batch.is_some(), drawn.scatter.is_some(), drawn.socket.is_some()];
+        if kinds.into_iter().map(u8::from).sum::<u8>() > 1 {
             log.warn(
                 &name(),
                 "it has more than one of a batch, a scatter and a socket, and only the first is drawn",

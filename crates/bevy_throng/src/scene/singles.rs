@@ -1,6 +1,6 @@
 //! Entities that are one copy each, gathered into batches so that those that do not change cost nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bevy::ecs::entity::EntityHashMap;
 use bevy::platform::collections::HashMap;
@@ -11,7 +11,12 @@ use super::look::{Look, name_of};
 use crate::convert;
 use crate::model::ThrongModel;
 
+/// A batch with no more places than this is not worth closing up.
+const FEW: usize = 1024;
+
 pub struct Group {
+    /// For the log.
+    name: String,
     pub key: Key,
     pub look: Look,
     pub batch: Batch,
@@ -58,11 +63,15 @@ impl Singles {
                 self.last_group += 1;
                 *alike.push_mut(self.last_group)
             });
-        let group = self.groups.entry(number).or_insert_with(|| Group {
-            key: format!("{} on entity {entity} and its like ({number})", name_of(model)).into(),
-            look,
-            batch: Batch::of_objects(),
-            entities: Vec::new(),
+        let group = self.groups.entry(number).or_insert_with(|| {
+            let name = format!("{} on entity {entity} and its like", name_of(model));
+            Group {
+                key: format!("{name} ({number})").into(),
+                name,
+                look,
+                batch: Batch::of_objects(),
+                entities: Vec::new(),
+            }
         });
         let id = group.batch.push(instance);
         group.entities.resize(group.entities.len().max(id + 1), entity);
@@ -76,9 +85,11 @@ impl Singles {
     }
 
     pub fn settle(&mut self) {
+        let mut thinned = BTreeSet::new();
         for (number, id) in self.leavers.drain(..) {
             let Some(group) = self.groups.get_mut(&number) else { continue };
             group.batch.remove(id);
+            thinned.extend((group.entities.len() > FEW.max(4 * group.batch.len())).then_some(number));
             if group.batch.is_empty() {
                 let model = group.look.model;
                 self.groups.remove(&number);
@@ -89,5 +100,17 @@ impl Singles {
                 }
             }
         }
+        thinned.into_iter().for_each(|number| self.close_up(number));
+    }
+
+    /// A batch keeps the places of those that have left. This one gets a new key, or its new IDs would read as moves.
+    fn close_up(&mut self, number: u64) {
+        let Some(group) = self.groups.get_mut(&number) else { return };
+        let sparse = std::mem::replace(&mut group.batch, Batch::of_objects());
+        group.batch.extend(sparse.iter().map(|(_, instance)| *instance));
+        group.entities = sparse.iter().map(|(id, _)| group.entities[id]).collect();
+        self.members.extend(group.entities.iter().enumerate().map(|(id, &entity)| (entity, (number, id))));
+        self.last_group += 1;
+        group.key = format!("{} ({})", group.name, self.last_group).into();
     }
 }

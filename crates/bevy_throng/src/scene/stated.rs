@@ -1,10 +1,11 @@
 //! The scene, stated again whenever something in it has changed.
 
+use bevy::ecs::entity::EntityHashSet;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use throng::{Blend, Key, Placed, Placement, Scene, Socket};
 
-use super::arrivals::{Arrivals, WaitingRoom};
+use super::arrivals::{Arrivals, Models, WaitingRoom};
 use super::grounds::{Grounds, Shape};
 use super::layers::LayerBits;
 use super::look::Look;
@@ -44,6 +45,7 @@ pub struct Stated {
     /// Its list is shared, so a clone costs nothing. It has no camera or lights.
     pub scene: Scene,
     pub owners: HashMap<Key, Owner>,
+    models: Models,
     pub layers: LayerBits,
     pub traits: Traits,
 }
@@ -70,8 +72,7 @@ fn placement(
         }
         Copies::Socket(held) => {
             let (socket, offset) = &**held;
-            let Some(holder) =
-                things.many.get(&socket.holder).filter(|it| matches!(it.copies, Copies::Batch(_)))
+            let Some(holder) = things.holder_of(many).filter(|it| matches!(it.copies, Copies::Batch(_)))
             else {
                 log.warn(
                     &many.key.to_string(),
@@ -92,7 +93,9 @@ impl Stated {
         log: &Log,
     ) -> Self {
         let model_of = |look: &Look| models.get(look.model).filter(|_| is_admitted(look.model));
-        let (mut scene, mut owners, mut placed_grounds) = (Scene::default(), HashMap::new(), Vec::new());
+        let (mut scene, mut owners, mut placed_grounds) =
+            (Scene::default(), HashMap::new(), EntityHashSet::new());
+        let mut placed = Models::new();
         for (&entity, ground) in &grounds.0 {
             let model = match &ground.shape {
                 Shape::Model(id) => models.get(*id).map(|it| &it.model),
@@ -100,29 +103,29 @@ impl Stated {
             };
             if let Some(model) = model {
                 scene.place(ground_key(entity), model, convert::instance(&ground.transform)).visible(false);
-                placed_grounds.push(entity);
+                placed_grounds.insert(entity);
             }
         }
         for (&entity, many) in &things.many {
-            let holder =
-                if let Copies::Socket(held) = &many.copies { things.many.get(&held.0.holder) } else { None };
-            if holder.is_none_or(|holder| model_of(&holder.look).is_some())
+            if things.holder_of(many).is_none_or(|holder| model_of(&holder.look).is_some())
                 && let Some(model) = model_of(&many.look)
                 && let Some(placement) =
                     placement(many, things, |ground| placed_grounds.contains(&ground), log)
             {
                 many.look.place(&mut scene, model, &many.key, placement).visible(many.is_visible);
                 owners.insert(many.key.clone(), Owner::Many(entity));
+                placed.insert(many.look.model);
             }
         }
         for (&number, group) in &things.singles.groups {
             if let Some(model) = model_of(&group.look) {
                 group.look.place(&mut scene, model, &group.key, &group.batch);
                 owners.insert(group.key.clone(), Owner::Singles(number));
+                placed.insert(group.look.model);
             }
         }
         let traits = scene.placed().iter().fold(Traits::default(), Traits::with);
-        Self { scene: scene.share(), owners, layers: things.layers.clone(), traits }
+        Self { scene: scene.share(), owners, models: placed, layers: things.layers.clone(), traits }
     }
 }
 
@@ -142,10 +145,14 @@ pub fn state(
     if events.read().count() > 0 || has_arrivals || things.is_changed() || grounds.is_changed() {
         let all = (&*things, &*grounds, &*models);
         if let Some(room) = &room {
-            arrivals.send(room, &models, things.models(), |new| {
-                let mut scene = Stated::of(all, |model| new.contains(&model), &log).scene;
-                in_the_air(&mut scene);
-                scene
+            arrivals.send(room, &models, things.looks().map(|look| look.model), |new| {
+                let held = things.many.values().filter(|many| new.contains(&many.look.model));
+                let holders: Models =
+                    held.filter_map(|many| Some(things.holder_of(many)?.look.model)).collect();
+                let mut alone =
+                    Stated::of(all, |model| new.contains(&model) || holders.contains(&model), &log);
+                in_the_air(&mut alone.scene);
+                (alone.models, alone.scene)
             });
         }
         *stated = Stated::of(all, |model| room.is_none() || arrivals.is_ready(model), &log);

@@ -9,7 +9,6 @@ use super::layers::LayerBits;
 use super::look::Look;
 use super::singles::Singles;
 use crate::components::{ThrongScatter, ThrongSocket};
-use crate::model::ThrongModel;
 
 pub enum Copies {
     /// In the world's space.
@@ -41,10 +40,18 @@ pub struct Things {
     pub(super) layers: LayerBits,
 }
 
+pub fn looks<'a>(singles: &'a Singles, many: &'a BTreeMap<Entity, Many>) -> impl Iterator<Item = &'a Look> {
+    singles.groups.values().map(|group| &group.look).chain(many.values().map(|many| &many.look))
+}
+
 impl Things {
-    pub(super) fn models(&self) -> impl Iterator<Item = AssetId<ThrongModel>> {
-        let singles = self.singles.groups.values().map(|group| &group.look);
-        singles.chain(self.many.values().map(|many| &many.look)).map(|look| look.model)
+    pub(super) fn looks(&self) -> impl Iterator<Item = &Look> {
+        looks(&self.singles, &self.many)
+    }
+
+    /// What a socket is on.
+    pub(super) fn holder_of(&self, many: &Many) -> Option<&Many> {
+        if let Copies::Socket(held) = &many.copies { self.many.get(&held.0.holder) } else { None }
     }
 
     /// The entity of one instance of an entry, and that instance's ID if the entity has several.

@@ -182,7 +182,7 @@ fn a_crowd_plays_its_clip_in_bevys_time_with_a_sword_in_each_hand() {
 #[test]
 fn only_what_changes_is_sent_and_despawning_frees_the_memory() {
     let mut stage = exact();
-    let (small, large) = (stage.add(Model::cube()), stage.add(Model::boulder()));
+    let small = stage.add(Model::cube());
     let spawn = |stage: &mut Stage, id: i32| {
         stage.spawn((Throng3d(small.clone()), Transform::from_xyz(id as f32, 0.0, -500.0)))
     };
@@ -196,18 +196,53 @@ fn only_what_changes_is_sent_and_despawning_frees_the_memory() {
     let sent = stage.diagnostic(ThrongDiagnostics::BYTES_UPLOADED);
     assert!((1.0..=1000.0).contains(&sent), "{sent} bytes for one move");
 
-    let (id, behind) = (large.id(), Batch::from_fn(400_000, |id| Instance::at([id as f64, 0.0, 500.0])));
-    let batch = stage.spawn((Throng3d(large), ThrongBatch(behind)));
-    stage.run(3);
-    assert!(stage.diagnostic(ThrongDiagnostics::GPU_BYTES) > before + 25e6);
-    stage.entity(batch).despawn();
-    stage.run(130);
-    assert!(!stage.world().resource::<Assets<ThrongModel>>().contains(id));
-    let after = stage.diagnostic(ThrongDiagnostics::GPU_BYTES);
-    assert!(after < before + 2e6, "{after} bytes, against {before} before");
+    for keeps_camera in [true, false] {
+        let large = stage.add(Model::boulder());
+        let (id, behind) = (large.id(), Batch::from_fn(400_000, |id| Instance::at([id as f64, 0.0, 500.0])));
+        let batch = stage.spawn((Throng3d(large), ThrongBatch(behind)));
+        stage.run(3);
+        assert!(stage.diagnostic(ThrongDiagnostics::GPU_BYTES) > before + 25e6);
+        stage.entity(batch).despawn();
+        stage.camera().get_mut::<Camera>().unwrap().is_active = keeps_camera;
+        stage.run(130);
+        assert!(!stage.world().resource::<Assets<ThrongModel>>().contains(id));
+        let after = stage.diagnostic(ThrongDiagnostics::GPU_BYTES);
+        assert!(after < before + 2e6, "{after} bytes, against {before} before");
+    }
+}
 
-    singles.into_iter().for_each(|single| stage.entity(single).despawn());
-    stage.run(160);
-    let left = stage.diagnostic(ThrongDiagnostics::GPU_BYTES);
-    assert!(left < before / 2.0, "{left} bytes with nothing to draw, against {before}");
+#[test]
+fn layers_that_are_no_longer_used_make_room_for_others() {
+    let mut stage = exact();
+    let cube = stage.kind(Cuboid::from_length(3.0), StandardMaterial { unlit: true, ..default() });
+    stage.spawn_by(By::Throng, &cube, Transform::from_xyz(-4.0, 0.0, 0.0));
+    let mover = stage.spawn_by(By::Throng, &cube, Transform::default());
+    let expected = stage.picture();
+    for layer in 1..50 {
+        stage.entity(mover).insert(RenderLayers::layer(layer));
+        stage.run(1);
+    }
+    stage.picture().assert_unlike(&expected, 20, "on a layer that is not shown");
+    stage.camera().insert(RenderLayers::from_layers(&[0, 49]));
+    stage.picture().assert_like(&expected, 0, "on the fiftieth layer");
+}
+
+#[test]
+fn the_last_of_many_single_copies_can_still_be_moved_and_removed() {
+    let mut stage = exact();
+    let cube = stage.kind(Cuboid::from_length(3.0), StandardMaterial { unlit: true, ..default() });
+    let lone = stage.spawn_by(By::Throng, &cube, Transform::default());
+    let expected = stage.picture();
+    stage.entity(lone).despawn();
+    let mut many: Vec<_> =
+        (0..3000).map(|_| stage.spawn_by(By::Throng, &cube, Transform::from_xyz(4.0, 0.0, 0.0))).collect();
+    stage.camera().get_mut::<Camera>().unwrap().is_active = false;
+    stage.run(2);
+    let last = [many.remove(2900), many.remove(1500)];
+    many.into_iter().for_each(|entity| stage.entity(entity).despawn());
+    stage.run(2);
+    stage.entity(last[0]).insert(Transform::default());
+    stage.entity(last[1]).despawn();
+    stage.camera().get_mut::<Camera>().unwrap().is_active = true;
+    stage.picture().assert_like(&expected, 0, "closed up");
 }

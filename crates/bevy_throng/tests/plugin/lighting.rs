@@ -118,7 +118,8 @@ fn the_cameras_environment_fog_exposure_and_tone_mapping_apply() {
         falloff: FogFalloff::Linear { start: 8.0, end: 24.0 },
         ..default()
     };
-    let changes: [(_, &dyn Fn(&mut EntityWorldMut)); _] = [
+    type Change<'a> = &'a dyn Fn(&mut EntityWorldMut);
+    let changes: [(_, Change); _] = [
         ("environment", &|it| _ = it.insert(EnvironmentMapLight { intensity: 1500.0, ..sky.clone() })),
         ("fog", &|it| _ = it.insert(fog.clone())),
         ("exposure", &|it| _ = it.insert(Exposure { ev100: 8.5 })),

@@ -182,3 +182,15 @@ fn every_population_layout_gives_the_transform_it_describes() {
         assert!(glam::DMat4::from(instance.transform()).as_mat4().abs_diff_eq(expected, 1e-5), "{layout:?}");
     }
 }
+
+#[test]
+fn a_carried_batch_keeps_its_ids_and_leaves_the_first_alone() {
+    let mut row: Batch = (0..3).map(|x| Instance::at([x, 0, 0]).colour([0.5; 3])).collect();
+    row.remove(1);
+    let carried = row.carried_by(&Instance::at([0, 7, 0]).yaw(std::f32::consts::FRAC_PI_2).scale(2.0));
+    assert_eq!(carried.iter().map(|it| it.0).collect::<Vec<_>>(), [0, 2]);
+    let (last, first) = (carried.get(2).unwrap(), row.get(2).unwrap());
+    assert!(last.position.abs_diff_eq([0.0, 7.0, -4.0].into(), 1e-5), "{}", last.position);
+    assert!(last.basis.x_axis.abs_diff_eq([0.0, 0.0, -2.0].into(), 1e-5));
+    assert_eq!((last.colour, first.position.x), ([0.5; 3], 2.0));
+}

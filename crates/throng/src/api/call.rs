@@ -196,7 +196,11 @@ impl Call<'_> {
         let usage = |wanted| {
             texture(wanted).map(TextureView::texture).filter(|it| is_plain(it)).map(wgpu::Texture::usage)
         };
-        let passes = OwnPasses::new(plan.route, &plan.lens, target, blended, &kept.formats, usage);
+        let mut passes = OwnPasses::new(plan.route, &plan.lens, target, blended, &kept.formats, usage);
+        // A host may have many lights with nothing of Throng's near them, and their pixels need not be cleared.
+        if plan.is_empty && plan.lens.is_of_light() {
+            (passes.draws_opaque, passes.forward) = (false, Vec::new());
+        }
 
         let Kept { context, ahead: Ahead { pipelines, .. }, resident, .. } = kept;
         let (slot, sheets, lease) = kept.slots.lease(&context.clock, plan.lens.size);

@@ -145,7 +145,9 @@ fn shared_surfaces_are_those_of_the_attachments(path: Path) {
         for (at, (found, expected)) in found.iter().zip(expected).enumerate() {
             let is_sky = is_there[at].x == 0.0 && value.contains("motion");
             assert!(
-                is_sky || found.abs_diff_eq(expected.map(|bits| half::f16::from_bits(bits).to_f32()).into(), 0.01),
+                is_sky
+                    || found
+                        .abs_diff_eq(expected.map(|bits| half::f16::from_bits(bits).to_f32()).into(), 0.01),
                 "{value}: {found} for {expected:?}"
             );
         }
