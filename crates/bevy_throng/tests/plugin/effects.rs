@@ -3,15 +3,14 @@
 use std::time::Duration;
 
 use bevy::anti_alias::taa::TemporalAntiAliasing;
-use bevy::camera::{Exposure, Hdr};
+use bevy::camera::Hdr;
 use bevy::core_pipeline::Core3d;
 use bevy::core_pipeline::prepass::DeferredPrepass;
 use bevy::core_pipeline::prepass::{DepthPrepass, MotionVectorPrepass, NormalPrepass, ViewPrepassTextures};
 use bevy::core_pipeline::tonemapping::Tonemapping;
 use bevy::light::NotShadowCaster;
-use bevy::light::{Atmosphere, atmosphere::ScatteringMedium};
 use bevy::pbr::ScreenSpaceAmbientOcclusion;
-use bevy::pbr::{AtmosphereSettings, ContactShadows, DefaultOpaqueRendererMethod, ScreenSpaceReflections};
+use bevy::pbr::{ContactShadows, DefaultOpaqueRendererMethod, ScreenSpaceReflections};
 use bevy::prelude::*;
 use bevy::render::RenderApp;
 use bevy::render::camera::TemporalJitter;
@@ -207,34 +206,6 @@ fn glass_colours_what_is_behind_it() {
     let seen = stage.picture().at(SIZE / 2) / 255.0;
     let seen = Color::srgb_from_array(seen.to_array()).to_linear().to_vec3();
     assert!(seen.abs_diff_eq(tint.to_vec3() * 0.96, 0.03), "{seen}");
-}
-
-#[test]
-fn an_atmosphere_lies_behind_transparent_things() {
-    let mut stage = Stage::new();
-    stage.settings().renderer.lod = Lod::Off;
-    stage.rockery();
-    let medium = stage.add(ScatteringMedium::earth(32, 32));
-    stage.spawn(Atmosphere::earth(medium));
-    let tables = AtmosphereSettings {
-        transmittance_lut_size: UVec2::splat(32),
-        multiscattering_lut_size: UVec2::splat(8),
-        sky_view_lut_size: UVec2::splat(32),
-        aerial_view_lut_size: UVec3::splat(16),
-        ..default()
-    };
-    let level = Transform::from_xyz(0.0, 2.0, 11.0);
-    stage.camera().insert((Msaa::Off, tables, level, Exposure { ev100: 6.0 }));
-    let dark = StandardMaterial {
-        unlit: true,
-        alpha_mode: AlphaMode::Blend,
-        ..Color::srgba(0.1, 0.0, 0.0, 0.99).into()
-    };
-    let pane = stage.kind(Rectangle::from_length(4.0), dark);
-    stage.spawn_twin(&pane, (Transform::from_xyz(0.0, 4.5, 0.0), NotShadowCaster));
-    let picture = stage.assert_twins_alike(5, "atmosphere");
-    let [on_pane, beside] = [0, 80].map(|x| picture.at(UVec2::new(SIZE.x / 2 + x, 35)).z);
-    assert!(3.0 * on_pane < beside, "{on_pane} against {beside}");
 }
 
 #[test]

@@ -188,13 +188,14 @@ fn only_what_changes_is_sent_and_despawning_frees_the_memory() {
     };
     let singles: Vec<_> = (0..5000).map(|id| spawn(&mut stage, id)).collect();
     stage.run(4);
-    let before = stage.diagnostic(ThrongDiagnostics::GPU_BYTES);
     assert_eq!(stage.diagnostic(ThrongDiagnostics::INSTANCES), 5000.0);
     assert_eq!(stage.diagnostic(ThrongDiagnostics::BYTES_UPLOADED), 0.0);
     stage.entity(singles[2500]).insert(Transform::default());
     stage.run(2);
     let sent = stage.diagnostic(ThrongDiagnostics::BYTES_UPLOADED);
     assert!((1.0..=1000.0).contains(&sent), "{sent} bytes for one move");
+    stage.run(4);
+    let before = stage.diagnostic(ThrongDiagnostics::GPU_BYTES);
 
     for keeps_camera in [true, false] {
         let large = stage.add(Model::boulder());

@@ -111,3 +111,18 @@ fn panels_in_a_few_planes_are_not_thinned_as_leaves_are() {
         "{rack:?}"
     );
 }
+
+#[test]
+fn either_twin_is_as_likely_to_stay() {
+    let model = canopy(Material::default().with_cutoff(0.5).with_double_sided(true));
+    // The twins share their normals, so one of each pair is wound against them.
+    for level in &model.levels()[1..3] {
+        let mesh = &level.parts[0].mesh;
+        let is_first = |face: &&[u32]| {
+            let [a, b, c] = [0, 1, 2].map(|k| Vec3::from(mesh.vertices().positions[face[k] as usize]));
+            (b - a).cross(c - a).dot(mesh.vertices().normals[face[0] as usize].into()) > 0.0
+        };
+        let share = mesh.indices().chunks(3).filter(is_first).count() as f32 / mesh.triangles() as f32;
+        assert!((share - 0.5).abs() < 0.06, "{share}");
+    }
+}

@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::raster::NO_CARD;
-use crate::levels::topology::{area_vector, corners, first_equal, islands, weld};
+use crate::levels::topology::{area_vector, chance, corners, first_equal, islands, weld};
 use crate::{Bounds, Model, Part};
 
 /// Fewer sheets than this are not a canopy. An opaque material needs more to be taken for one.
@@ -83,6 +83,8 @@ impl Foliage {
             key.sort_unstable();
             key
         });
+        let mut last_twin = vec![0; faces.len()];
+        first_twin.iter().enumerate().for_each(|(f, &first)| last_twin[first as usize] = f);
         let mut pieces: FxHashMap<u32, Vec<usize>> = FxHashMap::default();
         faces
             .iter()
@@ -106,8 +108,10 @@ impl Foliage {
                 .flat_map(|&f| faces[f])
                 .for_each(|i| found.card_of[i as usize] = found.cards.len() as u32);
             if material.double_sided {
-                // Twins may have different normals. The first is the one that a strict depth test shows.
-                found.leaves.extend(single.iter().map(|&f| faces[f]));
+                // Twins may have different normals, and rounding lets each win about half the full mesh's pixels. Keeping
+                // the same one of every pair would light the whole crown differently.
+                let keeps_last = chance(!(found.cards.len() as u32)) < 0.5;
+                found.leaves.extend(single.iter().map(|&f| faces[if keeps_last { last_twin[f] } else { f }]));
             } else {
                 found.leaves.extend(piece.iter().map(|&f| faces[f]));
             }
