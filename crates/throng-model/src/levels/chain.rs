@@ -33,8 +33,9 @@ pub(super) fn build(model: &Model, options: LevelOptions, stands_for: usize) -> 
     // The judge that sees the levels can measure the impostor meanwhile, if it sees every copy, and only at rest.
     let shares_judge = workshop.sample.is_whole() && workshop.trials.is_empty();
     let mut impostor_error = None;
+    let thinned = plant.as_ref().and_then(Plant::without_twins);
     let make_judge = || {
-        let mut judge = workshop.judge(&workshop.figure, views);
+        let mut judge = workshop.judge(thinned.as_ref().unwrap_or(&workshop.figure), views);
         impostor_error = bake.filter(|_| shares_judge).map(|bake| measure(&mut judge, bake));
         judge
     };

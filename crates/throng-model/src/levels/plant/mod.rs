@@ -77,6 +77,15 @@ impl<'a> Plant<'a> {
         Some(Self { workshop, canopy, descent, chooser })
     }
 
+    /// The sample with the twins that its levels keep, if it has any to drop. A judge shows the first of two surfaces that
+    /// coincide, where a GPU shows either, so it would hold the choice against a level.
+    pub fn without_twins(&self) -> Option<Figure> {
+        let (sample, shapes) = (&self.workshop.sample, self.canopy.full_shapes());
+        let kept: usize = shapes.iter().map(|shape| shape.faces.len()).sum();
+        (kept < sample.leading_triangles(sample.model.parts()))
+            .then(|| self.workshop.figure_of(&self.canopy.parts(&shapes)))
+    }
+
     /// Levels of the sample, finest first. `make_judge` is called while they are fitted.
     pub fn levels<'j>(&self, most: usize, make_judge: impl FnOnce() -> Judge<'j> + Send) -> Vec<Level> {
         let (mut levels, mut judge) = rayon::join(|| self.fitted_levels(most), make_judge);
