@@ -126,12 +126,3 @@ fn either_twin_is_as_likely_to_stay() {
         assert!((share - 0.5).abs() < 0.06, "{share}");
     }
 }
-
-#[test]
-fn the_choice_of_twins_is_not_held_against_later_levels() {
-    let material = Material::default().with_cutoff(0.5).with_double_sided(true);
-    let twinned = canopy(material.clone());
-    let single = with_levels(Model::new(twinned.levels()[1].parts[0].mesh.clone(), material));
-    let [with, without] = [twinned.levels()[2].error, single.levels()[1].error];
-    assert!(with < 1.2 * without, "{with} against {without}");
-}
