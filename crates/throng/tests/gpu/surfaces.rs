@@ -219,7 +219,7 @@ fn a_view_draws_only_its_layers(path: Path) {
             (mask == 0b1000, alone.placed().len() as u64)
         );
         let pixels = host.draw(&frame, SRGB, &depth, Some(0.0));
-        assert_shows(&pixels, &draw(path, &alone), &format!("layers {mask:b}"));
+        assert_shows(&pixels, &draw(path, &alone), format!("layers {mask:b}"));
         assert!(!pictures.contains(&pixels));
         pictures.push(pixels);
     }
