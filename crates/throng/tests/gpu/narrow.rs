@@ -104,9 +104,7 @@ fn shadows_too_large_for_a_binding_go_to_the_hardware_with_a_note() {
 
 #[test]
 fn a_warmed_scene_compiles_nothing() {
-    let (mut scene, mut canvas) = (with(chart(), &card(), sized(80.0)), Canvas::fresh(Path::Narrow));
-    scene.sun = Some(Sun::default().shadows(60.0));
-    scene.place("pane", &card(), Instance::at([0, 0, 1]).scale(9.0)).opacity(0.5);
+    let (scene, mut canvas) = (landscape_in_every_light(), Canvas::fresh(Path::Narrow));
     let target = Target::new(SIZE, wgpu::TextureFormat::Rgba8Unorm);
     assert!(canvas.headless().warmer().warm_for_render(&scene, &target).is_empty());
     assert_eq!(canvas.headless().submit(&scene).unwrap().pipelines_compiled, 0);
