@@ -12,7 +12,7 @@ use bevy::prelude::*;
 pub use self::asset::ThrongModel;
 pub use self::loader::ThrongLoaderSettings;
 pub use self::mesh::mesh_of;
-pub use self::recipes::ThrongMeshes;
+pub use self::recipes::{ThrongMeshes, modified};
 
 pub fn plugin(app: &mut App) {
     app.init_asset::<ThrongModel>().register_asset_loader(loader::Loader);

@@ -78,7 +78,7 @@ pub struct Ingredients<'w, 's> {
 }
 
 /// An image that failed to load, and has been mended, counts as added.
-fn modified<A: Asset>(events: &mut MessageReader<AssetEvent<A>>) -> Vec<UntypedAssetId> {
+pub fn modified<A: Asset>(events: &mut MessageReader<AssetEvent<A>>) -> HashSet<UntypedAssetId> {
     let id = |event: &AssetEvent<A>| match event {
         AssetEvent::Added { id } | AssetEvent::Modified { id } => Some(id.untyped()),
         _ => None,

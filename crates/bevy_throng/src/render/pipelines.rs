@@ -125,7 +125,6 @@ impl Shape {
             (self.traits.is_coated, "STANDARD_MATERIAL_CLEARCOAT"),
             (self.traits.is_translucent, "STANDARD_MATERIAL_DIFFUSE_TRANSMISSION"),
             (self.traits.is_translucent, "STANDARD_MATERIAL_DIFFUSE_OR_SPECULAR_TRANSMISSION"),
-            (self.traits.has_glass, "THRONG_GLASS"),
         ];
         let depths = ["THRONG_LEAST_DEPTH", "THRONG_MOST_DEPTH"].into_iter().zip(self.depths);
         (flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1.into()))

@@ -1,13 +1,12 @@
 //! What scatters grow on.
 
 use bevy::ecs::entity::EntityHashMap;
-use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use throng::Model;
 
 use crate::components::{Throng3d, ThrongBatch, ThrongScatter};
 use crate::log::Log;
-use crate::model::{ThrongModel, mesh_of};
+use crate::model::{ThrongModel, mesh_of, modified};
 
 pub enum Shape {
     Model(AssetId<ThrongModel>),
@@ -33,11 +32,7 @@ pub fn follow(
     (meshes, mut events): (Res<Assets<Mesh>>, MessageReader<AssetEvent<Mesh>>),
     log: Res<Log>,
 ) {
-    let fresh = |event: &AssetEvent<Mesh>| match *event {
-        AssetEvent::Added { id } | AssetEvent::Modified { id } => Some(id),
-        _ => None,
-    };
-    let fresh: HashSet<_> = events.read().filter_map(fresh).collect();
+    let fresh = modified(&mut events);
     let mut earlier = std::mem::take(&mut grounds.bypass_change_detection().0);
     let (mut found, mut is_changed) = (EntityHashMap::default(), false);
     for (entity, &ThrongScatter { ground, .. }) in scatters.iter().filter(|it| it.1.rule.heights.is_none()) {
@@ -54,7 +49,7 @@ pub fn follow(
         let (model, mesh) = (model.map(|it| it.id()), mesh.map(|it| it.id()).unwrap_or_default());
         let known = earlier.remove(&ground).filter(|known| match known.shape {
             Shape::Model(id) => model == Some(id),
-            Shape::Mesh(id, _) => model.is_none() && id == mesh && !fresh.contains(&id),
+            Shape::Mesh(id, _) => model.is_none() && id == mesh && !fresh.contains(&id.untyped()),
         });
         is_changed |= known.as_ref().is_none_or(|known| known.transform != transform);
         let convert = || {

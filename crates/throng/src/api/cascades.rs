@@ -4,6 +4,7 @@ use std::num::NonZeroU64;
 
 use wgpu::{BindGroupEntry, BindGroupLayoutEntry, BindingResource, BindingType};
 
+use super::bindings::{declarations, entries, layout};
 use crate::layout::describe::Shared;
 use crate::layout::uniforms::ThrongCascades;
 
@@ -31,12 +32,11 @@ impl Cascades {
     /// `throng_sun_shadow_from_eye` takes a position that is measured from the camera.
     pub fn wgsl(group: u32, binding: u32) -> String {
         let declaration = ThrongCascades::TYPE.description().map(|it| it.declaration()).unwrap_or_default();
-        format!(
-            "{declaration}@group({group}) @binding({binding}) var<uniform> throng_cascades: ThrongCascades;\n\
-             @group({group}) @binding({}) var throng_cascade_depths: texture_2d_array<f32>;\n{}",
-            binding.wrapping_add(1),
-            include_str!("cascades.wgsl"),
-        )
+        let variables = [
+            "var<uniform> throng_cascades: ThrongCascades",
+            "var throng_cascade_depths: texture_2d_array<f32>",
+        ];
+        declaration + &declarations(group, binding, &variables) + include_str!("cascades.wgsl")
     }
 
     /// The layout of those two bindings, for these stages.
@@ -51,23 +51,12 @@ impl Cascades {
             view_dimension: wgpu::TextureViewDimension::D2Array,
             multisampled: false,
         };
-        [(binding, uniforms), (binding.wrapping_add(1), depths)].map(|(binding, ty)| BindGroupLayoutEntry {
-            binding,
-            visibility,
-            ty,
-            count: None,
-        })
+        layout(binding, visibility, [uniforms, depths])
     }
 
     /// What goes in them.
     pub fn entries(&self, binding: u32) -> [BindGroupEntry<'_>; 2] {
         let uniforms = wgpu::BufferBinding { buffer: &self.uniforms, offset: self.offset, size: BYTES };
-        [
-            BindGroupEntry { binding, resource: BindingResource::Buffer(uniforms) },
-            BindGroupEntry {
-                binding: binding.wrapping_add(1),
-                resource: BindingResource::TextureView(&self.depths),
-            },
-        ]
+        entries(binding, [BindingResource::Buffer(uniforms), BindingResource::TextureView(&self.depths)])
     }
 }

@@ -1,5 +1,6 @@
 //! What users see of the renderer, and the state behind it.
 
+mod bindings;
 mod calibration;
 mod call;
 mod cascades;

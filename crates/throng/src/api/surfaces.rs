@@ -7,42 +7,17 @@ use wgpu::{
     TextureView,
 };
 
+use super::bindings::{declarations, entries, layout};
 use crate::layout::describe::Shared;
 use crate::layout::uniforms::ThrongView;
 use crate::layout::work::LAYERS;
 
 const VIEW_BYTES: Option<NonZeroU64> = NonZeroU64::new(size_of::<ThrongView>() as u64);
+const SHARED_WGSL: &str = concat!(include_str!("surface.wgsl"), include_str!("unpack.wgsl"));
 const WORDS: BindingType = texture(TextureSampleType::Uint);
 
 const fn texture(sample_type: TextureSampleType) -> BindingType {
     BindingType::Texture { sample_type, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }
-}
-
-fn declarations(group: u32, binding: u32, variables: &[&str]) -> String {
-    let declare = |(number, variable): (u32, &&str)| {
-        format!("@group({group}) @binding({}) {variable};\n", binding.wrapping_add(number))
-    };
-    (0..).zip(variables).map(declare).chain([include_str!("surface.wgsl").into()]).collect()
-}
-
-fn layout<const N: usize>(
-    binding: u32,
-    visibility: ShaderStages,
-    types: [BindingType; N],
-) -> [BindGroupLayoutEntry; N] {
-    std::array::from_fn(|at| BindGroupLayoutEntry {
-        binding: binding.wrapping_add(at as u32),
-        visibility,
-        ty: types[at],
-        count: None,
-    })
-}
-
-fn entries<const N: usize>(binding: u32, resources: [BindingResource<'_>; N]) -> [BindGroupEntry<'_>; N] {
-    std::array::from_fn(|at| BindGroupEntry {
-        binding: binding.wrapping_add(at as u32),
-        resource: resources[at].clone(),
-    })
 }
 
 /// The solid surface at each pixel of one [`Frame`](crate::Frame), unlit.
@@ -75,7 +50,7 @@ impl Surfaces {
             "var throng_surfaces: texture_2d<u32>",
             "var throng_motions: texture_2d<u32>",
         ];
-        declarations(group, binding, &variables) + include_str!("unpack.wgsl") + include_str!("surfaces.wgsl")
+        declarations(group, binding, &variables) + SHARED_WGSL + include_str!("surfaces.wgsl")
     }
 
     /// The layout of those bindings, for these stages.
@@ -122,8 +97,9 @@ impl TransparentSurfaces {
             "var throng_layer_3: texture_2d<u32>",
             "var throng_cover_behind: texture_2d<f32>",
         ];
-        let functions = [include_str!("unpack.wgsl"), include_str!("transparent_surfaces.wgsl")];
-        view + &declarations(group, binding, &variables) + &functions.concat()
+        view + &declarations(group, binding, &variables)
+            + SHARED_WGSL
+            + include_str!("transparent_surfaces.wgsl")
     }
 
     /// The layout of those bindings, for these stages.

@@ -7,6 +7,11 @@ use crate::{canvas::*, fixtures::*, pictures::*};
 
 pub const SRGB: Format = Format::Rgba8UnormSrgb;
 
+const WHOLE_SCREEN: &str = "
+@vertex fn cover(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {
+    return vec4f(vec2f(vec2u(i & 1u, i >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
+}";
+
 /// One that can be drawn into and bound.
 pub fn described([width, height]: [u32; 2], layers: u32, format: Format) -> wgpu::TextureDescriptor<'static> {
     wgpu::TextureDescriptor {
@@ -95,6 +100,59 @@ impl Host {
             }),
             ..Default::default()
         })
+    }
+
+    /// Runs the fragment shader in `source`, with one bind group, at every pixel of `target`.
+    pub fn paint(
+        &mut self,
+        target: &wgpu::Texture,
+        source: &str,
+        layout: &[wgpu::BindGroupLayoutEntry],
+        entries: &[wgpu::BindGroupEntry],
+    ) {
+        let device = self.gpu.device();
+        let source = wgpu::ShaderSource::Wgsl([source, WHOLE_SCREEN].concat().into());
+        let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+        let layout = &device
+            .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: layout });
+        let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: None,
+            layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                bind_group_layouts: &[Some(layout)],
+                ..Default::default()
+            })),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                buffers: &[],
+            },
+            primitive: Default::default(),
+            depth_stencil: None,
+            multisample: Default::default(),
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                targets: &[Some(target.format().into())],
+            }),
+            multiview_mask: None,
+            cache: None,
+        });
+        let group = device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries });
+        let attachment = wgpu::RenderPassColorAttachment {
+            view: &whole(target),
+            depth_slice: None,
+            resolve_target: None,
+            ops: Default::default(),
+        };
+        let mut pass = self.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(attachment)],
+            ..Default::default()
+        });
+        pass.set_pipeline(&pipeline);
+        pass.set_bind_group(0, &group, &[]);
+        pass.draw(0..3, 0..1);
     }
 
     pub fn draw(

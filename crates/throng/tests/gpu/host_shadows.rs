@@ -104,9 +104,6 @@ fn the_hosts_map_shades_as_throngs_own_does(path: Path) {
 
 /// The host's own wall, at z = 0.
 const HOSTS_WALL: &str = "
-@vertex fn cover(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {
-    return vec4f(vec2f(vec2u(i & 1u, i >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
-}
 @fragment fn paint(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     return vec4f(throng_sun_shadow(vec3f(pixel.x - 48.0, 32.0 - pixel.y, 0.0), vec3f(0.0, 0.0, 1.0)));
 }";
@@ -116,58 +113,15 @@ fn the_cascades_shade_the_hosts_world(path: Path) {
     // No pixel of Throng's is left to ask for the shadow.
     scene.remove("it");
     host.renderer.settings_mut().shadow_size = 300;
-    let device = path.gpu().device();
-    let entries = &Cascades::layout_entries(3, wgpu::ShaderStages::FRAGMENT);
-    let layout = &device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
-    let source = wgpu::ShaderSource::Wgsl((Cascades::wgsl(0, 3) + HOSTS_WALL).into());
-    let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
-    let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label: None,
-        layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: &[Some(layout)],
-            ..Default::default()
-        })),
-        vertex: wgpu::VertexState {
-            module,
-            entry_point: None,
-            compilation_options: Default::default(),
-            buffers: &[],
-        },
-        primitive: Default::default(),
-        depth_stencil: Some(wgpu::DepthStencilState {
-            format: Format::Depth32Float,
-            depth_write_enabled: Some(false),
-            depth_compare: Some(wgpu::CompareFunction::Always),
-            stencil: Default::default(),
-            bias: Default::default(),
-        }),
-        multisample: Default::default(),
-        fragment: Some(wgpu::FragmentState {
-            module,
-            entry_point: None,
-            compilation_options: Default::default(),
-            targets: &[Some(SRGB.into())],
-        }),
-        multiview_mask: None,
-        cache: None,
-    });
-    let (colour, depth) = (host.texture(SRGB, 1), host.texture(Format::Depth32Float, 1));
+    let layout = Cascades::layout_entries(3, wgpu::ShaderStages::FRAGMENT);
+    let (source, colour) = (Cascades::wgsl(0, 3) + HOSTS_WALL, host.texture(SRGB, 1));
     assert!(host.prepare(&scene, &Target::new(SIZE, SRGB)).cascades().is_none());
     let mut sunless = scene.clone();
     sunless.sun = None;
     let frames =
         [&scene, &sunless].map(|scene| host.prepare(scene, &Target::new(SIZE, SRGB).share_cascades(true)));
     let [shaded, lit] = frames.map(|frame| {
-        let group = device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout,
-            entries: &frame.cascades().unwrap().entries(3),
-        });
-        let mut pass = host.pass(Some(&colour), &depth, Some(0.0));
-        pass.set_pipeline(&pipeline);
-        pass.set_bind_group(0, &group, &[]);
-        pass.draw(0..3, 0..1);
-        drop(pass);
+        host.paint(&colour, &source, &layout, &frame.cascades().unwrap().entries(3));
         host.read(&colour)
     });
     assert_eq!(misplaced(|at| shaded[4 * at] < 100), 0);

@@ -15,7 +15,7 @@ test_on_every_path!(
 
 /// What a WGSL expression of `pixel` is, at every pixel.
 fn evaluate(host: &mut Host, frame: &Frame, expression: &str) -> Vec<Vec4> {
-    let (device, stages) = (host.gpu.device(), wgpu::ShaderStages::FRAGMENT);
+    let stages = wgpu::ShaderStages::FRAGMENT;
     let (source, layout, entries) = match expression.contains("transparent") {
         true => (
             TransparentSurfaces::wgsl(0, 2),
@@ -30,62 +30,14 @@ fn evaluate(host: &mut Host, frame: &Frame, expression: &str) -> Vec<Vec4> {
     };
     let source = format!(
         "{source}
-        @vertex fn cover(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {{
-            return vec4f(vec2f(vec2u(i & 1u, i >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
-        }}
         @fragment fn paint(@builtin(position) at: vec4f) -> @location(0) vec4u {{
             let pixel = vec2u(at.xy);
             {expression}
             return bitcast<vec4u>(value);
         }}"
     );
-    let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor {
-        label: None,
-        source: wgpu::ShaderSource::Wgsl(source.into()),
-    });
-    let layout =
-        &device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &layout });
-    let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label: None,
-        layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: &[Some(layout)],
-            ..Default::default()
-        })),
-        vertex: wgpu::VertexState {
-            module,
-            entry_point: None,
-            compilation_options: Default::default(),
-            buffers: &[],
-        },
-        primitive: Default::default(),
-        depth_stencil: None,
-        multisample: Default::default(),
-        fragment: Some(wgpu::FragmentState {
-            module,
-            entry_point: None,
-            compilation_options: Default::default(),
-            targets: &[Some(Format::Rgba32Uint.into())],
-        }),
-        multiview_mask: None,
-        cache: None,
-    });
-    let group =
-        device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries });
     let texture = host.texture(Format::Rgba32Uint, 1);
-    let attachment = wgpu::RenderPassColorAttachment {
-        view: &whole(&texture),
-        depth_slice: None,
-        resolve_target: None,
-        ops: Default::default(),
-    };
-    let mut pass = host.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-        color_attachments: &[Some(attachment)],
-        ..Default::default()
-    });
-    pass.set_pipeline(&pipeline);
-    pass.set_bind_group(0, &group, &[]);
-    pass.draw(0..3, 0..1);
-    drop(pass);
+    host.paint(&texture, &source, &layout, &entries);
     host.texels(&texture)
 }
 
