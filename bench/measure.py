@@ -65,6 +65,13 @@ def run(report: Path, *command: object) -> dict[str, Any]:
     return dict(json.loads(finished.stdout))
 
 
+def check(full: Path, fast: Path) -> tuple[str, bool]:
+    """A picture's cell of the table, and whether it passed."""
+    mean, p99 = difference(str(full), str(fast))
+    alike = mean <= MEAN_LIMIT and p99 <= P99_LIMIT
+    return f"{mean:.2f}, {p99:.1f}{'' if alike else ' FAILED'}", alike
+
+
 def time_three(name: str, scene: Path, options: argparse.Namespace) -> str:
     """The three.js cell of a scene's row, which is empty if it is not run on that scene."""
     if name not in THREE_FLAGS:
@@ -98,11 +105,10 @@ def measure(name: str, options: argparse.Namespace) -> tuple[str, str, bool]:
         picture = folder / f"{name}-{way}.png"
         switches = ["--frames", options.frames, *flags, "--png", picture]
         frame_ms = run(picture.with_suffix(".json"), options.throng, "bench", *shared, *switches)["frame_ms"]
-        mean, p99 = difference(str(full), str(picture))
-        alike = mean <= MEAN_LIMIT and p99 <= P99_LIMIT
+        scores, alike = check(full, picture)
         passed &= alike
         ratio = f" ({peer_ms / frame_ms:.1f}×)" if peer_ms and alike else ""
-        cells += [f"{frame_ms:.2f}{ratio}", f"{mean:.2f}, {p99:.1f}{'' if alike else ' FAILED'}"]
+        cells += [f"{frame_ms:.2f}{ratio}", scores]
     return f"| {' | '.join(cells)} |", reference["adapter"], passed
 
 

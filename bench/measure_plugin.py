@@ -9,8 +9,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from compare import MEAN_LIMIT, P99_LIMIT, difference
-from measure import PEER_FLAGS, SCENES, run
+from measure import PEER_FLAGS, SCENES, check, run
 
 USUAL = ["forest", "forest-floor", "species", "cubes-moving", "kinds-1000"]
 FRAMES = 300
@@ -32,9 +31,7 @@ def measure(name: str, peer: str, folder: Path) -> tuple[str, bool]:
     alone = frame_ms("bevy", SLOW_FRAMES.get(name, 60), *PEER_FLAGS[name])
     plugin = frame_ms("plugin", FRAMES, "--throng")
     frame_ms("plugin-full", 1, "--throng", "--full")
-    mean, p99 = difference(str(folder / f"{name}-plugin-full.png"), str(folder / f"{name}-plugin.png"))
-    alike = mean <= MEAN_LIMIT and p99 <= P99_LIMIT
-    scores = f"{mean:.2f}, {p99:.1f}{'' if alike else ' FAILED'}"
+    scores, alike = check(folder / f"{name}-plugin-full.png", folder / f"{name}-plugin.png")
     return f"| `{name}` | {empty:.2f} | {alone:.1f} | {plugin:.2f} | {alone / plugin:.1f} | {scores} |", alike
 
 

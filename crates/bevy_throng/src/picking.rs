@@ -47,7 +47,7 @@ fn pick(
             };
             let hit = scene.pick_where(ray, |key, instance| owner(key, instance).is_some_and(is_candidate));
             let Some((hit, (entity, instance))) =
-                hit.and_then(|hit| Some((hit.clone(), owner(&hit.key, hit.instance)?)))
+                hit.and_then(|hit| owner(&hit.key, hit.instance).map(|owner| (hit, owner)))
             else {
                 break;
             };

@@ -12,7 +12,7 @@ use bevy::render::camera::{ExtractedCamera, TemporalJitter};
 use bevy::render::render_resource::PipelineCache;
 use bevy::render::renderer::{RenderAdapterInfo, RenderDevice};
 use bevy::render::view::ExtractedView;
-use throng::{Scene, Sun, Target, ToneMapping, wgpu};
+use throng::{Scene, Sky, Sun, Target, ToneMapping, wgpu};
 
 use super::host::Extracted;
 use super::pipelines::{Pipelines, Shape, ViewPipelines};
@@ -67,8 +67,7 @@ impl Lights<'_, '_> {
             .ambient
             .map_or((self.ambient.color, self.ambient.brightness), |own| (own.color, own.brightness));
         let ambient = convert::rgb(colour).map(|channel| channel * brightness * exposure);
-        let sky = &mut scene.sky;
-        [sky.zenith, sky.horizon, sky.ground, sky.light_above, sky.light_below] = [ambient; _];
+        scene.sky = Sky::plain(ambient, ambient).with_occlusion(scene.sky.occlusion);
         scene.tone_mapping = if view.camera.hdr { ToneMapping::None } else { ToneMapping::Soft };
     }
 }

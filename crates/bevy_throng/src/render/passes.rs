@@ -117,7 +117,7 @@ pub fn prepass(
         return;
     };
     let view_group = kit.bind(&kit.pipelines.view_layout, &BindGroupEntries::single(uniforms));
-    let empty = kit.bind(&BindGroupLayoutDescriptor::new("empty", &[]), &[]);
+    let empty = kit.bind(&kit.pipelines.empty_layout, &[]);
     let surfaces = kit.bind(&kit.pipelines.solid_layout, &surfaces.entries(0));
     let colours =
         [&textures.normal, &textures.motion_vectors, &textures.deferred, &textures.deferred_lighting_pass_id]

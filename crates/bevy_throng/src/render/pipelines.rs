@@ -84,6 +84,7 @@ pub struct Pipelines {
     shaders: Shaders,
     most_textures: usize,
     pub view_layout: BindGroupLayoutDescriptor,
+    pub empty_layout: BindGroupLayoutDescriptor,
     pub solid_layout: BindGroupLayoutDescriptor,
     pub transparent_layout: BindGroupLayoutDescriptor,
     known: HashMap<Shape, Result<ViewPipelines, String>>,
@@ -106,6 +107,7 @@ pub fn start(
             "throng view",
             &BindGroupLayoutEntries::single(stages, uniform_buffer::<ViewUniform>(true)),
         ),
+        empty_layout: layout("throng nothing", &[]),
         solid_layout: layout("throng surfaces", &Surfaces::layout_entries(0, stages)),
         transparent_layout: layout(
             "throng transparent surfaces",
@@ -198,10 +200,7 @@ impl Pipelines {
         .map(|flag| shape.view.contains(flag));
         let mut descriptor = self.describe(shape, "prepass", false)?;
         // The view's own groups hold the textures that are being drawn to.
-        descriptor.layout.splice(
-            ..SURFACE_GROUP,
-            [self.view_layout.clone(), BindGroupLayoutDescriptor::new("empty", &[])],
-        );
+        descriptor.layout.splice(..SURFACE_GROUP, [self.view_layout.clone(), self.empty_layout.clone()]);
         descriptor
             .fragment
             .iter_mut()

@@ -198,8 +198,8 @@ impl Call<'_> {
         };
         let mut passes = OwnPasses::new(plan.route, &plan.lens, target, blended, &kept.formats, usage);
         // A host may have many lights with nothing of Throng's near them, and their pixels need not be cleared.
-        if plan.is_empty && plan.lens.is_of_light() {
-            (passes.draws_opaque, passes.forward) = (false, Vec::new());
+        if plan.is_empty && target.is_of_light() {
+            passes.leave_out_opaque();
         }
 
         let Kept { context, ahead: Ahead { pipelines, .. }, resident, .. } = kept;
@@ -291,7 +291,7 @@ impl Call<'_> {
             stages.present(&drawing, &textures);
         }
         let Binder { mut calls, fixtures, .. } = binder;
-        calls.draws += u64::from(hosts.is_some() && drawing.composite.is_some());
+        calls.draws += u64::from(hosts.is_some() && drawing.composite.is_some() && !target.shares_surfaces);
         let shared = Shared::new(&plan, canvas, &data, fixtures);
         let prepared = hosts.map(|hosts| {
             Prepared::new(drawing, hosts, shared, lease, self.follows_prepass, &mut calls.pipelines)

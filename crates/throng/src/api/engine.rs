@@ -61,10 +61,7 @@ impl Engine {
         context.memory.budget = job.settings.memory_budget;
         let (mut report, mut prepared) =
             (Report::empty(context.clock.call, self.kept.abilities(job.settings).tier), None);
-        let is_skewed = job.request.target.slice.is_some() && !job.scene.camera.is_orthographic();
-        let problem = job.request.problem(&self.kept.formats, &device);
-        if let Some(problem) = problem.or(is_skewed.then(|| "a cascade needs an orthographic camera".into()))
-        {
+        if let Some(problem) = job.request.problem(&job.scene.camera, &self.kept.formats, &device) {
             report.notes.error_of(NoteKind::Target, "target", problem);
         } else {
             self.groups.update(job.scene, &mut report.notes);

@@ -1,6 +1,6 @@
 //! The first stage of culling. The CPU tests cells in double precision, which bounds everything that follows.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3, Vec4};
 use throng_scene::cull::View;
 use throng_scene::internal::{CellBounds, CellFromEye};
 use throng_scene::{Placement, Scene};
@@ -23,11 +23,15 @@ pub struct Seen {
     pub steps: [u8; 2],
 }
 
-/// The things that can be drawn, with their numbers.
-pub fn drawable(things: &[Option<Thing>]) -> impl Iterator<Item = (usize, &Thing, &Tabled)> {
-    things.iter().enumerate().filter_map(|(index, thing)| {
-        let thing =
-            thing.as_ref().filter(|thing| thing.stated.style.visible && !thing.copies.cells.is_empty())?;
+/// The things that can be drawn on any of these layers, with their numbers.
+pub fn drawable(
+    things: &[Option<Thing>],
+    render_layers: u32,
+) -> impl Iterator<Item = (usize, &Thing, &Tabled)> {
+    things.iter().enumerate().filter_map(move |(index, thing)| {
+        let thing = thing.as_ref().filter(|thing| {
+            thing.stated.style.visible && thing.is_on(render_layers) && !thing.copies.cells.is_empty()
+        })?;
         Some((index, thing, thing.tabled.as_ref()?))
     })
 }
@@ -44,10 +48,7 @@ impl Seen {
 pub fn look(things: &[Option<Thing>], views: &[View], lens: &Lens, wind_reach: f32) -> Vec<Seen> {
     let mut seen: Vec<Seen> = Vec::with_capacity(things.len() * views.len());
     let clamps: Vec<_> = views.iter().map(distances).collect();
-    for (index, thing, Tabled { rule, has_solids, .. }) in drawable(things) {
-        if !thing.is_on(lens.render_layers) {
-            continue;
-        }
+    for (index, thing, Tabled { rule, has_solids, .. }) in drawable(things, lens.render_layers) {
         let casts = thing.stated.style.casts_shadows && !thing.is_additive() && *has_solids;
         let is_in_picture = if lens.casters_only { casts } else { !thing.stated.style.casts_only };
         let numbers = u8::from(!is_in_picture)..if casts { views.len() as u8 } else { 1 };
@@ -78,13 +79,17 @@ pub fn look(things: &[Option<Thing>], views: &[View], lens: &Lens, wind_reach: f
     seen
 }
 
-/// How far the cells that a view sees reach along `direction`, up to a power of two of at most `most` metres.
-pub fn reach_along(seen: &[Seen], view: u8, direction: glam::Vec3, most: f32) -> f32 {
-    let reaches = seen
-        .iter()
-        .filter(|seen| seen.view == view)
-        .map(|Seen { place, .. }| place.centre.dot(direction) + place.half.dot(direction.abs()));
-    (reaches.fold(1e-3, f32::max) * 1.01).log2().ceil().exp2().min(most)
+/// How far the cells that a view sees reach in front of a plane: a power of two, within `least` and `most`.
+pub fn reach_from(seen: &[Seen], view: u8, plane: Vec4, [least, most]: [f32; 2]) -> f32 {
+    let reaches = seen.iter().filter(|seen| seen.view == view).map(|Seen { place, .. }| {
+        plane.dot(place.centre.extend(1.0)) + plane.truncate().abs().dot(place.half)
+    });
+    (reaches.fold(least, f32::max) * 1.01).log2().ceil().exp2().min(most)
+}
+
+/// The same in metres along a unit `direction`, from the eye.
+pub fn reach_along(seen: &[Seen], view: u8, direction: Vec3, most: f32) -> f32 {
+    reach_from(seen, view, direction.extend(0.0), [1e-3, most])
 }
 
 /// The least and greatest corner, in metres, of every cell of a scene's visible batches.

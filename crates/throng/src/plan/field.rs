@@ -74,11 +74,9 @@ impl<'a> FieldPlan<'a> {
     /// `None` if nothing hides the sky.
     pub fn new(scene: &Scene, resident: &'a Resident, render_layers: u32) -> Option<Self> {
         let hides = |thing: &&Thing| {
-            thing.occluder.as_ref().is_some_and(|it| it.shapes.is_some())
-                && thing.hides_sky()
-                && thing.is_on(render_layers)
+            thing.occluder.as_ref().is_some_and(|it| it.shapes.is_some()) && thing.hides_sky()
         };
-        let things = drawable(&resident.things).map(|it| it.1).filter(hides);
+        let things = drawable(&resident.things, render_layers).map(|it| it.1).filter(hides);
         let cells: Vec<_> =
             things.flat_map(|thing| thing.copies.cells.iter().map(move |cell| (thing, cell))).collect();
         let corners = cells.iter().map(|(_, cell)| [cell.bounds.min, cell.bounds.max]);

@@ -94,11 +94,6 @@ impl Lens {
         }
     }
 
-    /// Whether it is a host's cascade, or a map of a host's lamp.
-    pub fn is_of_light(&self) -> bool {
-        self.slice.is_some() || self.reach.is_some()
-    }
-
     pub fn jitter(&self) -> Mat4 {
         Mat4::from_translation(self.shift.extend(0.0))
     }

@@ -99,7 +99,7 @@ impl Planner<'_> {
         let may_be_sun =
             self.lens.casters_only && self.lens.viewer.is_none() && self.scene.camera.is_orthographic();
         if may_be_sun
-            && drawable(&resident.things)
+            && drawable(&resident.things, self.lens.render_layers)
                 .any(|(_, thing, _)| thing.range().is_some() && thing.stated.style.casts_shadows)
         {
             let message =
@@ -163,7 +163,7 @@ impl Planner<'_> {
         setups: &mut Setups<'_>,
     ) -> Vec<u32> {
         let mut frames = vec![0; FIRST_LAMP];
-        if drawable(&resident.things).any(|(.., tabled)| tabled.has_layers) {
+        if drawable(&resident.things, views.lens.render_layers).any(|(.., tabled)| tabled.has_layers) {
             let is_solid = |seen: &Seen| {
                 let (thing, tabled) = seen.thing(&resident.things);
                 seen.view == 0 && tabled.has_solids && !thing.is_additive()

@@ -153,7 +153,7 @@ impl Abilities {
             (Route::Streamed, "it needs compute shaders")
         } else if settings.cull == Cull::Cpu {
             (Route::Streamed, "it needs culling on the GPU")
-        } else if target.samples > 1 && !target.shares_surfaces {
+        } else if target.is_multisampled() {
             (Route::Forward, "it needs a target with one sample")
         } else if settings.show == Show::Wireframe {
             (Route::Forward, "it needs filled triangles")
@@ -173,8 +173,7 @@ impl Abilities {
         };
         let is_chosen = settings.cull == Cull::Cpu || settings.show == Show::Wireframe;
         if route == Route::Forward
-            && target.samples > 1
-            && !target.shares_surfaces
+            && target.is_multisampled()
             && !self.is_software
             && settings.raster == Raster::Auto
             && !is_chosen
@@ -209,8 +208,7 @@ impl Abilities {
     ) -> Occlusion {
         // As with Throng's own shadows, a second round would cost a light's map more than it saves.
         let is_wanted = settings.occlusion
-            && target.slice.is_none()
-            && target.reach.is_none()
+            && !target.is_of_light()
             && settings.cull != Cull::Off
             && settings.show != Show::Wireframe
             && settings.culling_camera.is_none();

@@ -135,9 +135,7 @@ impl Sighting<'_> {
     /// The counters that the first stage of culling settles, and the instances. Notes the impostors that are missed.
     pub fn counters(&self, notes: &mut Notes) -> (Counters, u64) {
         let (mut counters, mut instances, mut levels) = (Counters::default(), 0, 0);
-        for (_, thing, _) in
-            drawable(&self.resident.things).filter(|it| it.1.is_on(self.views.lens.render_layers))
-        {
+        for (_, thing, _) in drawable(&self.resident.things, self.views.lens.render_layers) {
             levels = levels.max(thing.levels);
             instances += thing.copies.instances;
             counters.cells_considered += thing.copies.cells.len() as u64;

@@ -7,7 +7,7 @@ use throng_scene::internal::{fixed_time, split_position};
 use throng_scene::{Camera, Scene, ToneMapping};
 
 use super::air::{SkySource, air_of, fog_density};
-use super::cells::{Seen, reach_along};
+use super::cells::{Seen, reach_along, reach_from};
 use super::cover::covered_rows;
 use super::culled::described;
 use super::lens::Lens;
@@ -48,7 +48,8 @@ impl Views {
         let (own, to_hosts_depth) = match lens.slice {
             // Casters may be any distance before the host's near plane.
             Some(_) => {
-                let nearest = greatest_depth(seen, clip(hosts));
+                // Past this, too little precision would be left for what is inside the map.
+                let nearest = reach_from(seen, 0, clip(hosts).row(2), [1.0, 1e9]);
                 (Mat4::from_scale(Vec3::new(1.0, 1.0, nearest.recip())) * hosts, Vec2::new(nearest, 0.0))
             }
             None => (own, Vec2::new(scale, 1.0 - scale)),
@@ -93,15 +94,6 @@ impl Views {
         }
         (frame, clip(hosts))
     }
-}
-
-/// The greatest depth of any cell that is seen through an orthographic lens, and at least 1.
-fn greatest_depth(seen: &[Seen], clip_from_position: Mat4) -> f32 {
-    let row = clip_from_position.row(2);
-    let depth =
-        |seen: &Seen| row.dot(seen.place.centre.extend(1.0)) + row.truncate().abs().dot(seen.place.half);
-    // Past this, too little precision would be left for what is inside the map.
-    (seen.iter().map(depth).fold(1.0, f32::max) * 1.01).log2().ceil().exp2().min(1e9)
 }
 
 /// What a host's shaders need to turn a depth into metres along the view.

@@ -160,6 +160,10 @@ impl OwnPasses {
         }
     }
 
+    pub fn leave_out_opaque(&mut self) {
+        (self.draws_opaque, self.forward) = (false, Vec::new());
+    }
+
     pub fn additive(&self) -> Output {
         Output::own(self.picture.map(|format| Write::Named(Attachment::Colour, format)))
     }

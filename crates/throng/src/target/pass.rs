@@ -203,6 +203,16 @@ impl Target {
         self.attachments.is_empty() && !self.shares_surfaces
     }
 
+    /// Whether it is a host's cascade, or a map of a host's lamp.
+    pub(crate) fn is_of_light(&self) -> bool {
+        self.slice.is_some() || self.reach.is_some()
+    }
+
+    /// Whether opaque things are drawn with several samples. Surfaces have one, whatever their lit pass has.
+    pub(crate) fn is_multisampled(&self) -> bool {
+        self.samples > 1 && !self.shares_surfaces
+    }
+
     pub(crate) fn has_colour(&self) -> bool {
         self.has(|it| it == Attachment::Colour)
     }

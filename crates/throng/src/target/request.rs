@@ -2,6 +2,7 @@
 //!
 //! wgpu checks a pass only when its encoder is finished, in the host's code, and panics there. So all is checked first.
 
+use throng_scene::Camera;
 use wgpu::{TextureDimension, TextureUsages, TextureView};
 
 use super::attachment::{Attachment, Attachments};
@@ -27,7 +28,7 @@ pub fn is_plain(texture: &wgpu::Texture) -> bool {
 
 impl Request<'_> {
     /// Why nothing can be drawn, if so.
-    pub fn problem(&self, formats: &Formats, device: &wgpu::Device) -> Option<String> {
+    pub fn problem(&self, camera: &Camera, formats: &Formats, device: &wgpu::Device) -> Option<String> {
         let textures: Vec<_> = self.outputs.into_iter().flat_map(Outputs::textures).collect();
         let is_same = |a: &TextureView, b: &TextureView| {
             a == b || (is_plain(a.texture()) && a.texture() == b.texture())
@@ -37,12 +38,14 @@ impl Request<'_> {
             twin.map(|(other, _)| format!("{other:?} and {attachment:?} are given the same texture"))
                 .or_else(|| texture_problem(attachment, view, self.target.size, device))
         };
+        let is_skewed = self.target.slice.is_some() && !camera.is_orthographic();
         textures
             .iter()
             .enumerate()
             .find_map(of_texture)
             .or_else(|| occluder_problem(self.target.occluder.as_ref()?, device))
             .or_else(|| self.target.problem(formats, self.outputs.is_none()))
+            .or_else(|| is_skewed.then(|| "a cascade needs an orthographic camera".into()))
     }
 }
 
