@@ -8,7 +8,8 @@ use bevy::pbr::DefaultOpaqueRendererMethod;
 use bevy::prelude::*;
 use bevy::render::RenderPlugin;
 use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
-use bevy::render::render_resource::Extent3d;
+use bevy::render::render_resource::{Extent3d, TextureFormat};
+use bevy::render::renderer::RenderAdapter;
 use bevy_throng::ThrongDiagnostics;
 use bevy_throng::prelude::*;
 use bevy_throng::throng::Lod;
@@ -17,7 +18,7 @@ use crate::rocks::{By, paint};
 use crate::stage::{SIZE, Stage, eye, plugins};
 
 #[test]
-fn the_default_camera_smooths_throngs_edges() {
+fn a_multisampled_camera_smooths_throngs_edges() {
     let mut stage = Stage::new();
     let white = stage.kind(Cuboid::from_length(3.0), StandardMaterial { unlit: true, ..default() });
     let red = stage.kind(Cuboid::from_length(2.5), StandardMaterial { unlit: true, ..paint(1.0, 0.0, 0.0) });
@@ -28,8 +29,13 @@ fn the_default_camera_smooths_throngs_edges() {
         &red,
         Transform::from_xyz(1.5, 0.0, -1.0).with_rotation(Quat::from_rotation_z(0.3)),
     );
-    for has_prepasses in [false, true] {
-        if has_prepasses {
+    let adapter = stage.world().resource::<RenderAdapter>();
+    let allowed = adapter.get_texture_format_features(TextureFormat::Depth32Float).flags;
+    let others =
+        [Msaa::Sample2, Msaa::Sample8].into_iter().filter(|it| allowed.sample_count_supported(it.samples()));
+    for (number, msaa) in [Msaa::default(); 2].into_iter().chain(others).enumerate() {
+        stage.camera().insert(msaa);
+        if number == 1 {
             stage.camera().insert((DepthPrepass, NormalPrepass, MotionVectorPrepass));
         }
         stage.settings().multisample = true;
@@ -39,7 +45,7 @@ fn the_default_camera_smooths_throngs_edges() {
         let [smooth, jagged] = [smooth, jagged].map(|picture| picture.differing(&bevys, 60));
         assert!(
             jagged > 40 && 3 * smooth < jagged,
-            "{smooth} pixels are far from Bevy's, against {jagged} with one sample"
+            "{msaa:?}: {smooth} pixels are far from Bevy's, against {jagged} with one sample"
         );
     }
 }

@@ -9,4 +9,5 @@ mod lighting;
 mod picking;
 mod picture;
 mod rocks;
+mod setups;
 mod stage;
