@@ -51,11 +51,12 @@ export function sceneAmong(files) {
   if (scenes.length > 0) {
     return { path: scenes[0], remark: scenes.length > 1 ? `there are ${scenes.length} scene files, and this is the first` : undefined };
   }
-  // Beside a model alone, a TIFF is one of its images.
+  // Beside a model alone, a TIFF is more often the source of one of its images than a height map.
   const lands = models.length > 0 && tables.length === 0 ? [] : tiffs;
   const objects = [...lands, ...(tables.length > 0 ? [] : models)];
+  const unused = lands === tiffs || tiffs.length === 0 ? undefined : `${tiffs[0]} is not drawn; if it is land, name it in a scene file`;
   // The loader tells what a lone file is by its content, or says why it cannot.
-  if (tables.length === 0 && (objects.length === 1 || paths.length === 1)) return { path: objects[0] ?? paths[0] };
+  if (tables.length === 0 && (objects.length === 1 || paths.length === 1)) return { path: objects[0] ?? paths[0], remark: unused };
   if (tables.length + objects.length === 0) {
     throw new Error(`There is no model, table or scene file among these: ${paths.slice(0, 8).join(', ') || 'an empty folder'}`);
   }
@@ -67,7 +68,7 @@ export function sceneAmong(files) {
   ];
   const path = `${(tables[0] ?? objects[0]).split('/').at(-1)}.toml`;
   files.set(path, new Blob(text));
-  if (tables.length === 0) return { path, remark: 'each model stands at its own coordinates' };
+  if (tables.length === 0) return { path, remark: `each model stands at its own coordinates${unused ? `, and ${unused}` : ''}` };
   if (models.length === 0) return { path, remark: 'each row is drawn as a tree; drop a model with the table to use that' };
   return { path, remark: models.length > 1 ? `each row is drawn as ${models[0]}; a scene file can use the other models` : undefined };
 }

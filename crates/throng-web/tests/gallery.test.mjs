@@ -59,3 +59,8 @@ test("the compute rasteriser and the sky's field on webgpu", async (t) => {
   const switches = { raster: 'compute' };
   await check(await visit(t, query('cubes', 'webgpu', switches)), 'cubes', 'webgpu', switches);
 });
+
+test('the compute rasteriser on webgpu, with levels and shadows', async (t) => {
+  const switches = { raster: 'compute', ...LIGHT };
+  await check(await visit(t, query('boulders', 'webgpu', switches)), 'boulders', 'webgpu', switches);
+});

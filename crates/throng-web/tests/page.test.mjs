@@ -70,9 +70,10 @@ for (const [backend, tier] of Object.entries(BACKENDS)) {
     assert.equal(await page.locator('img').count(), 0);
     assert.equal((await drawn(page, 'park.toml', true)).instances, 3);
 
-    await drop(page, { 'rock.glb': ROCK });
+    await drop(page, { 'rock.glb': ROCK, 'hill.tif': 'II*' });
     const { instances_per_level: levels, triangles_drawn: triangles } = await drawn(page, 'rock.glb');
     assert.ok(levels.length > 3 && levels.every((count) => count === 1) && triangles > 1000, `${levels}`);
+    assert.match(await page.textContent('#notes'), /hill\.tif is not drawn/);
 
     await drop(page, { 'rows.csv': `${TABLE}9,0,0\n`, 'rock.glb': ROCK });
     assert.equal((await drawn(page, 'rows.csv')).instances_drawn, 4);
@@ -134,7 +135,8 @@ test('levels are built while the page goes on drawing, and it shows how far they
   const report = await drawn(page, 'sheet.obj');
   const during = (await page.evaluate('seen')).filter(([activity]) => activity.includes('Building levels'));
   assert.ok(during.at(-1)[1] === 1 && during.at(-1)[2] > during[0][2], JSON.stringify(during));
-  assert.deepEqual([report.notes.filter((note) => note.kind !== 'sky_occlusion'), await page.isVisible('#loading')], [[], false]);
+  // A model is shown with sky occlusion, which WebGL2 cannot give.
+  assert.deepEqual([report.notes.map((note) => note.kind), await page.isVisible('#loading')], [['sky_occlusion'], false]);
   const native = await throng('lod', 'sheet.obj', '-o', 'sheet.glb');
   assert.equal(report.instances_per_level.length, native.levels.length + Number(Boolean(native.impostor)));
 });
