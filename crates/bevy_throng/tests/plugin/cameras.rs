@@ -42,7 +42,7 @@ fn a_multisampled_camera_smooths_throngs_edges() {
         let [bevys, smooth] = stage.twins();
         stage.settings().multisample = false;
         let jagged = stage.picture();
-        let [smooth, jagged] = [smooth, jagged].map(|picture| picture.differing(&bevys, 60));
+        let [smooth, jagged] = [smooth, jagged].map(|picture| picture.differing(&bevys, 40));
         assert!(
             jagged > 40 && 3 * smooth < jagged,
             "{msaa:?}: {smooth} pixels are far from Bevy's, against {jagged} with one sample"
