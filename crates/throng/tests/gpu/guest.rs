@@ -146,20 +146,10 @@ fn the_hosts_depth_can_be_the_occluder(path: Path) {
             frame.draw_depth(&mut host.pass(None, &depth, Some(far)));
             let frame = host.prepare(&cubes, &target);
             let pixels = host.draw(&frame, SRGB, &depth, None);
-            (drawn_in(&mut host, frame.report().frame), pixels)
+            (host.counters(frame.report()).instances_drawn, pixels)
         });
         assert!(found == expected && fewer > 0 && fewer * 4 <= all, "{fewer} of {all}");
     }
-}
-
-fn drawn_in(host: &mut Host, frame: u64) -> u64 {
-    let arrived = |attempt: u64| {
-        // Another test's poll of the shared device may be the one that delivers it.
-        std::thread::sleep(std::time::Duration::from_millis(5 * attempt));
-        host.submit();
-        host.renderer.measurements().into_iter().find(|measurement| measurement.frame == frame)
-    };
-    (0..100).find_map(arrived).expect("the frame's measurement").counters.instances_drawn
 }
 
 fn measurements_arrive_tagged_with_their_frame(path: Path) {
@@ -168,7 +158,7 @@ fn measurements_arrive_tagged_with_their_frame(path: Path) {
     for count in 1..4 {
         let row = Batch::from_fn(count, |i| Instance::at([i as f64 * 9.0, 0.0, 0.0]).scale(2.0));
         let report = host.render(&with(chart(), &card(), row), SRGB).1;
-        assert_eq!(drawn_in(&mut host, report.frame), count as u64);
+        assert_eq!(host.counters(&report).instances_drawn, count as u64);
     }
 }
 

@@ -176,6 +176,17 @@ impl Host {
         self.gpu.device().poll(wgpu::PollType::wait_indefinitely()).unwrap();
     }
 
+    /// Submits, and waits for them.
+    pub fn counters(&mut self, report: &Report) -> Counters {
+        let arrived = |attempt: u64| {
+            // Another test's poll of the shared device may be the one that delivers them.
+            std::thread::sleep(std::time::Duration::from_millis(5 * attempt));
+            self.submit();
+            self.renderer.measurements().into_iter().find(|it| it.frame == report.frame)
+        };
+        (0..100).find_map(arrived).expect("the frame's measurement").counters
+    }
+
     /// A pass that clears these attachments, and reversed depth.
     pub fn pass_with(&mut self, colours: &[wgpu::Texture], depth: &wgpu::Texture) -> wgpu::RenderPass<'_> {
         let views: Vec<_> = colours.iter().map(whole).collect();

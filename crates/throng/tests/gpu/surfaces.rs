@@ -186,9 +186,8 @@ fn levels_follow_the_size_that_is_shown(path: Path) {
     );
     host.renderer.settings_mut().occlusion = false;
     let mut levels = |target: Target| {
-        host.prepare(&scene, &target);
-        host.submit();
-        host.renderer.measurements().pop().unwrap().counters.instances_per_level
+        let frame = host.prepare(&scene, &target);
+        host.counters(frame.report()).instances_per_level
     };
     let large = SIZE.map(|side| 4 * side);
     let shown = levels(Target::surfaces(SIZE));
