@@ -31,18 +31,19 @@ fn a_multisampled_camera_smooths_throngs_edges() {
     );
     let adapter = stage.world().resource::<RenderAdapter>();
     let allowed = adapter.get_texture_format_features(TextureFormat::Depth32Float).flags;
-    let others =
-        [Msaa::Sample2, Msaa::Sample8].into_iter().filter(|it| allowed.sample_count_supported(it.samples()));
-    for (number, msaa) in [Msaa::default(); 2].into_iter().chain(others).enumerate() {
+    let everywhere = [(Msaa::default(), false, 60), (Msaa::default(), true, 60)];
+    let optional = [(Msaa::Sample2, true, 40), (Msaa::Sample8, true, 40)];
+    let offered = optional.into_iter().filter(|it| allowed.sample_count_supported(it.0.samples()));
+    for (msaa, has_prepasses, steps) in everywhere.into_iter().chain(offered) {
         stage.camera().insert(msaa);
-        if number == 1 {
+        if has_prepasses {
             stage.camera().insert((DepthPrepass, NormalPrepass, MotionVectorPrepass));
         }
         stage.settings().multisample = true;
         let [bevys, smooth] = stage.twins();
         stage.settings().multisample = false;
         let jagged = stage.picture();
-        let [smooth, jagged] = [smooth, jagged].map(|picture| picture.differing(&bevys, 40));
+        let [smooth, jagged] = [smooth, jagged].map(|picture| picture.differing(&bevys, steps));
         assert!(
             jagged > 40 && 3 * smooth < jagged,
             "{msaa:?}: {smooth} pixels are far from Bevy's, against {jagged} with one sample"

@@ -21,6 +21,7 @@ pub struct Kind {
 pub enum By {
     Bevy,
     Throng,
+    Nobody,
 }
 
 /// Marks what `twins` swaps.
@@ -70,6 +71,7 @@ impl Stage {
         match by {
             By::Bevy => entity.insert((Mesh3d(kind.mesh.clone()), MeshMaterial3d(kind.material.clone()))),
             By::Throng => entity.insert(Throng3d(kind.model.clone())),
+            By::Nobody => &mut entity,
         };
     }
 

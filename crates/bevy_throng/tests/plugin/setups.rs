@@ -10,6 +10,7 @@ use bevy::render::camera::TemporalJitter;
 use bevy::render::sync_world::RenderEntity;
 use bevy_throng::throng::Lod;
 
+use crate::rocks::By;
 use crate::stage::{SIZE, Stage, eye};
 
 /// Its name, how many pixels in a thousand may differ, and what it does to a new camera with one sample.
@@ -22,7 +23,6 @@ fn check(setups: &[Setup]) {
     let pane = stage.kind(Rectangle::new(5.0, 3.0), Color::srgba(0.2, 0.4, 1.0, 0.6).into());
     let place = Transform::from_xyz(-2.0, 1.0, 3.0).with_rotation(Quat::from_rotation_y(0.5));
     stage.spawn_twin(&pane, (place, NotShadowCaster));
-    let bare = stage.picture();
     for &(name, per_mille, set_up) in setups {
         let mut cameras = stage.world_mut().query_filtered::<Entity, With<Camera>>();
         let cameras: Vec<_> = cameras.iter(stage.world()).collect();
@@ -30,6 +30,8 @@ fn check(setups: &[Setup]) {
         let target = RenderTarget::from(stage.image.clone());
         stage.camera = stage.spawn((Camera3d::default(), target, eye(), Msaa::Off));
         set_up(&mut stage);
+        stage.hand_twins_to(By::Nobody);
+        let bare = stage.picture();
         stage.assert_twins_alike(per_mille, name).assert_unlike(&bare, 50, name);
     }
 }
