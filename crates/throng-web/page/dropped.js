@@ -54,7 +54,7 @@ export function sceneAmong(files) {
   // Beside a model alone, a TIFF is more often the source of one of its images than a height map.
   const lands = models.length > 0 && tables.length === 0 ? [] : tiffs;
   const objects = [...lands, ...(tables.length > 0 ? [] : models)];
-  const unused = lands === tiffs || tiffs.length === 0 ? undefined : `${tiffs[0]} is not drawn; if it is land, name it in a scene file`;
+  const unused = lands.length === tiffs.length ? undefined : `${tiffs[0]} is not drawn; if it is land, name it in a scene file`;
   // The loader tells what a lone file is by its content, or says why it cannot.
   if (tables.length === 0 && (objects.length === 1 || paths.length === 1)) return { path: objects[0] ?? paths[0], remark: unused };
   if (tables.length + objects.length === 0) {
